@@ -1,0 +1,1 @@
+"""Build, time, profile and diagnose Fortran codes across CPU and GPU setups."""

@@ -1,0 +1,1 @@
+"""Statistics, rooflines, diagnosis and comparison."""

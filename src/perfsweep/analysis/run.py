@@ -1,0 +1,116 @@
+"""A run is one variant of a study, or one imported path: the unit that is ranked, diagnosed and compared."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from perfsweep.hardware import Ceiling, Hardware
+from perfsweep.table.profile import Profile
+
+Status = Literal["ok", "skipped", "build_failed", "failed", "timed_out", "wrong_answer", "not_on_gpu"]
+
+
+@dataclass
+class Figure:
+    """One of the application's own numbers, with a value for each repeat."""
+
+    values: list[float]
+    unit: str = ""
+    better: Literal["lower", "higher"] = "lower"
+    #: Whether it agrees with the baseline's. None if that was not checked.
+    agrees: bool | None = None
+
+
+@dataclass
+class ToolOutcome:
+    """What became of one profiler, of the debug run or of the ceilings."""
+
+    tool: str
+    #: not_measured is no failure; failed makes the study exit 1.
+    status: Literal["ok", "not_measured", "failed"]
+    #: The cause and the remedy.
+    reason: str = ""
+    log: str = ""
+    #: Files for the vendor's own viewer.
+    native_files: list[str] = field(default_factory=list)
+    commands: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Work:
+    """Flops and bytes that the user declared, for the whole run or for all calls of a region."""
+
+    flops: float | None = None
+    bytes: float | None = None
+
+
+@dataclass
+class PastTiming:
+    """The same variant as one build of it ran."""
+
+    #: ISO 8601, UTC.
+    date: str
+    #: The start of the binary's hash.
+    binary: str
+    #: The application's git commit, if it has one.
+    commit: str
+    times: list[float]
+
+
+@dataclass
+class Run:
+    """Paths are absolute, or relative to the results folder. Times are seconds."""
+
+    #: Unique in the study, such as baseline/size=512/cpu_parallel/threads=2.
+    id: str
+    experiment: str
+    application: str = ""
+    #: Empty for an import.
+    setup: str = ""
+    parameters: dict[str, str] = field(default_factory=dict)
+    compiler: str = ""
+    flag_set: str = ""
+    threads: int | None = None
+    ranks: int | None = None
+    nodes: int | None = None
+    uses_gpu: bool = False
+    #: weak if the work grows with the number of workers.
+    scaling: Literal["strong", "weak"] = "strong"
+    #: Runs that differ only in threads and ranks share a series, and form a scaling curve.
+    series: str = ""
+    #: Runs that solve the same problem share a group, and are ranked against each other.
+    group: str = ""
+
+    status: Status = "ok"
+    reason: str = ""
+    log: str = ""
+    log_tail: str = ""
+    #: Doubts about how it ran, such as shared cores. Doubts about the times are added by the analysis.
+    warnings: list[str] = field(default_factory=list)
+
+    #: One value for each unprofiled repeat. An import has none.
+    times: list[float] = field(default_factory=list)
+    cpu_times: list[float] = field(default_factory=list)
+    peak_memory_bytes: list[float] = field(default_factory=list)
+    gpu_energy_joules: list[float] = field(default_factory=list)
+    figures: dict[str, Figure] = field(default_factory=dict)
+    #: The figure to rank by. Empty for wall time.
+    rank_by: str = ""
+    #: How many checks on the answer it passed, comparisons with the baseline included.
+    checks_passed: int = 0
+    #: The run that speed-up is measured against, usually the group's cpu_serial. May be itself or empty.
+    baseline: str = ""
+    #: The matching run of the experiment that this one names as its baseline.
+    before: str = ""
+    #: Oldest first, ending with the current one.
+    history: list[PastTiming] = field(default_factory=list)
+
+    profile: Profile = field(default_factory=Profile)
+    tools: list[ToolOutcome] = field(default_factory=list)
+    hardware: Hardware = field(default_factory=Hardware)
+    ceilings: list[Ceiling] = field(default_factory=list)
+    #: By region name or part of one; "" is the whole program.
+    declared_work: dict[str, Work] = field(default_factory=dict)
+    #: The copy of the sources that was built.
+    source_folder: str = ""
+    #: Text for people: command, build_command, flags, compiler_version, commit, host, load, environment...
+    provenance: dict[str, str] = field(default_factory=dict)

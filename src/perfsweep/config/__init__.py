@@ -1,0 +1,1 @@
+"""The study's settings: runs.yaml, sites and compilers, checked and typed."""

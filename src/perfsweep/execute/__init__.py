@@ -1,0 +1,1 @@
+"""Runs builds and measurements, and stores what they produce. Light: it runs beside the measurement."""

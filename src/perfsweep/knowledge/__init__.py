@@ -1,0 +1,1 @@
+"""Facts about compilers, chips, metrics and patterns, kept as schema-checked YAML."""

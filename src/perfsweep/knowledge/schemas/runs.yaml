@@ -1,0 +1,163 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: A study.
+type: object
+additionalProperties: false
+required: [applications, experiments]
+properties:
+  site:
+    type: [string, object]
+    description: "`local` (detected, the default), a shipped site, a name in `config/sites/`, a site file's path, or the site's settings in place."
+  setups:
+    type: object
+    description: "Setups of your own, by name, or changes to the four built-in ones."
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        extends: {type: string, description: "The setup to start from."}
+        gpu: {type: boolean, description: "Whether it offloads. Default: false."}
+        parallel: {type: boolean, description: "Whether it sweeps `threads` and `ranks`. Default: false."}
+        offload: &offload {type: string, enum: [openacc, openmp], description: "The directives that offload. Default: openacc."}
+        compiler: &compiler {type: string, description: "The compiler. Default: the site's."}
+        flags: &flags {type: string, description: "More compiler flags."}
+        env: &env
+          type: object
+          propertyNames: {pattern: '^[A-Za-z_][A-Za-z0-9_]*$', description: "A variable's name has letters, digits and underscores."}
+          additionalProperties: {type: string}
+          description: "Environment variables, taken literally apart from placeholders."
+        modules: &modules {type: array, items: {type: string}, description: "More modules. A leading minus unloads one."}
+        script: &script {type: string, description: "A file to source first, relative to the study."}
+  applications:
+    type: object
+    minProperties: 1
+    description: "The programs, by name."
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        <<: &buildable
+          source: {type: string, description: "The source folder, relative to the study. It is copied for each build and never written to."}
+          build: {type: string, description: "A shell command, run in the copy. Leave it out to use an existing binary."}
+          binary: {type: string, description: "The program, relative to the copy."}
+          offload: *offload
+          compiler: *compiler
+          flags: *flags
+          env: *env
+          modules: *modules
+          script: *script
+          args: &args {type: array, items: {type: string}, description: "The program's arguments, which never pass through a shell."}
+          mpi: {type: boolean, description: "Start even a single rank through the MPI launcher."}
+          wrapper: {type: array, items: {type: string}, description: "A command placed before the program on each rank."}
+          inputs: &inputs
+            type: array
+            description: "Files or folders, relative to the source, staged into each fresh run folder."
+            items:
+              type: [string, object]
+              additionalProperties: false
+              required: [from]
+              properties:
+                from: {type: string, description: "The file or folder."}
+                as: {type: string, description: "Its name in the run folder. Default: its own name."}
+                link: {type: boolean, description: "Link instead of copying, for large files that the program only reads."}
+                template: {type: boolean, description: "Fill placeholders in the file's text."}
+                built: {type: boolean, description: "The build makes it; `from` is relative to the copy."}
+        exclude: {type: array, items: {type: string}, description: "More gitignore patterns for what is neither copied nor hashed; `!pattern` brings something back."}
+        parameters: &parameters
+          type: object
+          description: "Values to sweep, used as `{name}`. Those in `build`, `binary`, `source` or `flags` rebuild; the others only rerun."
+          propertyNames: {pattern: '^[A-Za-z_][A-Za-z0-9_]*$', description: "A parameter's name has letters, digits and underscores."}
+          additionalProperties: {type: array, minItems: 1, items: {type: string}}
+        figures:
+          type: object
+          description: "Numbers that the program prints, by name."
+          additionalProperties:
+            type: [string, object]
+            additionalProperties: false
+            required: [pattern]
+            properties:
+              pattern: {type: string, description: "A regular expression whose first group is the number, in any Fortran form."}
+              from: &from {type: string, description: "`stdout`, `stderr`, `output` (both, the default) or a file in the run folder."}
+              match: {type: string, enum: [first, last, all], description: "Which matches count. With `all`, each is checked and their mean is reported. Default: last."}
+              unit: {type: string, description: "Shown beside the number."}
+              better: {type: string, enum: [lower, higher], description: "The direction of a gain, for `rank_by`. Default: lower."}
+              min: {type: number, description: "The least value of a right answer."}
+              max: {type: number, description: "The greatest value of a right answer."}
+              agree:
+                type: object
+                additionalProperties: false
+                description: "It must differ from the baseline's by at most `atol + rtol * |baseline|`."
+                properties:
+                  rtol: {type: number, minimum: 0, description: "Relative tolerance. Default: 0."}
+                  atol: {type: number, minimum: 0, description: "Absolute tolerance. Default: 0."}
+        checks:
+          type: array
+          description: "Text that tells a right answer from a wrong one."
+          items:
+            type: object
+            additionalProperties: false
+            properties:
+              must_match: {type: string, description: "A regular expression that must be found."}
+              must_not_match: {type: string, description: "A regular expression that must not be found."}
+              from: *from
+        gpu_evidence: {type: string, description: "A regular expression for output that proves a kernel ran on the GPU, where neither the runtime's log nor a trace can."}
+        work:
+          type: object
+          additionalProperties: false
+          description: "Known counts for a roofline without counters: numbers, or formulas over parameters and figures."
+          properties:
+            <<: &counts
+              flops: {type: string, description: "Floating-point operations in the whole run, or in all calls of the region."}
+              bytes: {type: string, description: "Bytes moved to and from memory, likewise."}
+            regions:
+              type: object
+              description: "The same for kernels or routines, by a part of their name."
+              additionalProperties: {type: object, additionalProperties: false, properties: *counts}
+        setups:
+          type: object
+          description: "What differs for `cpu` setups, `gpu` setups or one setup by name; `false` if the application has no such setup."
+          additionalProperties: {type: [object, boolean], additionalProperties: false, properties: *buildable}
+  experiments:
+    type: object
+    minProperties: 1
+    description: "What to measure, by name."
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [application]
+      properties:
+        application: {type: string, description: "A name under `applications`."}
+        args: *args
+        parameters: *parameters
+        inputs: *inputs
+        env: *env
+        setups: {type: array, minItems: 1, items: {type: string}, description: "Default: the four built-in setups and any more that the application lists."}
+        threads: {type: array, minItems: 1, items: {type: integer, minimum: 1}, description: "Threads per rank in the parallel setups. Default: a node's cores, or 1 with `ranks`."}
+        ranks: {type: array, minItems: 1, items: {type: integer, minimum: 1}, description: "MPI ranks in the parallel setups. Default: no MPI."}
+        ranks_per_node: {type: integer, minimum: 1, description: "Default: as many as the cores allow, and at most one for each GPU."}
+        scaling: {type: string, enum: [strong, weak], description: "`weak` if the arguments make the work grow with threads and ranks. Default: strong."}
+        compilers: {type: array, minItems: 1, items: {type: string}, description: "Compilers to sweep."}
+        flags:
+          type: [string, array, object]
+          items: {type: string}
+          additionalProperties: {type: string}
+          description: "Flags added after the compiler's own: one set, a list of sets to sweep, or sets by name."
+        preset: {type: string, description: "A compiler's preset, such as `nemo`, in place of its optimisation flags."}
+        repeats: {type: integer, minimum: 1, maximum: 1000, description: "Timed runs. Default: 5."}
+        warmup: {type: integer, minimum: 0, maximum: 100, description: "Untimed runs before them. Default: 1. GPU setups always have one, which proves that they use the GPU."}
+        timeout: {type: string, description: "The limit for one run: `30s`, `10m`, `2h`, `1:30:00` or seconds. Default: 10m."}
+        build_timeout: {type: string, description: "The limit for a build. Default: 1h."}
+        max_output_mb: {type: number, exclusiveMinimum: 0, description: "A run that prints more is stopped. Default: 256."}
+        profilers: {type: array, items: {type: string}, description: "`auto` (the default) for what the site has, a list, or `[]` to time only."}
+        profiler_options: {type: object, description: "Options by profiler."}
+        profile_ranks: {type: array, minItems: 1, items: {type: integer, minimum: 0}, description: "The ranks to profile. Default: all."}
+        focus: {type: array, items: {type: string}, description: "Limits profiling to kernels or regions whose name holds one of these."}
+        ceilings: {type: boolean, description: "Measure the machine's roofs. Default: true, unless the experiment only times."}
+        rank_by: {type: string, description: "A figure to rank by instead of wall time."}
+        baseline: {type: string, description: "Another experiment, to compare with as before and after."}
+        debug: {type: boolean, description: "Add an untimed debug build and run."}
+        debug_last_resort: {type: boolean, description: "Also turn off MPICH's shared-memory and GPU shortcuts in the debug run."}
+$defs:
+  name: {pattern: '^[^\x00-\x1f]{1,100}$', description: "A name is one line of at most 100 characters."}

@@ -1,0 +1,11 @@
+"""Sizes past which input is refused. docs/limits.md lists them for users."""
+
+VARIANTS = 10_000
+CONFIG_BYTES = 2 * 2**20
+#: Values in one YAML file once its aliases are expanded.
+CONFIG_VALUES = 200_000
+CONFIG_DEPTH = 40
+#: One line of a tool's output. rocprof-compute's widest header is about 60 kB.
+LINE_BYTES = 8 * 2**20
+#: Nested elements in XML, and frames in a call path.
+NESTING_DEPTH = 2_000

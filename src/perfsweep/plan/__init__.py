@@ -1,0 +1,1 @@
+"""From settings to variants, builds and jobs, each named by its content."""

@@ -1,0 +1,1 @@
+"""Profilers: pure functions from a request to commands. They run nothing and read nothing."""

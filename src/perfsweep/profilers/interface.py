@@ -1,0 +1,103 @@
+"""What a profiler is asked, and what it answers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from perfsweep.hardware import Hardware
+from perfsweep.knowledge.library import Knowledge
+
+
+@dataclass(frozen=True)
+class TracedKernel:
+    """A kernel as the trace saw it."""
+
+    name: str
+    label: str
+    calls: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Request:
+    """One rank of one variant. Commands run in the application's own folder, without a shell."""
+
+    command: list[str]
+    #: This rank's empty output folder: a relative path with no spaces or special characters.
+    out: str
+    #: Detected where the job runs. Before that, what the site file says.
+    hardware: Hardware
+    knowledge: Knowledge
+    uses_gpu: bool = False
+    #: openacc or openmp.
+    offload: str = ""
+    threads: int = 1
+    ranks: int = 1
+    rank: int = 0
+    #: openmpi or mpich, if the variant runs under a launcher.
+    mpi: str = ""
+    #: The profiler's entry under `profiler_options`. A `*_file` option holds that file's text.
+    options: Mapping[str, Any] = field(default_factory=dict)
+    #: Parts of kernel or region names that profiling is limited to.
+    focus: list[str] = field(default_factory=list)
+    #: Longest first. Empty if there is no trace.
+    kernels: list[TracedKernel] = field(default_factory=list)
+    #: What the profiler's `version_command` printed. Empty before the job runs.
+    version: str = ""
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One run of the application."""
+
+    #: The same on every rank, and fit for a folder name.
+    name: str
+    command: list[str]
+    #: Patterns under `out` for the readers. The pass failed if they match nothing.
+    outputs: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+    #: Written under `out` beforehand. Those that start with #! are made executable.
+    files: dict[str, str] = field(default_factory=dict)
+    #: Run afterwards, in order, each with the file under `out` that takes its stdout, or "".
+    exports: list[tuple[list[str], str]] = field(default_factory=list)
+    #: Patterns under `out` for the vendor's own viewer.
+    native_files: list[str] = field(default_factory=list)
+
+
+def _accept(options: Mapping[str, Any], hardware: Hardware, knowledge: Knowledge) -> None:
+    """For profilers whose schema says everything about their options."""
+
+
+@dataclass(frozen=True)
+class Profiler:
+    name: str
+    #: Must all be on PATH.
+    programs: tuple[str, ...]
+    #: Which setups it serves: cpu, and the GPU vendors nvidia, amd and intel.
+    targets: tuple[str, ...]
+    #: Raises ConfigError if the request cannot be met on that hardware.
+    passes: Callable[[Request], list[Pass]]
+    #: The cause and remedy if a log shows that the tool was denied or could not work; else "".
+    explain: Callable[[str], str]
+    #: An upper bound on the number of passes for these options, on any hardware.
+    most_passes: Callable[[Mapping[str, Any]], int]
+    version_command: tuple[str, ...] = ()
+    #: How to get the tool, as a sentence.
+    install: str = ""
+    #: Whether `profilers: auto` uses it wherever it is installed.
+    automatic: bool = True
+    #: `profilers: auto` leaves it out where this one is installed too.
+    superseded_by: str = ""
+    #: Whether its first pass, named "trace", records every kernel. Its later passes get those kernels.
+    traces: bool = False
+    #: The profiler whose trace picks this one's kernels.
+    needs_trace: str = ""
+    #: Raises ConfigError for options that cannot work, before any job.
+    check_options: Callable[[Mapping[str, Any], Hardware, Knowledge], None] = _accept
+
+
+def find_outputs(folder: Path, patterns: list[str]) -> list[Path]:
+    """The files and folders that a pass's patterns name. Tools that fail often leave empty files."""
+    found = (path for pattern in patterns for path in sorted(folder.glob(pattern)))
+    return [path for path in dict.fromkeys(found) if path.is_dir() or path.stat().st_size]

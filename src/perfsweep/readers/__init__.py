@@ -1,0 +1,1 @@
+"""Readers: each recognises one format by content and yields records."""

@@ -1,0 +1,1 @@
+"""Writes the results folder: tables, charts, timelines and the report."""

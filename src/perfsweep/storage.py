@@ -1,0 +1,68 @@
+"""Versioned JSON records, written whole or not at all."""
+
+import hashlib
+import os
+import uuid
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from perfsweep.errors import StoreError
+
+FORMAT = 1
+T = TypeVar("T")
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Readers see the old content or the new, even if the disk fills or the process is killed."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        if draft.exists():
+            draft.unlink()
+        raise StoreError(
+            f"cannot be written: {error.strerror}",
+            file=path,
+            remedy="Free some space or fix the permissions, then run the same command again.",
+        ) from error
+
+
+def save(path: Path, record: object) -> None:
+    """Store a dataclass or a mapping, with the format version beside its fields."""
+    fields = {"format": FORMAT, **msgspec.to_builtins(record)}
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(fields), indent=1) + b"\n")
+
+
+def load(path: Path, kind: type[T]) -> T:
+    try:
+        data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+        version = msgspec.json.decode(data, type=_Version).format
+        if version > FORMAT:
+            raise StoreError(
+                f"has format version {version}, and this perfsweep reads up to version {FORMAT}",
+                file=path,
+                remedy="Upgrade perfsweep.",
+            )
+        return msgspec.json.decode(data, type=kind)
+    except OSError as error:
+        raise StoreError(f"cannot be read: {error.strerror}", file=path, remedy="Check the path.") from error
+    except (msgspec.MsgspecError, UnicodeDecodeError) as error:
+        raise StoreError(
+            f"is damaged: {error}", file=path, remedy="Restore it, or move it away to have it made again."
+        ) from error
+
+
+def digest(content: Any) -> str:
+    """A name for plain data that depends on its content alone, not on the order of mappings."""
+    return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()[:20]

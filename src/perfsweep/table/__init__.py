@@ -1,0 +1,1 @@
+"""From records to the measurements table: vendor-neutral metrics, joined by region."""
