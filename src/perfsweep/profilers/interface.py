@@ -63,6 +63,8 @@ class Pass:
     exports: list[tuple[list[str], str]] = field(default_factory=list)
     #: Patterns under `out` for the vendor's own viewer.
     native_files: list[str] = field(default_factory=list)
+    #: The tool ends the program once it has its data, so only `outputs` tell whether the pass worked.
+    ends_early: bool = False
 
 
 def _accept(options: Mapping[str, Any], hardware: Hardware, knowledge: Knowledge) -> None:
