@@ -57,6 +57,8 @@ class Reading:
     counted: bool = False
     #: True if the file has a start and an end for each GPU operation.
     has_timeline: bool = False
+    #: Which execution of a study the file belongs to. Empty for an import.
+    execution: str = ""
 
 
 class Event(NamedTuple):

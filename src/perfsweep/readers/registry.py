@@ -1,0 +1,73 @@
+"""Finds the reader for a file or database folder by its content."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from perfsweep.errors import FormatError, PerfsweepError, UnknownFormatError
+from perfsweep.readers import amd, cpu, logs, nvidia, remarks
+from perfsweep.readers.names import decode, kernel_labels
+from perfsweep.readers.records import Event, Reader, Reading
+from perfsweep.readers.text import read_head
+
+#: The first that recognises a file reads it. Logs come last: a profiler's table may follow one.
+READERS: list[Reader] = [*nvidia.READERS, *amd.READERS, *cpu.READERS, *remarks.READERS, *logs.READERS]
+
+
+def read_path(path: Path) -> Reading:
+    with _as_format_errors(path):
+        reading = find_reader(path).read(path)
+    reading.source = str(path)
+    fill_labels(reading)
+    return reading
+
+
+def read_events(path: Path) -> Iterator[Event]:
+    """A trace's GPU operations and marked ranges by start time. Nothing for a format without a timeline."""
+    with _as_format_errors(path):
+        if events := find_reader(path).events:
+            yield from events(path)
+
+
+def find_reader(path: Path) -> Reader:
+    if path.exists() and not (path.is_dir() or path.is_file()):
+        raise UnknownFormatError("not a regular file", file=path, remedy="Save the output to a file first.")
+    head = "" if path.is_dir() else read_head(path)
+    if path.is_file() and not head.strip():
+        raise UnknownFormatError("the file is empty", file=path, remedy="Check that the tool ran to its end.")
+    for reader in READERS:
+        if reader.recognises(path, head):
+            return reader
+    if path.is_dir():
+        remedy = "Use `perfsweep import` for a folder of separate files."
+        raise UnknownFormatError("the folder is not a profiler's database", file=path, remedy=remedy)
+    remedy = "See docs/profilers.md for the formats that can be read."
+    raise UnknownFormatError("not the output of a known profiler or compiler", file=path, remedy=remedy)
+
+
+def fill_labels(reading: Reading) -> None:
+    unlabelled = [record for record in reading.records if record.region and not record.label]
+    kernels = kernel_labels({record.region for record in unlabelled if record.kind == "kernel"})
+    for record in unlabelled:
+        if record.kind == "kernel":
+            record.label = kernels[record.region]
+        elif record.kind in ("region", "remark"):
+            record.label = " > ".join(decode(frame).label for frame in record.region.split(" > "))
+        else:
+            record.label = record.region
+
+
+@contextlib.contextmanager
+def _as_format_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except PerfsweepError as error:
+        error.file = error.file or path
+        raise
+    except OSError as error:
+        cause = f"cannot be read: {error.strerror or error}"
+        raise FormatError(cause, file=path, remedy="Check the path and its permissions.") from error
+    except Exception as error:
+        # Damage takes more forms than any reader foresees, and one bad file must not stop an import.
+        cause = f"the file is damaged, or in a variant that is not known ({type(error).__name__}: {error})"
+        raise FormatError(cause, file=path, remedy="Copy or export it again.") from error

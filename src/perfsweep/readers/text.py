@@ -1,0 +1,83 @@
+"""Text as people really save it: any encoding, any line ends, colour codes, compressed or not."""
+
+import codecs
+import gzip
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, cast
+
+from perfsweep import limits
+from perfsweep.errors import FormatError
+
+#: How much of a file the readers see when they decide whether it is theirs.
+HEAD_CHARACTERS = 2**18
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    failure = cast(UnicodeDecodeError, error)
+    return failure.object[failure.start : failure.end].decode("cp1252", "replace"), failure.end
+
+
+codecs.register_error("cp1252", _as_windows_text)
+
+
+def _encoding(start: bytes) -> str:
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    even, odd = start[0::2], start[1::2]
+    if odd.count(0) > len(odd) / 2 and 0 not in even:
+        return "utf-16-le"
+    if even.count(0) > len(even) / 2 and 0 not in odd:
+        return "utf-16-be"
+    return "utf-8-sig"
+
+
+def open_text(path: Path) -> IO[str]:
+    """The decoded file, with every line end turned into a newline. Bytes that are not UTF-8 are cp1252."""
+    with path.open("rb") as file:
+        compressed = file.read(2) == _GZIP_MAGIC
+    raw = gzip.GzipFile(path) if compressed else path.open("rb")
+    encoding = _encoding(raw.peek(64)[:64])
+    return io.TextIOWrapper(raw, encoding, errors="cp1252" if encoding == "utf-8-sig" else "replace")
+
+
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text) if "\x1b" in text else text
+
+
+def read_head(path: Path) -> str:
+    with open_text(path) as file:
+        return without_colour(file.read(HEAD_CHARACTERS))
+
+
+def read_text(path: Path) -> str:
+    """The whole file, for formats that are small by nature."""
+    return "".join(line for _, line in ended_lines(path))
+
+
+def ended_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line with its number and its newline, which only a last line can lack."""
+    with open_text(path) as file:
+        yield from number_lines(file, path)
+
+
+def number_lines(file: IO[str], path: Path, first: int = 1) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(iter(lambda: file.readline(limits.LINE_BYTES + 1), ""), first):
+        if len(line) > limits.LINE_BYTES:
+            raise FormatError(
+                f"the line is longer than the limit of {limits.LINE_BYTES // 2**20} MiB",
+                file=path,
+                line=number,
+                remedy="Check that this is a profiler's text output.",
+            )
+        yield number, without_colour(line)
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line without its newline, numbered from 1."""
+    return ((number, line.rstrip("\n")) for number, line in ended_lines(path))
