@@ -1,0 +1,1 @@
+"""Which hardware counters to collect on a GPU, and in which passes."""
