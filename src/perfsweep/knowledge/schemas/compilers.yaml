@@ -29,6 +29,7 @@ additionalProperties:
       properties:
         openacc: {$ref: "#/$defs/vendors"}
         openmp: {$ref: "#/$defs/vendors"}
+    amd_api: {type: string, enum: [hip, hsa], description: "What its runtime calls on AMD GPUs, and so what rocprof traces. Default: hsa."}
     architectures:
       type: object
       additionalProperties: {type: string}
