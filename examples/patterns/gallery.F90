@@ -1,0 +1,67 @@
+!> What the programs share. The directives take effect only in the GPU programs.
+module gallery
+  use, intrinsic :: iso_fortran_env, only: error_unit, wp => real64
+  implicit none
+  private
+  public :: wp, step_count, noise, fill, print_checksum
+
+contains
+
+  !> The number of time steps: the program's argument, if it has one.
+  integer function step_count(default)
+    integer, intent(in) :: default
+    character(32) :: text
+    integer :: status
+
+    step_count = default
+    if (command_argument_count() == 0) return
+    call get_command_argument(1, text)
+    read (text, *, iostat=status) step_count
+    if (status /= 0 .or. step_count < 1) then
+      write (error_unit, '(3a)') "The argument is a number of steps from 1 up, not '", trim(text), "'."
+      stop 1
+    end if
+  end function step_count
+
+  !> A number from 0 to 1 that differs widely between neighbouring points.
+  elemental real(wp) function noise(point)
+    integer, value :: point
+    !$acc routine seq
+
+    noise = 0.6180339887498949_wp*point
+    noise = noise - int(noise)
+  end function noise
+
+  subroutine fill(n, values, low, high)
+    integer, value :: n
+    real(wp), intent(out) :: values(n)
+    real(wp), value :: low, high
+    integer :: i
+
+    !$acc parallel loop gang vector vector_length(128) present(values)
+    do i = 1, n
+      values(i) = low + (high - low)*noise(i)
+    end do
+  end subroutine fill
+
+  !> The mean square, which does not depend on the layout. Only partial sums leave the device.
+  subroutine print_checksum(n, values)
+    integer, value :: n
+    real(wp), intent(in) :: values(n)
+    real(wp), allocatable :: partial(:)
+    integer :: i, parts, first
+
+    parts = min(n, 2**18)
+    allocate (partial(parts))
+    !$acc parallel loop gang vector vector_length(128) copyin(values) copyout(partial)
+    do first = 1, parts
+      partial(first) = 0
+      !$acc loop seq
+      do i = first, n, parts
+        partial(first) = partial(first) + values(i)**2
+      end do
+    end do
+    print '(a, es23.15)', 'checksum =', sum(partial)/n
+  end subroutine print_checksum
+
+end module gallery

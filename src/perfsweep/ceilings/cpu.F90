@@ -1,0 +1,239 @@
+! Measures a CPU's roofs, for one core and for OMP_NUM_THREADS cores. Build it with host OpenMP.
+!
+!   cpu L1_BYTES L2_BYTES L3_BYTES
+!
+! The sizes are those of one instance of each data cache; 0 leaves a level out. Each roof is the best of
+! many short trials, because whatever else the machine does can only slow a trial down.
+module cpu_kernels
+  use, intrinsic :: iso_fortran_env, only: int64, real32, real64
+  implicit none
+
+  !> Eight 512-bit vectors: enough independent sums to hide an addition's latency.
+  integer, parameter :: row = 64
+  integer, parameter :: chain_rows = 16, flops_per_value = 12
+
+  !> Read anew in each pass, so that no compiler can merge passes or move them inside the other loops.
+  integer, volatile :: zero = 0
+  real(real64), volatile :: result_sink
+
+contains
+
+  ! simdlen asks for 512-bit vectors where they exist, which compilers otherwise tend to avoid.
+
+  subroutine load(passes, rows, x)
+    integer, intent(in) :: passes, rows
+    real(real64), intent(in) :: x(row, 0:rows - 1)
+    real(real64) :: sums(row)
+    integer :: pass, i, j
+
+    sums = 0
+    do pass = 1, passes
+      do j = zero, rows - 1, 1 + zero
+        !$omp simd simdlen(8)
+        do i = 1, row
+          sums(i) = sums(i) + x(i, j)
+        end do
+      end do
+    end do
+    result_sink = sum(sums)
+  end subroutine load
+
+  !> It writes only lines that it has read, so there is no write-allocate traffic to guess at.
+  subroutine update(passes, rows, x)
+    integer, intent(in) :: passes, rows
+    real(real64), intent(inout) :: x(row, rows)
+    real(real64) :: a
+    integer :: pass, i, j
+
+    do pass = 1, passes
+      a = 1 + zero
+      do j = 1, rows
+        !$omp simd simdlen(8)
+        do i = 1, row
+          x(i, j) = a*x(i, j)
+        end do
+      end do
+    end do
+  end subroutine update
+
+  !> Multiply-adds on values in L1. The core overlaps the chains of neighbouring vectors.
+  subroutine chains_fp64(passes)
+    integer, intent(in) :: passes
+    real(real64) :: x(row*chain_rows), a
+    integer :: pass, i
+
+    x = 1
+    do pass = 1, passes
+      a = 0.5_real64 + zero
+      !$omp simd simdlen(8)
+      do i = 1, size(x)
+        x(i) = (((((x(i)*a + a)*a + a)*a + a)*a + a)*a + a)*a + a
+      end do
+    end do
+    result_sink = sum(x)
+  end subroutine chains_fp64
+
+  subroutine chains_fp32(passes)
+    integer, intent(in) :: passes
+    real(real32) :: x(2*row*chain_rows), a
+    integer :: pass, i
+
+    x = 1
+    do pass = 1, passes
+      a = 0.5_real32 + zero
+      !$omp simd simdlen(16)
+      do i = 1, size(x)
+        x(i) = (((((x(i)*a + a)*a + a)*a + a)*a + a)*a + a)*a + a
+      end do
+    end do
+    result_sink = sum(x)
+  end subroutine chains_fp32
+
+end module cpu_kernels
+
+module cpu_trials
+  use, intrinsic :: iso_c_binding, only: c_intptr_t, c_loc
+  use, intrinsic :: iso_fortran_env, only: error_unit
+  use cpu_kernels
+  use omp_lib
+  implicit none
+
+  integer, parameter :: loading = 1, updating = 2, fp64 = 3, fp32 = 4
+  !> The bytes or flops in one row of each kind of work.
+  real(real64), parameter :: per_row(4) = row*[8, 16, flops_per_value, 2*flops_per_value]
+  real(real64), parameter :: trial_seconds = 0.002_real64, patience = 0.2_real64
+
+contains
+
+  !> The best rate that the threads reach together at any of the works, each on its own `bytes` of data.
+  real(real64) function best_rate(works, threads, bytes) result(best)
+    integer, intent(in) :: works(:), threads
+    integer(int64), intent(in) :: bytes
+
+    best = 0
+    !$omp parallel num_threads(threads) reduction(max: best)
+    if (omp_get_num_threads() /= threads) call fail('OpenMP gave fewer threads than asked. Unset OMP_THREAD_LIMIT.')
+    best = threads*rate_of_each(works, int(max(1_int64, bytes/(8*row))))
+    !$omp end parallel
+  end function best_rate
+
+  !> Each thread allocates and first touches its own data, which places it in the thread's NUMA domain.
+  real(real64) function rate_of_each(works, rows) result(best)
+    integer, intent(in) :: works(:), rows
+    real(real64), allocatable, target :: space(:)
+    real(real64) :: seconds, spent
+    integer :: first, passes, tries, k
+
+    allocate (space(int(rows + 1, int64)*row))
+    ! A vector that straddles two cache lines costs two accesses.
+    first = 1 + int(modulo(-transfer(c_loc(space), 0_c_intptr_t), 64_c_intptr_t))/8
+    best = 0
+    do k = 1, size(works)
+      space = 1
+      passes = 1
+      spent = 0
+      tries = 0
+      do while (tries < 3 .or. spent < patience)
+        seconds = trial(works(k), passes, rows, space(first:))
+        if (seconds < trial_seconds) then
+          passes = 2*passes
+        else
+          best = max(best, per_row(works(k))*rows*passes/seconds)
+          spent = spent + seconds
+          tries = tries + 1
+        end if
+      end do
+    end do
+  end function rate_of_each
+
+  !> The time until the last thread is done. All threads get the same answer, and so take the same next step.
+  real(real64) function trial(work, passes, rows, x) result(seconds)
+    integer, intent(in) :: work, passes, rows
+    real(real64), intent(inout) :: x(row, rows)
+    real(real64), save :: began, ended
+
+    !$omp barrier
+    !$omp single
+    began = omp_get_wtime()
+    !$omp end single
+    select case (work)
+    case (loading)
+      call load(passes, rows, x)
+    case (updating)
+      call update(passes, rows, x)
+    case (fp64)
+      call chains_fp64(passes)
+    case (fp32)
+      call chains_fp32(passes)
+    end select
+    !$omp barrier
+    !$omp single
+    ended = omp_get_wtime()
+    !$omp end single
+    seconds = ended - began
+  end function trial
+
+  subroutine fail(message)
+    character(*), intent(in) :: message
+
+    write (error_unit, '(2a)') 'cpu ceilings: ', message
+    stop 1
+  end subroutine fail
+
+end module cpu_trials
+
+program cpu_ceilings
+  use cpu_trials
+  implicit none
+
+  integer(int64), parameter :: mib = 2**20, chain_bytes = 8*row*chain_rows
+  integer(int64) :: l1, l2, l3
+
+  l1 = size_argument(1)
+  l2 = size_argument(2)
+  l3 = size_argument(3)
+  print '(a)', 'perfsweep ceilings'
+  call measure(1)
+  if (omp_get_max_threads() > 1) call measure(omp_get_max_threads())
+  print '(a)', 'end of ceilings'
+
+contains
+
+  subroutine measure(threads)
+    integer, intent(in) :: threads
+    integer, parameter :: streams(2) = [loading, updating]
+    integer(int64) :: share
+
+    share = l3/threads
+    if (l1 > 0) call report('l1', best_rate(streams, threads, l1/2), 'bytes/s', threads)
+    if (l2 > 0) call report('l2', best_rate(streams, threads, l2/2), 'bytes/s', threads)
+    ! Well beyond L2, even where the threads span several instances of L3 and so have more than this share.
+    if (l2 > 0 .and. l3 > 0) then
+      call report('l3', best_rate(streams, threads, l2 + min(max(share/2, l2/2), 7*l2)), 'bytes/s', threads)
+    end if
+    call report('memory', best_rate(streams, threads, max(4*share, 512*mib/threads, 48*mib)), 'bytes/s', threads)
+    call report('fp64', best_rate([fp64], threads, chain_bytes), 'flop/s', threads)
+    call report('fp32', best_rate([fp32], threads, chain_bytes), 'flop/s', threads)
+  end subroutine measure
+
+  integer(int64) function size_argument(position) result(bytes)
+    integer, intent(in) :: position
+    character(32) :: text
+    integer :: status
+
+    call get_command_argument(position, text)
+    read (text, *, iostat=status) bytes
+    if (status /= 0 .or. verify(trim(text), '0123456789') /= 0) then
+      call fail('give the sizes of L1, L2 and L3 in bytes, with 0 for a level to leave out.')
+    end if
+  end function size_argument
+
+  subroutine report(name, value, unit, threads)
+    character(*), intent(in) :: name, unit
+    real(real64), intent(in) :: value
+    integer, intent(in) :: threads
+
+    print '(2a, es12.4, 1x, 2a, i0)', 'cpu ', name, value, unit, ' cores ', threads
+  end subroutine report
+
+end program cpu_ceilings
