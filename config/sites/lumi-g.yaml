@@ -15,7 +15,7 @@ setups:
 cpu: {architecture: zen3, cores: 56}     # the first core of every eight is reserved
 gpu: {vendor: amd, architecture: gfx90a, model: MI250X, count: 8}
 
-mpi: {launcher: srun, implementation: mpich, pmi: cray_shasta, compiler: ftn}
+mpi: {launcher: srun, implementation: mpich, compiler: ftn}
 binding:
   cores: [49-55, 57-63, 17-23, 25-31, 1-7, 9-15, 33-39, 41-47]
 

@@ -10,6 +10,12 @@ NVIDIA_PERMISSION = (
 CPU_PERMISSION = (
     "Ask the site for a lower kernel.perf_event_paranoid; some grant it to jobs with a Slurm constraint."
 )
+AMD_ACCESS = {
+    r"Unable to open /dev/kfd|ROCk module is NOT loaded": (
+        "The AMD GPU driver (/dev/kfd) cannot be opened. Run on a node with a GPU, "
+        "as a member of its render or video group."
+    ),
+}
 
 
 def explainer(causes: Mapping[str, str]) -> Callable[[str], str]:

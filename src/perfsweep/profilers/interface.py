@@ -32,6 +32,8 @@ class Request:
     uses_gpu: bool = False
     #: openacc or openmp.
     offload: str = ""
+    #: The name of an entry in knowledge/compilers.
+    compiler: str = ""
     threads: int = 1
     ranks: int = 1
     rank: int = 0
@@ -45,6 +47,8 @@ class Request:
     kernels: list[TracedKernel] = field(default_factory=list)
     #: What the profiler's `version_command` printed. Empty before the job runs.
     version: str = ""
+    #: What its `listing_command` printed. Empty before the job runs.
+    listing: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class Pass:
     #: The same on every rank, and fit for a folder name.
     name: str
     command: list[str]
-    #: Patterns under `out` for the readers. The pass failed if they match nothing.
+    #: Patterns under `out` for the readers. The pass failed if the first matches nothing.
     outputs: list[str]
     environment: dict[str, str] = field(default_factory=dict)
     #: Written under `out` beforehand. Those that start with #! are made executable.
@@ -85,6 +89,10 @@ class Profiler:
     #: An upper bound on the number of passes for these options, on any hardware.
     most_passes: Callable[[Mapping[str, Any]], int]
     version_command: tuple[str, ...] = ()
+    #: Prints what the tool can count on the node where the job runs.
+    listing_command: tuple[str, ...] = ()
+    #: What to check if the program ran, but the tool left neither data nor a message.
+    if_empty: str = ""
     #: How to get the tool, as a sentence.
     install: str = ""
     #: Whether `profilers: auto` uses it wherever it is installed.
@@ -100,6 +108,11 @@ class Profiler:
 
 
 def find_outputs(folder: Path, patterns: list[str]) -> list[Path]:
-    """The files and folders that a pass's patterns name. Tools that fail often leave empty files."""
-    found = (path for pattern in patterns for path in sorted(folder.glob(pattern)))
-    return [path for path in dict.fromkeys(found) if path.is_dir() or path.stat().st_size]
+    """The files and folders that a pass's patterns name, or none if the first pattern finds no data."""
+    found = [[path for path in sorted(folder.glob(pattern)) if _has_data(path)] for pattern in patterns]
+    return list(dict.fromkeys(path for paths in found for path in paths)) if found and found[0] else []
+
+
+def _has_data(path: Path) -> bool:
+    # Tools that fail often leave empty files.
+    return any(path.iterdir()) if path.is_dir() else path.stat().st_size > 0

@@ -5,7 +5,7 @@ from perfsweep.profilers.failures import NVIDIA_PERMISSION, explainer
 from perfsweep.profilers.interface import Pass, Profiler, Request, TracedKernel
 from perfsweep.profilers.kernels import MOST_KERNELS, any_of, choose_kernels, function_name
 
-LAUNCHES = 2
+LAUNCHES = 1
 #: ncu spends about 0.5 ms on each launch that it skips, so with fewer than this the program may as well end.
 MANY_LAUNCHES = 2_000
 #: ncu numbers the launches of each grid shape apart. This many shapes of a kernel are allowed for.
@@ -13,7 +13,7 @@ SHAPES = 4
 
 
 def _passes(request: Request) -> list[Pass]:
-    """A first launch is cold, so it is counted only for kernels that have no other, in a pass of their own."""
+    """A first launch is cold, so it counts only for kernels that have no other, in a pass of their own."""
     launches = request.options.get("launches", LAUNCHES)
     warm = range(2, launches + 2)
     kernels = choose_kernels(request)

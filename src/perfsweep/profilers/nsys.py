@@ -1,5 +1,6 @@
 """Nsight Systems: the trace of an NVIDIA GPU."""
 
+from perfsweep.profilers.caliper import forward_regions
 from perfsweep.profilers.failures import explainer
 from perfsweep.profilers.interface import Pass, Profiler, Request
 
@@ -26,7 +27,8 @@ def _passes(request: Request) -> list[Pass]:
     ]
     export = ["nsys", "export", "--type=sqlite", "--force-overwrite=true", f"--output={report}.sqlite"]
     exports = [([*export, f"{report}.nsys-rep"], "")]
-    return [Pass("trace", command, ["trace.sqlite"], exports=exports, native_files=["trace.nsys-rep"])]
+    environment = forward_regions(request, "nvtx")
+    return [Pass("trace", command, ["trace.sqlite"], environment, {}, exports, ["trace.nsys-rep"])]
 
 
 _CAUSES = {
@@ -35,7 +37,8 @@ _CAUSES = {
         "libdw.so.1 is missing. Install libdw (elfutils), or load a full Nsight Systems."
     ),
     r"(?i)Failed to create (?:temporary )?directory \W?([^\s\"']*nvidia[^\s\"']*)": (
-        r"nsys cannot write its temporary files in \1. Set TMPDIR to a folder of your own in the site's `env`."
+        r"nsys cannot write its temporary files in \1. "
+        "Set TMPDIR to a folder of your own in the site's `env`."
     ),
     r"(?:unrecognised|unrecognized) option\W+(-[\w-]+)": (
         r"This nsys has no option \1. Load a newer Nsight Systems, or correct `arguments`."

@@ -45,7 +45,8 @@ def _passes(request: Request) -> list[Pass]:
 
 _CAUSES = {
     r"perf not found for kernel|perf_\S+: not found": (
-        "The perf on PATH is a wrapper with no program for the running kernel. Install that kernel's linux-tools."
+        "The perf on PATH is a wrapper with no program for the running kernel. "
+        "Install that kernel's linux-tools."
     ),
     r"Permission error mapping pages": (
         "perf may not lock enough memory for its buffers. Profile fewer ranks with `profile_ranks`, "
@@ -60,7 +61,7 @@ _CAUSES = {
     r"sys_perf_event_open\(\) syscall returned with 38|No CONFIG_PERF_EVENTS=y": (
         "This kernel or sandbox has no perf events. Run on another machine."
     ),
-    r"event syntax error: '([^']*)'": r"perf does not know an event in '\1'. `perf list` names those that it has.",
+    r"event syntax error: '([^']*)'": r"perf does not know an event in '\1'. See `perf list`.",
     r"perf\.data (?:file|data) has no samples": (
         "The program ended before perf took a sample. Use a larger problem."
     ),

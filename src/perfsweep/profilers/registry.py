@@ -1,8 +1,13 @@
 """Every profiler by name, in the order in which they run."""
 
+from perfsweep.profilers.caliper import CALIPER
+from perfsweep.profilers.hpctoolkit import HPCTOOLKIT
 from perfsweep.profilers.interface import Profiler
+from perfsweep.profilers.likwid import LIKWID, LIKWID_GPU
 from perfsweep.profilers.ncu import NCU
 from perfsweep.profilers.nsys import NSYS
 from perfsweep.profilers.perf import PERF
 
-PROFILERS: dict[str, Profiler] = {profiler.name: profiler for profiler in (NSYS, NCU, PERF)}
+PROFILERS: dict[str, Profiler] = {
+    profiler.name: profiler for profiler in (NSYS, NCU, LIKWID, LIKWID_GPU, PERF, CALIPER, HPCTOOLKIT)
+}
