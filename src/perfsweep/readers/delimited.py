@@ -93,6 +93,11 @@ class Table:
     def dicts(self) -> Iterator[tuple[int, dict[str, str]]]:
         return ((line, dict(zip(self.header, cells, strict=True))) for line, cells in self.rows())
 
+    def line_under_header(self) -> dict[str, str]:
+        """By column, even if it looks like no row: some tools put units there."""
+        lines = (line for _, line in itertools.islice(ended_lines(self.path), self.header_line, None))
+        return dict(zip(self.header, split_cells(next(lines, ""), self.delimiter), strict=False))
+
     def parse(self, lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
         """The rows among some of the file's lines."""
         width = len(self.header)

@@ -180,7 +180,7 @@ def pair_labels(first: Iterable[str], second: Iterable[str]) -> dict[str, str]:
     lines and gfortran's lack of them. Otherwise only loops with the same line or ordinal pair.
     """
     ours, theirs = _by_routine(first), _by_routine(second)
-    pairs = {}
+    pairs: dict[str, str] = {}
     for routine, loops in ours.items():
         matches = [routine] if routine in theirs else [r for r in theirs if routine.same_routine(r)]
         if len(matches) != 1:

@@ -43,6 +43,12 @@ def is_missing(text: str) -> bool:
     return text.strip().lower() in MISSING
 
 
+def volume(extents: str) -> int | None:
+    """The size of a grid or block written as `128`, `32x4`, `(64, 64, 1)` or `<<<800,1,1>>>`."""
+    sizes = re.findall(r"[0-9]{1,18}", extents)[:3]
+    return math.prod(map(int, sizes)) if sizes else None
+
+
 def decimal_mark(samples: Iterable[str], whole: Iterable[str] = ()) -> str | None:
     """The mark that most samples need, if any does. `whole` are samples known to be integers."""
     votes = dict.fromkeys(_OTHER, 0)

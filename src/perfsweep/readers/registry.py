@@ -6,7 +6,7 @@ from pathlib import Path
 
 from perfsweep.errors import FormatError, PerfsweepError, UnknownFormatError
 from perfsweep.readers import amd, cpu, logs, nvidia, remarks
-from perfsweep.readers.names import decode, kernel_labels
+from perfsweep.readers.labels import fill_labels
 from perfsweep.readers.records import Event, Reader, Reading
 from perfsweep.readers.text import read_head
 
@@ -41,20 +41,8 @@ def find_reader(path: Path) -> Reader:
     if path.is_dir():
         remedy = "Use `perfsweep import` for a folder of separate files."
         raise UnknownFormatError("the folder is not a profiler's database", file=path, remedy=remedy)
-    remedy = "See docs/profilers.md for the formats that can be read."
+    remedy = "See docs/formats.md for the formats that can be read."
     raise UnknownFormatError("not the output of a known profiler or compiler", file=path, remedy=remedy)
-
-
-def fill_labels(reading: Reading) -> None:
-    unlabelled = [record for record in reading.records if record.region and not record.label]
-    kernels = kernel_labels({record.region for record in unlabelled if record.kind == "kernel"})
-    for record in unlabelled:
-        if record.kind == "kernel":
-            record.label = kernels[record.region]
-        elif record.kind in ("region", "remark"):
-            record.label = " > ".join(decode(frame).label for frame in record.region.split(" > "))
-        else:
-            record.label = record.region
 
 
 @contextlib.contextmanager

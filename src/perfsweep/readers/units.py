@@ -35,7 +35,7 @@ _UNITS = {
 
 @functools.cache
 def parse_unit(text: str) -> Unit:
-    """`Mbyte`, `us`, `GB/s`, `%`. Anything else (cycle, inst, warp) is a count, and keeps its name in a quotient."""
+    """`Mbyte`, `us`, `GB/s`, `%`. Anything else (cycle, warp) is a count, named only in a quotient."""
     top, *bottom = (part.strip() for part in text.strip().strip("[]()").split("/"))
     if not bottom:
         return _UNITS.get(top.lower(), Unit(1.0, "count"))

@@ -1,5 +1,16 @@
 """Output of AMD's profilers."""
 
-from perfsweep.readers.records import Reader
+from perfsweep.readers.amd import machine
+from perfsweep.readers.amd.databases import ROCPD, ROCPROF_DATABASE
+from perfsweep.readers.amd.dispatch_csv import DISPATCH_CSV
+from perfsweep.readers.amd.range_csv import RANGE_CSV
+from perfsweep.readers.amd.rocprof_json import ROCPROF_JSON
+from perfsweep.readers.amd.rocprofv2_console import ROCPROFV2_CONSOLE
+from perfsweep.readers.amd.rocprofv3_json import ROCPROFV3_JSON
+from perfsweep.readers.amd.stats_csv import STATS_CSV
 
-READERS: list[Reader] = []
+READERS = [
+    *(ROCPD, ROCPROF_DATABASE, ROCPROFV3_JSON, ROCPROF_JSON),
+    *(DISPATCH_CSV, RANGE_CSV, STATS_CSV, ROCPROFV2_CONSOLE),
+    *machine.READERS,
+]

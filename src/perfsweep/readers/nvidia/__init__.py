@@ -1,5 +1,10 @@
 """Output of NVIDIA's profilers."""
 
-from perfsweep.readers.records import Reader
+from perfsweep.readers.nvidia.ncu_csv import NCU_CSV
+from perfsweep.readers.nvidia.ncu_text import NCU_LOG, NCU_TEXT
+from perfsweep.readers.nvidia.nsys_export import NSYS_EXPORT
+from perfsweep.readers.nvidia.nsys_stats import NSYS_STATS
+from perfsweep.readers.nvidia.nvprof import NVPROF
+from perfsweep.readers.nvidia.reports import NCU_REPORT, NSYS_REPORT
 
-READERS: list[Reader] = []
+READERS = [NSYS_REPORT, NCU_REPORT, NSYS_EXPORT, NCU_CSV, NCU_TEXT, NSYS_STATS, NVPROF, NCU_LOG]

@@ -1,0 +1,137 @@
+"""Large CSV tables as arrays, a block of lines at a time.
+
+pandas parses a block if it is entirely regular. Any other block goes through `Table`, which knows about
+locales, spreadsheets and program output, and names the line of a damaged row.
+"""
+
+import io
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import IO, Literal
+
+import numpy as np
+
+from perfsweep import limits
+from perfsweep.readers.delimited import Table
+from perfsweep.readers.text import number_lines, open_text
+from perfsweep.readers.traces.batches import Flags, Floats, Integers, encode
+
+ColumnType = Literal["text", "integer", "float"]
+
+_BLOCK_CHARACTERS = 8 * 2**20
+#: Less than this is parsed sooner than pandas is imported.
+_WORTH_PANDAS = 2**20
+_DTYPES = {"text": "category", "integer": "int64", "float": "float64"}
+
+
+@dataclass
+class Block:
+    """Columns by their position in the table. A missing float is NaN, a missing integer -1."""
+
+    #: The distinct texts, and each row's position among them.
+    texts: dict[int, tuple[list[str], Integers]] = field(default_factory=dict)
+    integers: dict[int, Integers] = field(default_factory=dict)
+    floats: dict[int, Floats] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        columns = (
+            *(codes for _, codes in self.texts.values()),
+            *self.integers.values(),
+            *self.floats.values(),
+        )
+        return len(columns[0])
+
+    def where(self, rows: Flags | slice) -> "Block":
+        if not isinstance(rows, slice) and rows.all():
+            return self
+        return Block(
+            {position: (names, codes[rows]) for position, (names, codes) in self.texts.items()},
+            {position: column[rows] for position, column in self.integers.items()},
+            {position: column[rows] for position, column in self.floats.items()},
+        )
+
+    def followed_by(self, other: "Block") -> "Block":
+        joined = Block(
+            integers={p: np.concatenate([column, other.integers[p]]) for p, column in self.integers.items()},
+            floats={p: np.concatenate([column, other.floats[p]]) for p, column in self.floats.items()},
+        )
+        for position, (names, codes) in self.texts.items():
+            later_names, later_codes = other.texts[position]
+            distinct, recoded = encode([*later_names, *(names[code] for code in codes.tolist())])
+            joined.texts[position] = (
+                distinct,
+                np.concatenate([recoded[len(later_names) :], recoded[later_codes]]),
+            )
+        return joined
+
+
+def read_blocks(table: Table, wanted: Mapping[int, ColumnType]) -> Iterator[Block]:
+    with open_text(table.path) as file:
+        for _ in range(table.header_line):
+            file.readline()
+        line = table.header_line + 1
+        while text := _whole_lines(file):
+            block = _parse_regular(table, wanted, text) if len(text) >= _WORTH_PANDAS else None
+            yield _parse_any(table, wanted, text, line) if block is None else block
+            line += text.count("\n")
+
+
+def _whole_lines(file: IO[str]) -> str:
+    return file.read(_BLOCK_CHARACTERS) + file.readline(limits.LINE_BYTES + 1)
+
+
+def _parse_regular(table: Table, wanted: Mapping[int, ColumnType], text: str) -> Block | None:
+    import pandas as pd
+
+    if not text.endswith("\n") or "\x1b" in text or "\0" in text:
+        return None
+    # A row that is too long shows in one more column, and one that is too short in the last.
+    width = len(table.header)
+    types = {width - 1: "text", width: "float", **wanted}
+    header = table.delimiter.join(map(str, range(width + 1)))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            frame = pd.read_csv(
+                io.BytesIO(f"{header}\n{text}".encode()),
+                sep=table.delimiter,
+                decimal=table.numbers.decimal or ".",
+                usecols=list(types),
+                dtype={str(position): _DTYPES[kind] for position, kind in types.items()},
+                keep_default_na=False,
+                na_values=[""],
+                skipinitialspace=True,
+                index_col=False,
+                low_memory=False,
+            )
+    except (ValueError, OverflowError):
+        return None
+    if frame.pop(str(width)).notna().any() or frame.isna().any(axis=None):
+        return None
+    block = Block()
+    for position, kind in wanted.items():
+        column = frame[str(position)]
+        if kind == "text":
+            names = [name.strip() for name in column.cat.categories]
+            block.texts[position] = names, column.cat.codes.to_numpy(np.int64)
+        elif kind == "integer":
+            block.integers[position] = column.to_numpy(np.int64)
+        else:
+            block.floats[position] = column.to_numpy()
+    return block
+
+
+def _parse_any(table: Table, wanted: Mapping[int, ColumnType], text: str, first_line: int) -> Block:
+    rows = list(table.parse(number_lines(io.StringIO(text), table.path, first_line)))
+    block, numbers = Block(), table.numbers
+    for position, kind in wanted.items():
+        cells = ((cells[position], line) for line, cells in rows)
+        if kind == "text":
+            block.texts[position] = encode(cell for cell, _ in cells)
+        elif kind == "integer":
+            values = (numbers.integer(cell, line) if cell else -1 for cell, line in cells)
+            # A failed measurement can leave a timestamp near 2**64.
+            block.integers[position] = np.array([v if abs(v) < 2**63 else -1 for v in values], np.int64)
+        else:
+            block.floats[position] = np.array([numbers.optional(*cell) for cell in cells], np.float64)
+    return block

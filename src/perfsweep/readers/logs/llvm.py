@@ -1,0 +1,48 @@
+"""LIBOMPTARGET_INFO and LIBOMPTARGET_KERNEL_TRACE, of the OpenMP runtime that flang and amdflang use."""
+
+import re
+
+from perfsweep.readers.directions import direction
+from perfsweep.readers.logs.movements import Movements
+from perfsweep.readers.numbers import volume
+
+_ENTERING = re.compile(
+    r"info: (?:Entering|Exiting|Updating) OpenMP (.*?) at (.*):(\d+):\d+ with \d+ arguments"
+)
+_COPYING = re.compile(r"info: Copying data from (\w+ to \w+)")
+_LAUNCHING = re.compile(r"info: Launching kernel (\S+) with (\S+) blocks and (\S+) threads")
+_TRACED = re.compile(r"DEVID: *\d+ .*teamsXthrds:\( *(\d+)X *(\d+)\).* n:(\S+)")
+
+
+class LlvmLog(Movements):
+    """Which lines appear depends on the bits that are set, so up to three of them can tell of one launch."""
+
+    tool = "LIBOMPTARGET_INFO"
+    clue = r"device \d+ info: |DEVID: *\d+ SGN:"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._location = ""
+        self._unnamed_launch = False
+        self._announces_launches = False
+
+    def feed(self, line: str) -> None:
+        if entering := _ENTERING.search(line):
+            self.finish()
+            self._location = "" if entering[2] == "unknown" else f"{entering[2]}:{entering[3]}"
+            self._unnamed_launch = entering[1] == "kernel"
+        elif copying := _COPYING.search(line):
+            size, name = re.search(r"Size=(\d+)", line), line.partition("Name=")[2].strip()
+            variable = "" if name == "unknown" else name
+            self.copy(direction(copying[1]), variable, int(size[1]) if size else None, self._location)
+        elif launching := _LAUNCHING.search(line):
+            self._announces_launches, self._unnamed_launch = True, False
+            self.launch(launching[1], self._location, volume(launching[2]), volume(launching[3]))
+        elif (traced := _TRACED.search(line)) and not self._announces_launches:
+            self._unnamed_launch = False
+            self.launch(traced[3], self._location, int(traced[1]), int(traced[2]))
+
+    def finish(self) -> None:
+        if self._unnamed_launch:
+            self.launch(f"kernel at {self._location or 'an unknown line'}", self._location)
+        self._unnamed_launch = False
