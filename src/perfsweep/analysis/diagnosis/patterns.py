@@ -1,0 +1,167 @@
+"""The patterns of knowledge/patterns, and how their rules decide."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from perfsweep.analysis.diagnosis.facts import FACTS
+from perfsweep.analysis.quantities import quantity
+from perfsweep.errors import ConfigError, suggest
+from perfsweep.knowledge.document import read_document
+from perfsweep.knowledge.library import Knowledge
+from perfsweep.table.formulas import evaluate, names_in
+
+#: The quantities known about one place. What was not measured is absent.
+Facts = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Threshold:
+    of: list[str]
+    side: Literal["below", "at_least"]
+    value: float
+    says: str
+    reason: str
+    unit: str = ""
+
+    def holds(self, facts: Facts) -> bool | None:
+        measured = first_value(self.of, facts)
+        return None if measured is None else (measured < self.value) == (self.side == "below")
+
+    @property
+    def limit(self) -> str:
+        value = quantity(self.value, self.unit) if self.unit else f"{self.value:g}"
+        return f"under {value}" if self.side == "below" else f"{value} or more"
+
+    def clause(self, facts: Facts) -> str:
+        measured = quantity(first_value(self.of, facts), self.unit)
+        return f"{self.says.replace('{}', measured)} (threshold: {self.limit})"
+
+
+@dataclass(frozen=True)
+class Rule:
+    status: Literal["found", "clear"]
+    when: list[str]
+    unless: list[str] = field(default_factory=list)
+    also: list[str] = field(default_factory=list)
+    confidence: Literal["measured", "likely", "possible"] = "measured"
+    note: str = ""
+    gain: list[str] = field(default_factory=list)
+    share: list[str] = field(default_factory=list)
+    points_at: str = ""
+    explains: list[str] = field(default_factory=list)
+
+    def local_gain(self, facts: Facts) -> float:
+        """At most this share of the place's own time can be saved: all of it, if nothing says less."""
+        return max(0.0, min([1.0, *_values(self.gain, facts)]))
+
+
+@dataclass(frozen=True)
+class Pattern:
+    id: str
+    title: str
+    order: int
+    devices: list[str]
+    applies_to: list[str]
+    signature: str
+    thresholds: dict[str, Threshold]
+    rules: list[Rule]
+    remedy: str
+    settle: dict[str, str] = field(default_factory=dict)
+    fault: bool = False
+    parallel: bool = False
+
+    @classmethod
+    def from_entry(cls, name: str, entry: dict[str, Any]) -> "Pattern":
+        thresholds = {key: Threshold(**each) for key, each in entry["thresholds"].items()}
+        rules = [Rule(**each) for each in entry["rules"]]
+        plain = {key: value for key, value in entry.items() if key not in ("thresholds", "rules")}
+        return cls(name, thresholds=thresholds, rules=rules, **plain)
+
+    @property
+    def device(self) -> str:
+        return self.devices[0]
+
+    def decide(self, facts: Facts) -> Rule | None:
+        holds = {name: threshold.holds(facts) for name, threshold in self.thresholds.items()}
+        met = {name if held else f"not {name}" for name, held in holds.items() if held is not None}
+        return next(
+            (rule for rule in self.rules if met >= {*rule.when} and met.isdisjoint(rule.unless)), None
+        )
+
+    def evidence(self, rule: Rule, facts: Facts, *, note: bool = True) -> str:
+        supporting = [name for name in rule.also if self.thresholds[name].holds(facts)]
+        names = [condition.removeprefix("not ") for condition in rule.when] + supporting
+        return f"{self._sentence(names, facts)} {rule.note if note else ''}".strip()
+
+    def doubt(self, facts: Facts) -> str:
+        """Why no rule decided: what the first rule that finds the pattern lacks, and what is known."""
+        known = [name for name, threshold in self.thresholds.items() if threshold.holds(facts) is not None]
+        finding = next((rule for rule in self.rules if rule.status == "found"), self.rules[0])
+        needed = (condition.removeprefix("not ") for condition in finding.when)
+        inputs = (names_in(self.thresholds[name].of[0]) for name in needed if name not in known)
+        absent = sorted({name.replace("_", " ") for names in inputs for name in names if name not in facts})
+        lacks = f"Not measured: {', '.join(absent)}." if absent else "The measurements do not decide it."
+        hints = [name for name in known if self.thresholds[name].holds(facts) and name in self._signs]
+        return f"{lacks} {self._sentence(hints, facts)}".strip()
+
+    @property
+    def _signs(self) -> set[str]:
+        """Thresholds that speak for the pattern in one rule, and whose failure clears it in another."""
+        wanted = {(rule.status, condition) for rule in self.rules for condition in rule.when}
+        return {name for name in self.thresholds if {("found", name), ("clear", f"not {name}")} <= wanted}
+
+    def _sentence(self, names: list[str], facts: Facts) -> str:
+        text = "; ".join(self.thresholds[name].clause(facts) for name in names)
+        return f"{text[:1].upper()}{text[1:]}." if text else ""
+
+
+def load_patterns(knowledge: Knowledge) -> list[Pattern]:
+    """The patterns and the experiment's own faults, with the study's overrides."""
+    patterns = [Pattern.from_entry(name, entry) for name, entry in knowledge.topic("patterns").items()]
+    known = {*knowledge.topic("metrics"), *FACTS}
+    for pattern in patterns:
+        try:
+            _check(pattern, known, {each.id for each in patterns})
+        except ConfigError as error:
+            cause = f"in the pattern {pattern.id}, {error.cause}"
+            raise ConfigError(cause, file=_override(knowledge, pattern.id), remedy=error.remedy) from error
+    return sorted(patterns, key=lambda pattern: pattern.order)
+
+
+def list_patterns(knowledge: Knowledge) -> list[Pattern]:
+    """The method's patterns, in its order."""
+    return [pattern for pattern in load_patterns(knowledge) if not pattern.fault]
+
+
+def _check(pattern: Pattern, quantities: set[str], ids: set[str]) -> None:
+    """What the schema cannot: a misspelt name would leave a pattern not measured for ever."""
+    formulas = [formula for threshold in pattern.thresholds.values() for formula in threshold.of]
+    formulas += [formula for rule in pattern.rules for formula in (*rule.gain, *rule.share)]
+    conditions = [name for rule in pattern.rules for name in (*rule.when, *rule.unless, *rule.also)]
+    for kind, names, known in (
+        ("quantity", {name for formula in formulas for name in names_in(formula)}, quantities),
+        ("threshold", {name.removeprefix("not ") for name in conditions}, set(pattern.thresholds)),
+        ("pattern", {name for rule in pattern.rules for name in rule.explains}, ids),
+    ):
+        if unknown := sorted(names - known):
+            raise ConfigError(f"the {kind} '{unknown[0]}' is unknown", remedy=suggest(unknown[0], known))
+
+
+def _override(knowledge: Knowledge, name: str) -> Path | None:
+    config = knowledge.config
+    files = [*config.glob("patterns.yaml"), *config.glob("patterns/*.yaml")] if config else []
+    return next((path for path in files if name in read_document(path).data), None)
+
+
+def first_value(formulas: Iterable[str], facts: Facts) -> float | None:
+    return next(_values(formulas, facts), None)
+
+
+def _values(formulas: Iterable[str], facts: Facts) -> Iterator[float]:
+    for formula in formulas:
+        if formula in facts:
+            yield facts[formula]
+        elif facts.keys() >= names_in(formula) and (value := evaluate(formula, facts)) is not None:
+            yield value

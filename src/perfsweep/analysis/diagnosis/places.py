@@ -1,0 +1,159 @@
+"""The places of a run that are examined, each with the facts that the patterns' formulas can use."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from perfsweep.analysis.diagnosis import workers
+from perfsweep.analysis.roofline import ceilings_for, declared_rates, device_of, roof_shares
+from perfsweep.analysis.run import Run
+from perfsweep.analysis.shares import region_seconds, run_seconds, time_share
+from perfsweep.analysis.sources import remarks_near
+from perfsweep.hardware import Ceiling, Device
+from perfsweep.knowledge.library import Knowledge
+from perfsweep.table.chips import DATA_SHEET
+from perfsweep.table.profile import Region
+
+#: The 41st longest kernel holds under 2.5% of the time, and usually far less.
+MOST_PLACES = 40
+#: Remarks are looked up only for places with this share of the run.
+REMARKED_SHARE = 0.05
+_COPIES = ("host to device", "device to host", "copy")
+
+
+@dataclass(frozen=True)
+class Place:
+    region: Region
+    device: Device
+    facts: dict[str, float]
+
+
+def find_places(run: Run, knowledge: Knowledge, curve: Mapping[str, float]) -> list[Place]:
+    """The whole program for each device in use, then the longest kernels and regions."""
+    survey = _Survey(run, knowledge)
+    places = [survey.host_program(curve), *survey.host_regions()]
+    return [survey.gpu_program(), *survey.kernels(), *places] if uses_gpu(run) else places
+
+
+def uses_gpu(run: Run) -> bool:
+    return run.uses_gpu or any(region.kind in ("kernel", "transfer") for region in run.profile.regions)
+
+
+class _Survey:
+    def __init__(self, run: Run, knowledge: Knowledge) -> None:
+        self.run = run
+        self.seconds = run_seconds(run)
+        self.declared = declared_rates(run)
+        devices: tuple[Device, ...] = ("cpu", "gpu")
+        self.roofs = {device: ceilings_for(run, device, knowledge) for device in devices}
+        figures = knowledge.topic("diagnosis")
+        self.attainable: float = figures["attainable_share"]["value"]
+        latency = self.roofs["gpu"].get("launch_latency")
+        self.overhead: float = latency.value if latency else figures["launch_overhead"]["value"]
+
+    def kernels(self) -> Iterator[Place]:
+        def cost(kernel: Region) -> float:
+            return (region_seconds(kernel) or 0) + kernel.metrics.get("calls", 0) * self.overhead
+
+        for kernel in sorted(self.run.profile.of_kind("kernel"), key=cost, reverse=True)[:MOST_PLACES]:
+            facts = self._common(kernel, "gpu") | {"launch_overhead": self.overhead}
+            calls = kernel.metrics.get("calls", kernel.metrics.get("pass_calls"))
+            if calls and (seconds := region_seconds(kernel)):
+                facts["launch_time"] = seconds / calls
+            yield Place(kernel, "gpu", facts)
+
+    def gpu_program(self) -> Place:
+        profile = self.run.profile
+        facts = profile.program.metrics | {"time_share": 1.0, "launch_overhead": self.overhead}
+        facts |= _known(run_time=self.seconds) | self._copies()
+        timed = [
+            each.metrics for each in profile.of_kind("kernel") if {"time", "calls"} <= each.metrics.keys()
+        ]
+        if timed and "kernel_time" in facts:
+            facts["calls"] = sum(each["calls"] for each in timed)
+            facts |= _known(launch_time=facts["kernel_time"] / facts["calls"] if facts["calls"] else None)
+        if link := self.roofs["gpu"].get("host_device"):
+            facts["link_bandwidth"] = link.value
+        return Place(profile.program, "gpu", facts)
+
+    def host_program(self, curve: Mapping[str, float]) -> Place:
+        program = self.run.profile.program
+        facts = workers.sample_facts(self.run)
+        # While a GPU works, the host's counters show little but its spinning in the driver.
+        if not uses_gpu(self.run):
+            facts |= self._host(program) | dict(curve)
+        return Place(program, "cpu", facts | {"time_share": 1.0})
+
+    def host_regions(self) -> Iterator[Place]:
+        for region in workers.routines(self.run)[:MOST_PLACES]:
+            if device_of(self.run, region) == "cpu":
+                yield Place(region, "cpu", self._host(region) | workers.serial_facts(self.run, region))
+
+    def _host(self, region: Region) -> dict[str, float]:
+        run = self.run
+        cpu = run.hardware.cpu or run.profile.hardware.cpu
+        return self._common(region, "cpu") | _known(
+            workers=run.workers if run.threads or run.ranks or run.setup else None,
+            threads=run.threads,
+            numa_domains=cpu.numa_domains if cpu else None,
+            flop_balance=workers.balance(run, region, "flops"),
+            instruction_balance=workers.balance(run, region, "instructions"),
+        )
+
+    def _common(self, region: Region, device: Device) -> dict[str, float]:
+        share = time_share(region, self.seconds)
+        facts = region.metrics | _known(time_share=share, run_time=self.seconds)
+        roofs = self.roofs[device]
+        shares = self._attained(region.metrics, roofs)
+        if "memory" not in shares and "memory_peak_share" in facts:
+            shares["memory"] = facts["memory_peak_share"] / (self.attainable if device == "gpu" else 1)
+        facts |= {f"{name}_roof_share": value for name, value in shares.items()}
+        flops = [shares[name] for name in ("fp64", "fp32") if name in shares]
+        compute = flops + [facts[name] for name in ("compute_peak_share",) if name in facts]
+        facts |= _known(flop_roof_share=max(flops, default=None), compute_share=max(compute, default=None))
+        # A place that is far from one roof may still be at another that nobody measured.
+        loads = [*shares.values(), *compute, facts.get("l2_peak_share", 0)]
+        facts |= _known(nearest_roof_share=max(loads) if "memory" in shares or max(loads) else None)
+        declared = self._attained(self.declared.get((region.kind, region.name), {}), roofs)
+        facts |= _known(
+            declared_memory_share=declared.get("memory"), declared_flop_share=declared.get("fp64")
+        )
+        work = self.declared.get((region.kind, region.name), {})
+        facts |= _known(declared_bandwidth=work.get("memory_bandwidth"))
+        if region.kind != "program" and (share or 0) >= REMARKED_SHARE:
+            facts |= self._remarks(region)
+        return facts
+
+    def _attained(self, metrics: Mapping[str, float], roofs: Mapping[str, Ceiling]) -> dict[str, float]:
+        return {
+            name: share / (self.attainable if roofs[name].origin.startswith(DATA_SHEET) else 1)
+            for name, share in roof_shares(metrics, roofs).items()
+        }
+
+    def _remarks(self, region: Region) -> dict[str, float]:
+        classes = [remark.metric for remark in remarks_near(self.run, region)]
+        names = ("vectorised", "not_vectorised", "not_offloaded")
+        return {f"{name}_remarks": classes.count(name) for name in names} if classes else {}
+
+    def _copies(self) -> dict[str, float]:
+        """The user's own copies between host and device. Absent unless a tool was looking for them."""
+        profile = self.run.profile
+        transfers = profile.of_kind("transfer")
+        if (
+            not any("time" in each.metrics for each in transfers)
+            and "transfer_time" not in profile.program.metrics
+        ):
+            return {}
+        copies = [each.metrics for each in transfers if each.label.startswith(_COPIES)]
+
+        def total(name: str) -> float:
+            return sum(each.get(name, 0) for each in copies)
+
+        return {
+            "copy_time": total("time") - total("argument_time"),
+            "copies": total("calls") - total("argument_calls"),
+            "small_copies": total("small_calls"),
+        } | _known(copied_bytes=total("bytes") or None, pageable_bytes=total("pageable_bytes") or None)
+
+
+def _known(**values: float | None) -> dict[str, float]:
+    return {name: value for name, value in values.items() if value is not None}

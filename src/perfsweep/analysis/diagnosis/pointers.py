@@ -1,0 +1,66 @@
+"""Sends the reader of a finding to a line of source, with what the compiler said there."""
+
+from perfsweep.analysis.diagnosis.workers import most_uneven, routines
+from perfsweep.analysis.findings import Finding
+from perfsweep.analysis.quantities import quantity
+from perfsweep.analysis.run import Run
+from perfsweep.analysis.shares import region_seconds
+from perfsweep.analysis.sources import locate, remarks_near, split_location
+from perfsweep.table.profile import Region
+
+MOST_REMARKS = 8
+#: What the compiler could not do comes first.
+_REMARK_ORDER = (
+    "not_offloaded",
+    "implicit_copy",
+    "not_vectorised",
+    "offloaded",
+    "parallelised",
+    "vectorised",
+)
+
+
+def point_out(finding: Finding, run: Run, region: Region, points_at: str) -> None:
+    """A finding about the whole program is sent to the place that `points_at` names."""
+    if points_at == "largest_copy":
+        _name_largest_copy(finding, run)
+    elif region.kind != "program":
+        _locate(finding, run, region)
+    elif suspect := _suspect(run, points_at):
+        finding.label = suspect.label
+        finding.evidence += f" Look first at {suspect.label}."
+        _locate(finding, run, suspect)
+
+
+def _suspect(run: Run, points_at: str) -> Region | None:
+    if points_at == "most_launched":
+        return max(run.profile.of_kind("kernel"), key=lambda each: each.metrics.get("calls", 0), default=None)
+    if points_at == "most_uneven":
+        return most_uneven(run)
+    candidates = routines(run) if points_at == "hottest" else []
+    return max(
+        candidates, key=lambda each: each.metrics.get("self_time", region_seconds(each) or 0), default=None
+    )
+
+
+def _locate(finding: Finding, run: Run, region: Region) -> None:
+    finding.location = locate(run, region)
+    ranks = {name: rank for rank, name in enumerate(_REMARK_ORDER)}
+    remarks = sorted(remarks_near(run, region), key=lambda remark: ranks.get(remark.metric, len(ranks)))
+    finding.remarks = [
+        f"line {split_location(each.location)[1]}: {each.detail}" for each in remarks[:MOST_REMARKS]
+    ]
+
+
+def _name_largest_copy(finding: Finding, run: Run) -> None:
+    """Only a debug run's log tells variables apart."""
+    moved = [each for each in run.profile.movements if each.kind == "transfer" and each.metric == "bytes"]
+    if largest := max(moved, key=lambda each: each.value or 0, default=None):
+        finding.location = largest.location
+        finding.evidence += (
+            f" In the debug run, {largest.region} moved most: {quantity(largest.value, 'bytes')}."
+        )
+    implicit = (each for each in run.profile.remarks if each.metric == "implicit_copy")
+    finding.remarks = list(dict.fromkeys(f"{each.location}: {each.detail}" for each in implicit))[
+        :MOST_REMARKS
+    ]

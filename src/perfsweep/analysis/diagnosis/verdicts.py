@@ -1,0 +1,165 @@
+"""Applies every pattern to every place of a run, and keeps the verdicts that are worth a row."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from perfsweep.analysis.diagnosis.curves import curve_facts
+from perfsweep.analysis.diagnosis.patterns import Pattern, Rule, first_value, load_patterns
+from perfsweep.analysis.diagnosis.places import Place, find_places, uses_gpu
+from perfsweep.analysis.diagnosis.pointers import point_out
+from perfsweep.analysis.findings import Finding
+from perfsweep.analysis.run import Run
+from perfsweep.knowledge.library import Knowledge
+
+#: Only a run's longest places are reported as clear, so that findings.json stays small.
+CLEAR_PLACES = 12
+#: Where others were measured, a place with this share of the run is still named as not measured.
+UNMEASURED_SHARE = 0.05
+_STATUSES = ("found", "clear", "not_measured")
+_CONFIDENCES = ("measured", "likely", "possible")
+
+
+@dataclass
+class _Verdict:
+    pattern: Pattern
+    place: Place
+    #: None if no rule decided.
+    rule: Rule | None
+    #: The pattern of which this one is only a symptom here.
+    cause: Pattern | None = None
+
+    @property
+    def found(self) -> bool:
+        return self.rule is not None and self.rule.status == "found" and not self.cause
+
+    @property
+    def whole(self) -> bool:
+        return self.place.region.kind == "program"
+
+    @property
+    def doubt(self) -> int:
+        return _CONFIDENCES.index(self.rule.confidence) if self.rule else len(_CONFIDENCES)
+
+
+def diagnose(runs: list[Run], knowledge: Knowledge) -> list[Finding]:
+    """What was found, by the time at stake; then what is clear; then what was not measured."""
+    patterns = load_patterns(knowledge)
+    curves = curve_facts(runs)
+    parallel_groups = {run.group for run in runs if run.status == "ok" and run.workers > 1 and run.group}
+    findings = []
+    for run in (run for run in runs if run.status == "ok"):
+        verdicts = _judge(patterns, find_places(run, knowledge, curves.get(run.id, {})))
+        for pattern in patterns:
+            # Another run, or the GPU's own patterns, answer these questions better.
+            elsewhere = (pattern.device == "cpu" and uses_gpu(run)) or (
+                pattern.parallel and run.workers == 1 and run.group in parallel_groups
+            )
+            kept = _worth_a_row([each for each in verdicts if each.pattern is pattern])
+            findings += [_finding(run, each, knowledge) for each in kept if each.rule or not elsewhere]
+    return sorted(findings, key=_rank)
+
+
+def _judge(patterns: list[Pattern], places: list[Place]) -> list[_Verdict]:
+    verdicts = [
+        _Verdict(pattern, place, pattern.decide(place.facts))
+        for place in places
+        for pattern in patterns
+        if place.device in pattern.devices
+        and (
+            place.region.kind in pattern.applies_to or (place.region.kind == "program" and not pattern.fault)
+        )
+    ]
+    for verdict in verdicts:
+        if verdict.place.region.kind not in verdict.pattern.applies_to:
+            verdict.rule = None
+    found = [each for each in verdicts if each.found]
+    for cause in sorted(found, key=lambda each: each.doubt):
+        explained = cause.rule.explains if cause.rule and not cause.cause else []
+        for symptom in (each for each in found if each.pattern.id in explained):
+            # A guess never overrules a measurement.
+            if _covers(cause, symptom) and cause.doubt <= max(1, symptom.doubt):
+                symptom.cause = symptom.cause or cause.pattern
+    return verdicts
+
+
+def _covers(cause: _Verdict, symptom: _Verdict) -> bool:
+    """Whether both speak of the same time. A place with half of the run speaks for all of it."""
+    if cause.place is symptom.place or (cause.whole and cause.place.device == symptom.place.device == "cpu"):
+        return True
+    return symptom.whole and (_share(cause) or 0) >= 0.5
+
+
+def _worth_a_row(verdicts: list[_Verdict]) -> Iterator[_Verdict]:
+    """Of one pattern's verdicts on one run."""
+    parts = [each for each in verdicts if not each.whole]
+    whole = next((each for each in verdicts if each.whole), None)
+    found = [each for each in parts if each.found]
+    best = min((each.doubt for each in found), default=len(_CONFIDENCES))
+    if whole and whole.found and whole.doubt < best:
+        yield whole
+        return
+    yield from found
+    if not verdicts or verdicts[0].pattern.fault:
+        return
+    clear = [each for each in parts[:CLEAR_PLACES] if each.rule and not each.found]
+    yield from clear
+    if found or clear:
+        unknown = (each for each in parts if not each.rule and each.place.device == "gpu")
+        yield from (each for each in unknown if (_share(each) or 0) >= UNMEASURED_SHARE)
+    elif whole and not whole.rule and parts and parts[0].place.device == "gpu":
+        # The longest kernel tells best which counters are missing.
+        yield _Verdict(whole.pattern, Place(whole.place.region, "gpu", parts[0].place.facts), None)
+    elif whole:
+        yield whole
+
+
+def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
+    pattern, rule, facts, region = verdict.pattern, verdict.rule, verdict.place.facts, verdict.place.region
+    finding = Finding(pattern.id, run.id, region.name, "clear", "", title=pattern.title, label=region.label)
+    finding.time_share = None if verdict.whole and not verdict.found else _share(verdict)
+    if rule is None:
+        finding.status, finding.evidence = "not_measured", pattern.doubt(facts)
+        finding.remedy = _how_to_settle(run, pattern)
+        return finding
+    finding.evidence, finding.confidence = pattern.evidence(rule, facts), rule.confidence
+    if verdict.cause:
+        finding.evidence = (
+            f"Only a symptom of {verdict.cause.id}. {pattern.evidence(rule, facts, note=False)}"
+        )
+    elif rule.status == "found":
+        finding.status, finding.remedy = "found", pattern.remedy
+        _weigh(finding, rule.local_gain(facts), knowledge.topic("diagnosis"))
+        point_out(finding, run, region, rule.points_at)
+    return finding
+
+
+def _weigh(finding: Finding, local_gain: float, figures: Mapping[str, Mapping[str, float]]) -> None:
+    if finding.time_share is not None:
+        finding.gain_at_most = finding.time_share * local_gain
+    if local_gain < figures["least_local_gain"]["value"]:
+        finding.evidence += " It is present, but something else sets the pace here."
+    else:
+        finding.costs_time = (
+            finding.gain_at_most is None or finding.gain_at_most >= figures["least_gain"]["value"]
+        )
+
+
+def _share(verdict: _Verdict) -> float | None:
+    own = verdict.rule.share if verdict.rule else []
+    share = first_value([*own, "time_share"], verdict.place.facts)
+    return None if share is None else min(1.0, max(0.0, share))
+
+
+def _how_to_settle(run: Run, pattern: Pattern) -> str:
+    gpu = run.hardware.gpu or run.profile.hardware.gpu
+    known = "cpu" if pattern.device == "cpu" else gpu.vendor if gpu else ""
+    advice = pattern.settle.get(known) or " ".join(pattern.settle.values())
+    # Asking for a profiler that was tried and refused would send the user round in a circle.
+    refused = [tool.tool for tool in run.tools if tool.status != "ok" and tool.tool in advice]
+    return f"{advice} In this run {' and '.join(refused)} gave no data." if refused else advice
+
+
+def _rank(finding: Finding) -> tuple[int, bool, bool, float]:
+    """Guesses come after evidence, since their bounds are the loosest."""
+    guess = finding.status == "found" and finding.confidence == "possible"
+    return _STATUSES.index(finding.status), not finding.costs_time, guess, -(finding.gain_at_most or 0)

@@ -1,0 +1,113 @@
+"""How threads and ranks spent their time: working, waiting, or running what the others cannot share."""
+
+import re
+import statistics
+
+from perfsweep.analysis.run import Run
+from perfsweep.readers.names import decode
+from perfsweep.table.profile import Region
+
+#: A thread with less than this share of the busiest one's samples or cycles is a helper of some library.
+HELPER_SHARE = 0.01
+#: A routine is serial if one thread of each rank has at least this share of it.
+SERIAL_SHARE = 0.95
+
+_OUTLINED = re.compile(r"_omp_fn|omp_par|omp_outlined|\.DIR\.OMP|\$omp\$|\$ck_L|^__nv_|\.extracted|@li\.")
+_RUNTIME = re.compile(
+    r"_*(gomp|omp|kmp|kmpc|p?mpi\w*|opal|ompi|mca|ucp|uct|cray\$mt)_|0x|\[unknown", re.IGNORECASE
+)
+_MATHS = re.compile(
+    r"(_+(ieee754|libm|svml|[fgpr][sd]|mth_i|cray2?)_d?|_ZGV\w+?_|_*|amd_(opt_)?)"
+    r"(pow[if]?|exp(2|10|m1)?|log(2|10|1p)?|a?(sin|cos|tan)h?|atan2|sincos|cbrt|erfc?|hypot|fmod)f?"
+    r"(\d*(_(fma\d?|avx\d*|sse\d*|finite|inline|compat|[a-z]\d|\d+))*)(@.*)?"
+)
+
+
+def routines(run: Run) -> list[Region]:
+    """The program's own routines and regions, longest first, without those of runtimes and libraries."""
+    leaves = ((region, region.name.rpartition(" > ")[2]) for region in run.profile.of_kind("region"))
+    return [region for region, leaf in leaves if not (_RUNTIME.match(leaf) or _MATHS.fullmatch(leaf))]
+
+
+def balance(run: Run, region: Region, metric: str) -> float | None:
+    """The mean over the largest: the share of the busiest worker's load that the others have, on average."""
+    cycles = region.workers.get("cycles", {})
+    idle = {worker for worker, value in cycles.items() if value < HELPER_SHARE * max(cycles.values())}
+    loads = [value for worker, value in region.workers.get(metric, {}).items() if worker not in idle]
+    loads = sorted(loads, reverse=True)[: run.workers if run.threads else None]
+    return statistics.fmean(loads) / loads[0] if len(loads) > 1 and loads[0] > 0 else None
+
+
+def sample_facts(run: Run) -> dict[str, float]:
+    """About the whole program, from time samples."""
+    program = run.profile.program
+    sampled = program.metrics.get("sampled_time")
+    if not sampled:
+        return {}
+    waiting = program.metrics.get("openmp_wait_time", 0) + program.metrics.get("mpi_time", 0)
+    useful = sampled - waiting
+    facts = {"wait_share": waiting / sampled}
+    if useful > 0:
+        maths = (each for each in run.profile.of_kind("region") if _MATHS.fullmatch(each.name))
+        facts["maths_share"] = sum(each.metrics.get("self_time", 0) for each in maths) / useful
+    team = _team(run)
+    if len(team) < 2:
+        return facts
+    span = max(team.values())
+    work = {worker: program.workers.get("useful_time", {}).get(worker, 0) for worker in team}
+    facts["busiest_wait_share"] = max(0, 1 - max(work.values()) / span)
+    for routine in routines(run):
+        for worker, seconds in _serial_time(run, routine).items():
+            work[worker] = max(0, work.get(worker, 0) - seconds)
+    most, mean = max(work.values()), statistics.fmean(work.values())
+    return facts | {"time_balance": mean / most if most else 1, "imbalance_share": (most - mean) / span}
+
+
+def serial_facts(run: Run, region: Region) -> dict[str, float]:
+    """About one routine of a run with several threads."""
+    if (run.threads or 1) < 2 or not (team := _team(run)) or "self_time" not in region.workers:
+        return {}
+    return {"serial_share": max(_serial_time(run, region).values(), default=0) / max(team.values())}
+
+
+def most_uneven(run: Run) -> Region | None:
+    team = max(2, len(_team(run)))
+
+    def excess(region: Region) -> float:
+        loads = region.workers.get("self_time", {}).values()
+        return 0 if _serial_time(run, region) else max(loads, default=0) - sum(loads) / team
+
+    return max((each for each in routines(run) if excess(each) > 0), key=excess, default=None)
+
+
+def _team(run: Run) -> dict[str, float]:
+    """Sampled seconds by worker. Threads that slept throughout have no samples, but belong to the team."""
+    sampled = run.profile.program.workers.get("sampled_time", {})
+    ordered = sorted(sampled, key=sampled.__getitem__, reverse=True)
+    if not ordered or sampled[ordered[0]] <= 0:
+        return {}
+    if not run.threads:
+        return {
+            each: sampled[each] for each in ordered if sampled[each] >= HELPER_SHARE * sampled[ordered[0]]
+        }
+    size = run.threads * len({_rank(worker) for worker in ordered})
+    return {each: sampled[each] for each in ordered[:size]} | {
+        f"asleep {n}": 0 for n in range(len(ordered), size)
+    }
+
+
+def _serial_time(run: Run, region: Region) -> dict[str, float]:
+    """Seconds by worker, if the routine lies outside parallel constructs and only first threads run it."""
+    loads = region.workers.get("self_time", {})
+    if _OUTLINED.search(region.name) or decode(region.name).ordinal is not None or run.threads == 1:
+        return {}
+    first = {worker: seconds for worker, seconds in loads.items() if worker.endswith("thread 0")}
+    threaded = any("thread" in worker and not worker.endswith("thread 0") for worker in _team(run))
+    is_serial = (threaded or (run.threads or 1) > 1) and sum(first.values()) >= SERIAL_SHARE * sum(
+        loads.values()
+    )
+    return first if is_serial else {}
+
+
+def _rank(worker: str) -> str:
+    return worker.partition("thread")[0]

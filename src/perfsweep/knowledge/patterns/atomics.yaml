@@ -1,0 +1,49 @@
+atomics:
+  title: Contended atomics
+  order: 15
+  devices: [gpu]
+  applies_to: [kernel]
+  signature: Atomics are frequent, and the kernel is near no roof.
+  thresholds:
+    frequent:
+      of: [atomic_share]
+      side: at_least
+      value: 0.1
+      unit: fraction
+      says: "{} of its memory requests are atomic"
+      reason: >-
+        An atomic in the loop body comes with a few loads, and gives 10 to 50%. A reduction makes one for each
+        gang, and stays far below.
+    unit_busy:
+      of: [atomic_unit_busy]
+      side: at_least
+      value: 0.3
+      unit: fraction
+      says: the atomic units are busy for {} of the time
+      reason: Nsight Compute names a stall once it takes 30% of the cycles.
+    memory_or_compute_bound:
+      of: ["max(memory_roof_share, compute_share)", memory_roof_share, compute_share]
+      side: at_least
+      value: 0.6
+      unit: fraction
+      says: it reaches {} of the memory or compute roof
+      reason: From 60% on, Nsight Compute takes that roof for the limit.
+  rules:
+    - &atomics
+      status: found
+      when: [frequent, not memory_or_compute_bound]
+      also: [unit_busy]
+      gain: [1 - memory_roof_share, 1 - flop_roof_share]
+      explains: [global_memory_traffic, divergent_branching, device_occupancy, bank_conflicts]
+    - {status: clear, when: [frequent, memory_or_compute_bound], note: The atomics keep pace.}
+    - {<<: *atomics, when: [frequent], confidence: likely}
+    - {<<: *atomics, when: [unit_busy], also: []}
+    - {status: clear, when: [not frequent]}
+  remedy: >-
+    Replace `atomic` on a scalar with a `reduction` clause. For an array, sum into a private copy for each thread
+    or gang and add the copies once, or turn the scatter into a gather in which each thread owns its result.
+  settle:
+    nvidia: Count with ncu. For an import, export the raw page of `--set full`.
+    amd: >-
+      Count with rocprofv3 or rocprof. For an import, collect TA_FLAT_ATOMIC_WAVEFRONTS_sum and
+      TA_TOTAL_WAVEFRONTS_sum.

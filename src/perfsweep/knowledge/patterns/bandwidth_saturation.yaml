@@ -1,0 +1,119 @@
+bandwidth_saturation:
+  title: Saturated memory bandwidth
+  order: 2
+  devices: [cpu]
+  applies_to: [region, program]
+  signature: Memory or L3 bandwidth is near the measured peak, and the speed-up flattens.
+  thresholds:
+    at_roof:
+      of: [memory_roof_share]
+      side: at_least
+      value: 0.8
+      unit: fraction
+      says: memory delivers {} of its roof for these cores
+      reason: The limit of ClusterCockpit, Nsight Compute and rocprof-compute alike.
+    at_l3_roof:
+      of: [l3_roof_share]
+      side: at_least
+      value: 0.8
+      unit: fraction
+      says: L3 delivers {} of its roof for these cores
+      reason: Likewise.
+    declared_at_roof:
+      of: [declared_memory_share]
+      side: at_least
+      value: 0.8
+      unit: fraction
+      says: the declared bytes need {} of the memory roof
+      reason: Likewise.
+    declared_in_cache:
+      of: [declared_memory_share]
+      side: at_least
+      value: 1.5
+      unit: fraction
+      says: the declared bytes need {} of the memory roof
+      reason: Memory cannot deliver this much, even to a loop that only reads, so caches serve the data.
+    streams:
+      of: [first_bandwidth_per_worker]
+      side: at_least
+      value: 5.0e+9
+      unit: bytes/s
+      says: each worker of the smallest run moves {}
+      reason: One core streams 10 to 30 GB/s. Far below that, something else is its limit.
+    bandwidth_flattens:
+      of: [bandwidth_efficiency]
+      side: below
+      value: 0.7
+      unit: fraction
+      says: each worker here gets {} of that
+      reason: Lower clocks on a busy socket explain a loss of up to 30%.
+    bandwidth_holds:
+      of: [bandwidth_over_best]
+      side: at_least
+      value: 0.8
+      unit: fraction
+      says: the total is {} of the best with fewer workers
+      reason: A saturated interface stays near its peak. A fall has another cause.
+    poor_scaling:
+      of: [efficiency]
+      side: below
+      value: 0.8
+      unit: fraction
+      says: parallel efficiency is {}
+      reason: POP's limit.
+    flat:
+      of: [slope]
+      side: below
+      value: 0.5
+      says: the last step gains with a slope of {}
+      reason: Halfway between a plateau (0) and perfect scaling (1).
+    gained:
+      of: [speedup]
+      side: at_least
+      value: 1.2
+      says: the speed-up is {}
+      reason: One core cannot use all of a socket's bandwidth, so a second always gains something.
+    no_slower:
+      of: [speed_over_best]
+      side: at_least
+      value: 0.9
+      unit: fraction
+      says: the speed is {} of the best with fewer workers
+      reason: A plateau stays level, within the noise.
+    work_slows:
+      of: [useful_time_growth]
+      side: at_least
+      value: 1.4
+      says: the same work takes {} times the CPU time, waits aside
+      reason: Lower clocks on a busy socket explain up to 1.4 times.
+  rules:
+    - &saturated
+      status: found
+      when: [at_roof]
+      also: [poor_scaling]
+      gain: [1 - flop_roof_share]
+      points_at: hottest
+      explains: [instruction_mix, instruction_throughput, scalar_hot_loop, false_sharing]
+    - {<<: *saturated, when: [at_l3_roof]}
+    - {<<: *saturated, when: [streams, bandwidth_flattens, bandwidth_holds], also: [], confidence: likely, unless: [not at_roof]}
+    - {status: clear, when: [not at_roof]}
+    - {status: clear, when: [not streams], confidence: likely}
+    - {status: clear, when: [streams, not bandwidth_flattens], confidence: likely}
+    - {<<: *saturated, when: [declared_at_roof], unless: [declared_in_cache], confidence: likely, gain: [1 - declared_flop_share]}
+    - {status: clear, when: [not poor_scaling], confidence: likely}
+    - {status: clear, when: [not work_slows], confidence: likely}
+    - {<<: *saturated, when: [poor_scaling, flat, gained, no_slower, work_slows], also: [], confidence: likely, gain: [1 - efficiency]}
+    - status: found
+      when: [poor_scaling, flat, gained, no_slower]
+      confidence: possible
+      gain: [1 - efficiency]
+      note: This rests on timings alone, and serial code gives the same curve. Samples from perf would tell them apart.
+    - {status: clear, when: [not declared_at_roof], confidence: possible, note: The real traffic may be higher.}
+  remedy: >-
+    Move fewer bytes: fuse loops that sweep the same arrays, block them so that a slice stays in cache, replace
+    temporary arrays (array syntax makes hidden ones) with scalars, and use `real32` where it is enough. More
+    threads on the same memory will not help.
+  settle:
+    cpu: >-
+      Count with likwid (group MEM or MEM_DP) beside measured ceilings or a likwid-bench result, or time 1, 2, 4
+      and more threads up to a full socket.

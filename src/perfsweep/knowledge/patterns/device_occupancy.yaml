@@ -1,0 +1,71 @@
+device_occupancy:
+  title: Too few waves to fill the GPU
+  order: 10
+  devices: [gpu]
+  applies_to: [kernel]
+  signature: A launch has too few waves, or registers let too few be resident, and no roof is near.
+  thresholds:
+    small_grid:
+      of: [device_fill]
+      side: below
+      value: 0.3
+      unit: fraction
+      says: a launch has waves for {} of the GPU's slots
+      reason: >-
+        Full bandwidth needs about 6 bytes in flight for each thread slot (bandwidth times latency). With two or
+        three loads of 8 bytes in flight in each thread, that takes about 30% of the slots.
+    few_resident:
+      of: [occupancy]
+      side: below
+      value: 0.3
+      unit: fraction
+      says: occupancy is {}
+      reason: The same 30%. Nsight Compute hints from 80% down, where most kernels lose nothing.
+    limited:
+      of: [occupancy_limit]
+      side: below
+      value: 0.3
+      unit: fraction
+      says: registers, shared memory and block size allow an occupancy of {}
+      reason: The same 30%.
+    near_roof:
+      of: [nearest_roof_share]
+      side: at_least
+      value: 0.6
+      unit: fraction
+      says: it reaches {} of its nearest roof
+      reason: Nsight Compute blames latency only if compute and memory are both under 60%.
+    brief:
+      of: [launch_time]
+      side: below
+      value: 2.0e-5
+      unit: s
+      says: a launch runs for {}
+      reason: Starting and draining a full grid takes about 10 µs, so more waves would gain little.
+  rules:
+    - {status: clear, when: [near_roof], note: More waves would not help.}
+    - {status: clear, when: [small_grid, brief], note: It ends too soon for its size to matter.}
+    - &small
+      status: found
+      when: [small_grid, not near_roof]
+      gain: [1 - device_fill, 1 - nearest_roof_share]
+      explains: [global_memory_traffic, divergent_branching]
+    - {<<: *small, when: [small_grid], confidence: likely}
+    - &resident
+      status: found
+      when: [few_resident, not near_roof]
+      unless: [brief]
+      also: [limited]
+      gain: [1 - occupancy, 1 - nearest_roof_share]
+    - {status: clear, when: [not few_resident]}
+    - {status: clear, when: [few_resident, brief], note: It ends before the GPU has filled.}
+    - {<<: *resident, when: [limited], also: [], gain: [1 - occupancy_limit], confidence: possible}
+    - {status: clear, when: [not small_grid, not limited]}
+    - {status: clear, when: [not small_grid], confidence: likely, note: A limit from registers was not measured.}
+  remedy: >-
+    Give each launch more parallel work: `collapse` the loops over columns and levels, use `gang vector` or
+    `teams distribute parallel do simd`, and drop a small `num_gangs` or `num_teams`. If registers are the limit,
+    split the loop body, shrink private arrays, or cap the registers (nvfortran: `-gpu=maxregcount:N`).
+  settle:
+    nvidia: Count with ncu. For an import, use `--set full`.
+    amd: Count with rocprofv3 or rocprof. For an import, collect SQ_WAVES, SQ_WAVE_CYCLES and GRBM_GUI_ACTIVE.

@@ -1,0 +1,37 @@
+divergent_branching:
+  title: Idle lanes
+  order: 13
+  devices: [gpu]
+  applies_to: [kernel]
+  signature: Many of a wave's lanes sit out its instructions.
+  thresholds:
+    idle_lanes:
+      of: [lane_utilisation]
+      side: below
+      value: 0.75
+      unit: fraction
+      says: "{} of a wave's lanes are active"
+      reason: Nsight Compute's limit of 24 threads in 32.
+    one_lane:
+      of: [lane_utilisation]
+      side: below
+      value: 0.05
+      unit: fraction
+      says: "{} of a wave's lanes are active"
+      reason: One lane in 32 is 3%. No branch does that throughout; a loop without vector parallelism does.
+  rules:
+    - &idle
+      status: found
+      when: [one_lane]
+      note: The loop is spread over waves, but not over their lanes.
+      gain: [1 - lane_utilisation, 1 - memory_roof_share]
+      explains: [global_memory_traffic]
+    - {<<: *idle, when: [idle_lanes], note: "", explains: []}
+    - {status: clear, when: [not idle_lanes]}
+  remedy: >-
+    Make neighbouring points take the same branch: sort or pack them by case (sea and land, wet and dry), move
+    tests that do not depend on the point out of the loop, and turn short branches into `merge`. If the loop has
+    no branch, add `vector` or `simd`, and `collapse` an inner loop that is shorter than a wave.
+  settle:
+    nvidia: Count with ncu. For an import, use `--set full`.
+    amd: Count with rocprofv3 or rocprof. For an import, collect VALUUtilization.

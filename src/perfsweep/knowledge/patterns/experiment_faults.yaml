@@ -1,0 +1,145 @@
+serial_hot_loop:
+  title: A hot loop runs serially
+  order: 16
+  fault: true
+  devices: [cpu, gpu]
+  applies_to: [region, kernel]
+  signature: One thread runs a long routine while the others wait, or the compiler made a serial kernel.
+  thresholds:
+    alone:
+      of: [serial_share]
+      side: at_least
+      value: 0.2
+      unit: fraction
+      says: one thread runs it alone for {} of the run
+      reason: POP accepts a loss of up to 20%. By Amdahl's law, more threads can then gain five times at most.
+    refused:
+      of: [not_offloaded_remarks]
+      side: at_least
+      value: 1
+      unit: count
+      says: "loops here that the compiler reports as not parallel: {}"
+      reason: The compiler's own word.
+    one_block:
+      of: [grid_threads / block_threads]
+      side: below
+      value: 2
+      unit: count
+      says: "blocks in a launch: {}"
+      reason: A serial inner loop is normal. A kernel of one block has no parallel outer loop either.
+  rules:
+    - status: found
+      when: [alone]
+      share: [serial_share]
+      gain: [1 - 1 / workers]
+      explains: [load_imbalance, synchronization]
+    - {status: found, when: [refused, one_block]}
+  remedy: >-
+    Put `!$omp parallel do` on its outer loop. On a GPU, replace `kernels` with `parallel loop`, and name the
+    `private` and `reduction` variables that the compiler took for dependences. If this is set-up or output, run
+    more steps, or `rank_by` a time that leaves it out.
+scalar_hot_loop:
+  title: A hot loop stayed scalar
+  order: 17
+  fault: true
+  devices: [cpu]
+  applies_to: [region]
+  signature: The compiler vectorised no loop of a hot routine, and says why.
+  thresholds:
+    hot:
+      of: [time_share]
+      side: at_least
+      value: 0.1
+      unit: fraction
+      says: it takes {} of the run
+      reason: Vectors rarely more than halve a real loop's time, and a gain under 5% is hard to measure.
+    refused:
+      of: [not_vectorised_remarks]
+      side: at_least
+      value: 1
+      unit: count
+      says: "remarks on loops that were not vectorised: {}"
+      reason: The compiler's own word.
+    none_vectorised:
+      of: [vectorised_remarks]
+      side: below
+      value: 1
+      unit: count
+      says: "on loops that were: {}"
+      reason: Outer loops are always reported as not vectorised, so one vectorised loop clears the routine.
+    vector_code:
+      of: [vector_share]
+      side: at_least
+      value: 0.5
+      unit: fraction
+      says: vector instructions do {} of the flops
+      reason: Counters overrule remarks, which can miss inlined loops.
+  rules:
+    - status: found
+      when: [hot, refused, none_vectorised]
+      unless: [vector_code]
+      confidence: likely
+      # Eight doubles fill the widest vector.
+      gain: [7 / 8, 1 - nearest_roof_share, 1 - declared_memory_share]
+  remedy: >-
+    Remove the obstacle that the remarks name: inline the call, move I/O and `exit` out of the loop, put the
+    independent index innermost, or assert independence with `!$omp simd`.
+startup_dominated:
+  title: Start-up dominates the run
+  order: 18
+  fault: true
+  devices: [gpu]
+  applies_to: [program]
+  signature: Most of the run passes before the GPU starts work.
+  thresholds:
+    late_start:
+      of: ["max(startup_time, context_time) / traced_time", startup_time / traced_time]
+      side: at_least
+      value: 0.5
+      unit: fraction
+      says: start-up takes {} of the traced run
+      reason: The time then says more about start-up than about the kernels.
+    brief_work:
+      of: [gpu_span / run_time]
+      side: below
+      value: 0.5
+      unit: fraction
+      says: the GPU's work spans {} of the run
+      reason: Likewise. A profiler lengthens start-up, so the unprofiled run has to agree.
+  rules:
+    - status: found
+      when: [late_start, brief_work]
+      share: [1 - gpu_span / run_time]
+  remedy: >-
+    Run more steps or a larger problem, or `rank_by` a time that the program prints for its main loop. Compile for
+    the GPU's own architecture, so that nothing is compiled at the first launch.
+host_bound:
+  title: Host code limits the GPU
+  order: 19
+  fault: true
+  devices: [gpu]
+  applies_to: [program]
+  signature: Between its first and last operation the GPU is mostly idle, and launches do not explain it.
+  thresholds:
+    idle:
+      of: ["(min(gpu_span, run_time) - gpu_busy_time - (calls + copies) * launch_overhead) / min(gpu_span, run_time)"]
+      side: at_least
+      value: 0.5
+      unit: fraction
+      says: between its first and last operation the GPU waits for the host for {} of the time
+      reason: Nsight Systems' limit for low use. By Amdahl's law, faster kernels can then gain two times at most.
+    long:
+      of: [gpu_span - gpu_busy_time]
+      side: at_least
+      value: 0.5
+      unit: s
+      says: it is idle for {}
+      reason: Nsight Systems' limit for a gap. Loading code and allocating explain shorter ones.
+  rules:
+    - status: found
+      when: [idle, long]
+      share: ["(min(gpu_span, run_time) - gpu_busy_time) / run_time"]
+      points_at: hottest
+  remedy: >-
+    Offload the loops that still run on the host between kernels, even slow ones, or thread them. Overlap output
+    and MPI with kernels through `async` or `nowait`. Samples from perf name the routines.

@@ -1,0 +1,75 @@
+false_sharing:
+  title: False sharing
+  order: 7
+  devices: [cpu]
+  parallel: true
+  applies_to: [region, program]
+  signature: Loads find lines that another core has changed; no gain, or a loss, from two threads on.
+  thresholds:
+    stolen_lines:
+      of: [false_sharing_rate * 1000]
+      side: at_least
+      value: 1
+      says: "{} loads in 1,000 instructions find a line that another core has changed"
+      reason: Each costs about 100 cycles, so one in 1,000 instructions adds a fifth to a typical loop.
+    no_early_gain:
+      of: [early_speedup]
+      side: below
+      value: 1.1
+      says: the first added threads give a speed-up of {}
+      reason: Saturation and most imbalance still gain more than the noise from a second thread.
+    work_slows:
+      of: [useful_time_growth, cycle_growth / instruction_growth]
+      side: at_least
+      value: 1.8
+      says: the same work takes {} times as long on its core, waits aside
+      reason: Two busy threads that gain under 1.1 times spend at least 1.8 times the CPU time.
+    poor_scaling:
+      of: [efficiency]
+      side: below
+      value: 0.8
+      unit: fraction
+      says: parallel efficiency is {}
+      reason: POP's limit.
+    early_loss:
+      of: [early_speedup]
+      side: below
+      value: 0.9
+      says: the first added threads give a speed-up of {}
+      reason: Serial code and imbalance never make a run slower. A loss of 10% is beyond the noise.
+    threaded:
+      of: [threads]
+      side: at_least
+      value: 2
+      unit: count
+      says: "threads in each process: {}"
+      reason: Ranks share no cache lines.
+  rules:
+    - &shared
+      status: found
+      when: [stolen_lines]
+      also: [no_early_gain]
+      gain: [1 - efficiency]
+      points_at: hottest
+      explains: [instruction_throughput, instruction_mix, strided_access, scalar_hot_loop]
+    - {status: clear, when: [not stolen_lines]}
+    - {status: clear, when: [not threaded, poor_scaling]}
+    - {status: clear, when: [not poor_scaling], confidence: likely}
+    - <<: *shared
+      when: [no_early_gain, work_slows]
+      also: []
+      confidence: likely
+      note: An `atomic` on one variable, or threads that share a core, look the same.
+    - {status: clear, when: [not work_slows], confidence: likely}
+    - {status: clear, when: [not no_early_gain], confidence: possible}
+    - status: found
+      when: [early_loss]
+      confidence: possible
+      gain: [1 - efficiency]
+      note: This rests on timings alone, and barriers can do the same. Samples from perf would tell them apart.
+  remedy: >-
+    Keep each thread's writes on its own cache lines: accumulate in `private` variables or a `reduction`, make the
+    thread the last index of a shared array and pad the first to 128 bytes, and avoid `schedule(static, 1)` on a
+    loop over the first index.
+  settle:
+    cpu: Run with 1 and 2 threads under perf, or count with likwid's group FALSE_SHARE where the processor has it.

@@ -1,0 +1,76 @@
+host_device_transfers:
+  title: Copies between host and device
+  order: 9
+  devices: [gpu]
+  applies_to: [program]
+  signature: Copies outweigh kernels, or many small or slow copies recur.
+  thresholds:
+    outweigh:
+      of: [copy_time / (copy_time + kernel_time)]
+      side: at_least
+      value: 0.5
+      unit: fraction
+      says: copies take {} of the time in copies and kernels
+      reason: From here on, removing the copies gains more than any tuning of the kernels can.
+    weigh:
+      of: [copy_time / (copy_time + kernel_time)]
+      side: at_least
+      value: 0.2
+      unit: fraction
+      says: copies take {} of the time in copies and kernels
+      reason: POP accepts a loss of up to 20% to communication.
+    recur:
+      of: [copies]
+      side: at_least
+      value: 100
+      unit: count
+      says: there are {} copies
+      reason: Moving each field in once and out once takes fewer. More point to copies inside the time loop.
+    many_small:
+      of: [small_copies]
+      side: at_least
+      value: 1000
+      unit: count
+      says: "{} copies are of 64 KiB or less"
+      reason: Such a copy takes longer to start than to run, and a thousand starts take about 10 ms.
+    small_ones_weigh:
+      of: [small_copies * launch_overhead / (small_copies * launch_overhead + kernel_time)]
+      side: at_least
+      value: 0.2
+      unit: fraction
+      says: starting them takes about {} of the time in them and the kernels
+      reason: The same 20%. A trace leaves out the host's share of each copy, which is close to that of a launch.
+    slow:
+      of: [copied_bytes / copy_time / link_bandwidth]
+      side: below
+      value: 0.5
+      unit: fraction
+      says: they reach {} of the link's bandwidth
+      reason: Large copies from pinned memory come close to the link's bandwidth; others lose half or more.
+    pageable:
+      of: [pageable_bytes / copied_bytes]
+      side: at_least
+      value: 0.5
+      unit: fraction
+      says: "{} of the bytes are in memory that is not pinned"
+      reason: Pinning helps only if most bytes are pageable.
+  rules:
+    - &copies
+      status: found
+      when: [outweigh]
+      also: [recur, many_small, slow, pageable]
+      share: [(copy_time + copies * launch_overhead) / run_time]
+      points_at: largest_copy
+      explains: [host_bound]
+    - {<<: *copies, when: [weigh, recur], also: [many_small, slow, pageable]}
+    - {<<: *copies, when: [many_small, small_ones_weigh], also: []}
+    - {status: clear, when: [not weigh]}
+    - {status: clear, when: [not outweigh, not recur], note: So few copies are those of the start and the end.}
+  remedy: >-
+    Keep the fields on the GPU: put `!$acc data` or `!$omp target data` around the time loop, and mark kernels
+    `default(present)`. Update only halos and output, packed into one buffer, and pass device buffers to MPI
+    (`host_data use_device`, `use_device_addr`). Pin what still has to move (nvfortran: `-gpu=pinned`).
+    `debug: true` lists the copies by variable and line.
+  settle:
+    nvidia: Trace kernels and copies with nsys.
+    amd: Trace kernels and copies with rocprofv3 (`--kernel-trace --memory-copy-trace`) or rocprof (`--hip-trace`).

@@ -1,0 +1,89 @@
+instruction_mix:
+  title: Scalar or costly instructions
+  order: 4
+  devices: [cpu]
+  applies_to: [region, program]
+  signature: Arithmetic is scalar, buried in other instructions, or spent on divisions and library calls.
+  thresholds:
+    scalar:
+      of: [vector_share]
+      side: below
+      value: 0.5
+      unit: fraction
+      says: vector instructions do {} of the flops
+      reason: Scalar instructions then take at least four fifths of the arithmetic's issue slots.
+    computes:
+      of: [flops / instructions]
+      side: at_least
+      value: 0.02
+      says: there are {} flops for each instruction
+      reason: With fewer, the code is not numerical or is waiting, and its flops do not matter.
+    overhead:
+      of: [instructions_per_flop]
+      side: at_least
+      value: 4
+      says: a flop takes {} instructions
+      reason: Even a scalar loop needs only two or three, for its loads, stores and counter.
+    dense:
+      of: [instructions_per_flop]
+      side: below
+      value: 1
+      says: a flop takes {} instructions
+      reason: Only vector code does more flops than instructions.
+    divides:
+      of: [divide_share]
+      side: at_least
+      value: 0.3
+      unit: fraction
+      says: the divider is busy for {} of the cycles
+      reason: Nsight Compute's limit for naming one cause of stalls serves here too.
+    in_maths_library:
+      of: [maths_share]
+      side: at_least
+      value: 0.3
+      unit: fraction
+      says: "{} of the work is in the maths library (pow, exp, log, sin)"
+      reason: The same 30%.
+    vectorised:
+      of: [vectorised_remarks]
+      side: at_least
+      value: 1
+      unit: count
+      says: "vectorised loops that the compiler reports here: {}"
+      reason: Without counters, the compiler's word is the best evidence.
+    near_roof:
+      of: [nearest_roof_share]
+      side: at_least
+      value: 0.6
+      unit: fraction
+      says: it reaches {} of its nearest roof
+      reason: From 60% on, Nsight Compute takes that roof for the limit.
+    waiting:
+      of: [wait_share]
+      side: at_least
+      value: 0.2
+      unit: fraction
+      says: "{} of the samples are waits"
+      reason: From POP's 20% on, spinning distorts the counts of instructions.
+  rules:
+    - &mix
+      status: found
+      when: [divides]
+      gain: [1 - nearest_roof_share]
+      points_at: hottest
+      explains: [instruction_throughput, scalar_hot_loop]
+    - {<<: *mix, when: [in_maths_library], confidence: likely, gain: [maths_share * (1 - wait_share)]}
+    - {status: clear, when: [near_roof]}
+    - {<<: *mix, when: [scalar, computes], also: [overhead]}
+    - {status: clear, when: [not scalar], unless: [overhead]}
+    - {<<: *mix, when: [overhead, computes], unless: [waiting], confidence: likely}
+    - {status: clear, when: [dense]}
+    - {status: clear, when: [not computes], confidence: likely}
+    - {status: clear, when: [vectorised], confidence: possible}
+    - {status: clear, when: [not in_maths_library], confidence: possible, note: Scalar arithmetic would not show in samples.}
+  remedy: >-
+    Let the inner loop vectorise: inline its calls, declare pointers `contiguous`, add `!$omp simd`, and compile
+    for the processor. Multiply by a reciprocal instead of dividing, write `x*sqrt(x)` for `x**1.5` and `x**2` for
+    `x**2.0`, and move `exp` and `log` of constants out of the loop.
+  settle:
+    cpu: Count with likwid (group FLOPS_DP), or take samples with perf.

@@ -1,0 +1,88 @@
+instruction_throughput:
+  title: Instruction throughput or latency
+  order: 5
+  devices: [cpu]
+  applies_to: [region, program]
+  signature: Far below every roof, with the core issuing at its limit or waiting on a chain of results.
+  thresholds:
+    at_limit:
+      of: [cpi]
+      side: below
+      value: 0.33
+      says: an instruction takes {} cycles
+      reason: Three instructions in a cycle are 75% of what a four-wide core can retire.
+    stalls:
+      of: [cpi]
+      side: at_least
+      value: 1
+      says: an instruction takes {} cycles
+      reason: A chain of dependent operations takes 3 to 5 cycles for each, with few other instructions between.
+    in_cache:
+      of: [l1_miss_ratio, l2_bytes / 64 / instructions]
+      side: below
+      value: 0.01
+      unit: fraction
+      says: "{} of the accesses miss L1"
+      reason: At some tens of cycles each, so few misses cannot explain a cycle for every instruction.
+    little_traffic:
+      of: [memory_bytes / cycles]
+      side: below
+      value: 0.05
+      says: memory moves {} bytes in a cycle
+      reason: That is one line in more than 1,000 cycles, several times the latency of memory.
+    near_roof:
+      of: [nearest_roof_share]
+      side: at_least
+      value: 0.6
+      unit: fraction
+      says: it reaches {} of its nearest roof
+      reason: From 60% on, Nsight Compute takes that roof for the limit.
+    far_below_model:
+      of: ["max(declared_flop_share, declared_memory_share)"]
+      side: below
+      value: 0.1
+      unit: fraction
+      says: the declared work needs {} of its nearest roof
+      reason: One chain leaves at least 7 of a core's 8 pipeline slots empty. Independent scalar code reaches more.
+    compute_side:
+      of: [declared_flop_share / declared_memory_share]
+      side: at_least
+      value: 1
+      says: its flops need {} times as much of their roof as its bytes do
+      reason: The ridge of the roofline.
+    waiting:
+      of: [wait_share]
+      side: at_least
+      value: 0.2
+      unit: fraction
+      says: "{} of the samples are waits"
+      reason: From POP's 20% on, spinning distorts the cycles per instruction.
+  rules:
+    - {status: clear, when: [near_roof]}
+    - &throughput
+      status: found
+      when: [at_limit, not near_roof]
+      unless: [waiting]
+      gain: [1 - nearest_roof_share]
+      points_at: hottest
+      note: The core is at its limit, so only fewer instructions help.
+    - {<<: *throughput, when: [at_limit], confidence: possible, note: "The core is at its limit, unless it spins in a wait."}
+    - {<<: *throughput, when: [stalls, in_cache], note: "It waits for results, not for data."}
+    - {status: clear, when: [stalls, not in_cache], confidence: likely, note: It waits for data.}
+    - {<<: *throughput, when: [stalls, little_traffic], confidence: possible, note: It waits for results or for a cache.}
+    - {status: clear, when: [not at_limit, not stalls]}
+    - {status: clear, when: [stalls, not little_traffic], confidence: possible, note: It seems to wait for data.}
+    - <<: *throughput
+      when: [far_below_model, compute_side]
+      confidence: possible
+      gain: [1 - declared_flop_share]
+      note: This rests on the declared work. Counters would settle it.
+    - {status: clear, when: [not far_below_model], confidence: likely}
+  remedy: >-
+    Give the core independent chains: put the loop over columns inside a recurrence over levels or time, and let
+    sums use several accumulators (`!$omp simd reduction`). If it is at its limit, run fewer instructions: hoist
+    index arithmetic and tests out of the inner loop, inline small routines, and drop bounds checks.
+  settle:
+    cpu: >-
+      Count with likwid (groups FLOPS_DP and CACHE or L2) or `perf stat -d`, or declare the loop's flops and bytes
+      under `work`.

@@ -1,0 +1,62 @@
+kernel_granularity:
+  title: Many short launches
+  order: 12
+  devices: [gpu]
+  applies_to: [kernel, program]
+  signature: Many launches, each about as short as its overhead.
+  thresholds:
+    brief:
+      of: [launch_time / launch_overhead]
+      side: below
+      value: 2
+      says: a launch runs for {} times its overhead
+      reason: Overhead is then a third of the cost or more.
+    short:
+      of: [launch_time]
+      side: below
+      value: 5.0e-5
+      unit: s
+      says: that is {}
+      reason: >-
+        A longer kernel can sweep about 100 MB, which is a sound size. If its launch costs as much, the runtime
+        is slow for all kernels alike.
+    overhead_outweighs:
+      of: [kernel_time / (calls * launch_overhead)]
+      side: below
+      value: 1
+      says: the kernels together run for {} times as long as their launches take
+      reason: From here on, launching less often gains more than any tuning of the kernels can.
+    many:
+      of: [calls]
+      side: at_least
+      value: 100
+      unit: count
+      says: there are {} launches
+      reason: Fewer launches cost about a millisecond in all.
+    traced:
+      of: [time]
+      side: at_least
+      value: 0
+      unit: s
+      says: they run for {} in all
+      reason: Only a trace sees every launch. A counter pass samples a few.
+  rules:
+    - &launches
+      status: found
+      when: [brief, short, many]
+      share: [calls * (launch_time + launch_overhead) / run_time]
+      # Even an empty kernel runs for a while, so fusing can save some of the kernels' own time too.
+      gain: [1 - launch_time * nearest_roof_share / (launch_time + launch_overhead)]
+      points_at: most_launched
+      explains: [device_occupancy, host_bound]
+    - {<<: *launches, when: [overhead_outweighs, many]}
+    - {status: clear, when: [not brief]}
+    - {status: clear, when: [brief, not short]}
+    - {status: clear, when: [not many, traced]}
+  remedy: >-
+    Launch less often: move the host loop over levels, tracers or blocks into the kernel and `collapse` it, and
+    fuse neighbouring loops into one `parallel` or `target teams` region. Where loops cannot merge, queue them
+    with `async` or `nowait` and wait once.
+  settle:
+    nvidia: Trace the launches with nsys.
+    amd: Trace the launches with rocprofv3 (`--kernel-trace`) or rocprof (`--stats`).

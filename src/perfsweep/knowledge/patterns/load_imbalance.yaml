@@ -1,0 +1,77 @@
+load_imbalance:
+  title: Load imbalance
+  order: 1
+  devices: [cpu]
+  parallel: true
+  applies_to: [region, program]
+  signature: Work differs between threads or ranks, and the speed-up falls short from the start.
+  thresholds:
+    uneven_time:
+      of: [time_balance]
+      side: below
+      value: 0.8
+      unit: fraction
+      says: the average worker computes for {} as long as the busiest
+      reason: POP's limit for load balance.
+    uneven_flops:
+      of: [flop_balance]
+      side: below
+      value: 0.7
+      unit: fraction
+      says: the average worker does {} of the busiest one's flops
+      reason: Counts only stand in for time, so the limit lies between POP's 80% and the 60% that TALP marks red.
+    uneven_instructions:
+      of: [instruction_balance]
+      side: below
+      value: 0.7
+      unit: fraction
+      says: the average worker runs {} of the busiest one's instructions
+      reason: Likewise. Spinning in a wait counts as instructions, so even counts prove nothing.
+    computes:
+      of: [flops / instructions]
+      side: at_least
+      value: 0.001
+      says: there are {} flops for each instruction
+      reason: With fewer, the flops are incidental and say nothing about the work.
+    poor_scaling:
+      of: [efficiency]
+      side: below
+      value: 0.8
+      unit: fraction
+      says: parallel efficiency is {}
+      reason: POP's limit.
+    poor_from_the_start:
+      of: [early_efficiency]
+      side: below
+      value: 0.8
+      unit: fraction
+      says: it is {} at the first step
+      reason: Imbalance shows with two workers, whereas shared hardware runs out later.
+    gaining:
+      of: [slope]
+      side: at_least
+      value: 0.5
+      says: the last step gains with a slope of {}
+      reason: Uneven shares still shrink as workers are added. Halfway between a plateau (0) and perfect scaling (1).
+  rules:
+    - &uneven
+      status: found
+      when: [uneven_time]
+      gain: [imbalance_share]
+      points_at: most_uneven
+      explains: [synchronization, instruction_throughput, false_sharing]
+    - {status: clear, when: [not uneven_time]}
+    - {<<: *uneven, when: [uneven_flops, computes], gain: [1 - flop_balance], explains: [synchronization, instruction_throughput, instruction_mix, false_sharing]}
+    - {status: clear, when: [not uneven_flops], unless: [not computes]}
+    - {<<: *uneven, when: [uneven_instructions], gain: [1 - instruction_balance], confidence: likely}
+    - {status: clear, when: [not poor_scaling], confidence: likely}
+    - status: found
+      when: [poor_scaling, poor_from_the_start, gaining]
+      confidence: possible
+      gain: [1 - efficiency]
+      note: This rests on timings alone. Samples from perf would settle it.
+  remedy: >-
+    Share the work out evenly: use `schedule(dynamic)` or `schedule(static, 1)` where the cost varies along the
+    loop, `collapse` a short outer loop, and weight the ranks' subdomains by their wet or sunlit points.
+  settle:
+    cpu: Run with 2 or more threads or ranks under perf, or under likwid with the group FLOPS_DP.

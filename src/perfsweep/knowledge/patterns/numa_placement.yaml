@@ -1,0 +1,94 @@
+numa_placement:
+  title: Data in the wrong NUMA domain
+  order: 8
+  devices: [cpu]
+  parallel: true
+  applies_to: [region, program]
+  signature: Much of the traffic is remote, or a second NUMA domain adds nothing.
+  thresholds:
+    remote:
+      of: [remote_share]
+      side: at_least
+      value: 0.25
+      unit: fraction
+      says: "{} of the data come from another domain"
+      reason: Pages that all lie in one of two domains give 50%, and halos a few percent. This is halfway.
+    little_traffic:
+      of: [memory_roof_share]
+      side: below
+      value: 0.1
+      unit: fraction
+      says: memory delivers {} of its roof
+      reason: One domain of eight can still deliver this much, wherever the data lie.
+    several_domains:
+      of: [numa_domains]
+      side: at_least
+      value: 2
+      unit: count
+      says: "NUMA domains in the node: {}"
+      reason: With one, all memory is local.
+    streams:
+      of: [first_bandwidth_per_worker]
+      side: at_least
+      value: 5.0e+9
+      unit: bytes/s
+      says: each worker of the smallest run moves {}
+      reason: One core streams 10 to 30 GB/s. Far below that, placement matters little.
+    bandwidth_falls:
+      of: [bandwidth_over_best]
+      side: below
+      value: 0.8
+      unit: fraction
+      says: the bandwidth is {} of the best with fewer workers
+      reason: Saturation alone keeps it level. Remote accesses lower it.
+    bandwidth_grows:
+      of: [bandwidth_over_best]
+      side: at_least
+      value: 1.5
+      unit: fraction
+      says: the bandwidth is {} of the best with fewer workers
+      reason: Halfway between one memory interface and two.
+    flat_across_domains:
+      of: [slope_across_domains]
+      side: below
+      value: 0.25
+      says: beyond one domain the speed grows with a slope of {}
+      reason: With local data, each domain brings its own bandwidth and the slope is near 1.
+    gained:
+      of: [speedup]
+      side: at_least
+      value: 1.2
+      says: the speed-up is {}
+      reason: A run that gains nothing within a domain has another fault.
+    poor_scaling:
+      of: [efficiency]
+      side: below
+      value: 0.8
+      unit: fraction
+      says: parallel efficiency is {}
+      reason: POP's limit.
+  rules:
+    - {status: clear, when: [not several_domains]}
+    - &remote
+      status: found
+      when: [remote]
+      unless: [little_traffic]
+      gain: [1 - memory_roof_share, 1 - 1 / numa_domains]
+      points_at: hottest
+      explains: [strided_access, instruction_throughput, instruction_mix]
+    - {status: clear, when: [not remote]}
+    - {status: clear, when: [little_traffic]}
+    - <<: *remote
+      when: [streams, bandwidth_falls]
+      confidence: likely
+      explains: [strided_access, instruction_throughput, synchronization, load_imbalance]
+    - {status: clear, when: [not flat_across_domains], confidence: likely}
+    - {<<: *remote, when: [flat_across_domains, gained], confidence: possible, note: This rests on timings alone.}
+    - {status: clear, when: [streams, bandwidth_grows], confidence: possible}
+    - {status: clear, when: [not poor_scaling], confidence: likely}
+  remedy: >-
+    Let each thread touch its own data first: initialise arrays in a `!$omp parallel do schedule(static)` with the
+    bounds of the loops that use them, not with `source=`, array syntax or a read. Set `OMP_PROC_BIND` and
+    `OMP_PLACES=cores`, or run one rank in each domain.
+  settle:
+    cpu: Count with likwid (group NUMA or UPI), or time the threads of one NUMA domain and of two.

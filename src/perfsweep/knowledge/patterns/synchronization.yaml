@@ -1,0 +1,74 @@
+synchronization:
+  title: Synchronisation overhead
+  order: 6
+  devices: [cpu]
+  parallel: true
+  applies_to: [program]
+  signature: Even the busiest worker waits, instructions grow with the workers, or more workers are slower.
+  thresholds:
+    all_wait:
+      of: [busiest_wait_share]
+      side: at_least
+      value: 0.2
+      unit: fraction
+      says: even the busiest worker spends {} of the run in OpenMP or MPI
+      reason: POP's limit for communication efficiency is 80%.
+    mostly_waits:
+      of: [wait_share]
+      side: at_least
+      value: 0.5
+      unit: fraction
+      says: "{} of all samples are in OpenMP or MPI"
+      reason: Without samples by thread these include imbalance and serial code, so the limit is higher.
+    waits:
+      of: [wait_share]
+      side: at_least
+      value: 0.2
+      unit: fraction
+      says: "{} of all samples are in OpenMP or MPI"
+      reason: Below POP's limit, no kind of waiting matters.
+    more_instructions:
+      of: [instruction_growth]
+      side: at_least
+      value: 1.25
+      says: the same work takes {} times the instructions of the smallest run
+      reason: POP's limit for instruction scaling is 80%.
+    slower:
+      of: [speed_over_best]
+      side: below
+      value: 0.9
+      unit: fraction
+      says: the speed is {} of the best with fewer workers
+      reason: A loss of 10% is beyond the noise of five repeats.
+    poor_scaling:
+      of: [efficiency]
+      side: below
+      value: 0.8
+      unit: fraction
+      says: parallel efficiency is {}
+      reason: POP's limit.
+  rules:
+    - &waits
+      status: found
+      when: [all_wait]
+      also: [slower]
+      gain: [wait_share]
+      points_at: hottest
+      explains: [instruction_throughput, instruction_mix, false_sharing, bandwidth_saturation]
+    - {status: clear, when: [not all_wait]}
+    - {<<: *waits, when: [mostly_waits], confidence: likely, note: Samples by thread would rule out imbalance and serial code.}
+    - {status: clear, when: [not waits]}
+    - {<<: *waits, when: [more_instructions, poor_scaling], confidence: likely, gain: [1 - efficiency], explains: [instruction_throughput, false_sharing]}
+    - {status: clear, when: [not more_instructions], confidence: likely}
+    - {status: clear, when: [not poor_scaling], confidence: likely}
+    - status: found
+      when: [slower]
+      confidence: possible
+      gain: [1 - efficiency]
+      note: This rests on timings alone. Samples from perf would settle it.
+  remedy: >-
+    Meet less often: put `!$omp parallel do` on the outermost loop, keep one parallel region across several loops,
+    and add `nowait` where the next loop does not need this one. Replace `critical` and `atomic` with `reduction`.
+    In MPI, merge small messages and reductions, and overlap halo exchanges with computing.
+  settle:
+    cpu: Run with 2 or more threads or ranks under perf.

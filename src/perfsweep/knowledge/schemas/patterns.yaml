@@ -1,0 +1,63 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: Performance patterns, and faults of an experiment, by id.
+type: object
+additionalProperties:
+  type: object
+  additionalProperties: false
+  required: [title, order, devices, applies_to, signature, thresholds, rules, remedy]
+  properties:
+    title: {type: string}
+    order: {type: integer, description: Its place in lists and grids.}
+    fault: {type: boolean, description: "True for a fault of the experiment, which is reported only where it is found."}
+    parallel: {type: boolean, description: True if it takes several threads or ranks to occur.}
+    devices: {type: array, minItems: 1, items: {type: string, enum: [cpu, gpu]}, description: The runs that it concerns.}
+    applies_to:
+      type: array
+      minItems: 1
+      items: {type: string, enum: [program, region, kernel]}
+      description: What is examined. The whole program is reported only if no kernel or region shows the pattern.
+    signature: {type: string, description: What the pattern looks like.}
+    thresholds:
+      type: object
+      additionalProperties:
+        type: object
+        additionalProperties: false
+        required: [of, side, value, says, reason]
+        properties:
+          of: {$ref: "#/$defs/formulas", description: The first formula whose inputs were measured gives the quantity.}
+          side: {type: string, enum: [below, at_least], description: Where the quantity lies when the threshold holds.}
+          value: {type: number, description: "The threshold, in base units. Write a share as a fraction: 0.8 for 80%."}
+          unit: {type: string, description: "fraction, count, s, bytes, bytes/s, or nothing for a plain number."}
+          says: {type: string, pattern: "\\{\\}", description: "A clause of the evidence, with {} for the quantity."}
+          reason: {type: string, description: Why the threshold lies there.}
+    rules:
+      type: array
+      minItems: 1
+      description: The first rule whose conditions were all measured, and all hold, decides. If none does, the pattern is not measured.
+      items:
+        type: object
+        additionalProperties: false
+        required: [status, when]
+        properties:
+          status: {type: string, enum: [found, clear]}
+          when: {$ref: "#/$defs/conditions"}
+          unless: {$ref: "#/$defs/conditions", description: Any of these stops the rule. One that was not measured does not.}
+          also: {type: array, items: {type: string}, description: Thresholds whose quantities join the evidence where they hold.}
+          confidence: {type: string, enum: [measured, likely, possible], description: "Default: measured."}
+          note: {type: string, description: A sentence that ends the evidence.}
+          gain: {$ref: "#/$defs/formulas", description: Upper bounds on the share of the place's own time that the remedy saves. The lowest counts.}
+          share: {$ref: "#/$defs/formulas", description: "The share of the run's time at stake, if not that of the place."}
+          points_at: {type: string, enum: [hottest, most_uneven, most_launched, largest_copy], description: Where a finding about the whole program sends the reader.}
+          explains: {type: array, items: {type: string}, description: Patterns that are mere symptoms once this rule has matched.}
+    remedy: {type: string, description: "What to change, in Fortran and directive terms."}
+    settle:
+      type: object
+      additionalProperties: false
+      description: What to measure if no rule decides.
+      properties:
+        cpu: {type: string}
+        nvidia: {type: string}
+        amd: {type: string}
+$defs:
+  formulas: {type: array, minItems: 1, items: {type: string}}
+  conditions: {type: array, minItems: 1, items: {type: string, pattern: "^(not )?\\w+$"}, description: "Names of thresholds; `not NAME` for the other side."}
