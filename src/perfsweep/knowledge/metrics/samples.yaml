@@ -1,0 +1,25 @@
+# From samples of the CPU clock (perf, HPCToolkit) and from annotated regions (Caliper).
+self_time:
+  title: Own time
+  unit: s
+  meaning: Time in a routine or region itself, without what it calls, summed over threads and ranks.
+sampled_time:
+  title: Sampled time
+  unit: s
+  meaning: The time that all samples stand for. A thread that sleeps takes no samples of the CPU clock.
+useful_time:
+  title: Working time
+  unit: s
+  meaning: Sampled time outside the OpenMP, MPI and GPU runtimes.
+openmp_wait_time:
+  title: Time in OpenMP
+  unit: s
+  meaning: Time that threads spin in the OpenMP runtime, at barriers and locks or between parallel regions.
+mpi_time:
+  title: Time in MPI
+  unit: s
+  meaning: Time in the MPI library and its transports, waiting included.
+gpu_wait_time:
+  title: Time in the GPU runtime
+  unit: s
+  meaning: Time that the host spends in the GPU's driver and runtime, mostly waiting for kernels and copies.

@@ -1,0 +1,1 @@
+"""Caliper: .cali streams, JSON in its layouts, and text reports."""

@@ -1,0 +1,1 @@
+"""LIKWID: likwid-perfctr and likwid-mpirun, likwid-bench and likwid-topology."""

@@ -1,0 +1,1 @@
+"""Linux perf: the text of `perf stat`, `perf script` and `perf report`."""

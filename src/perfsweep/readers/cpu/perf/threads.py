@@ -1,0 +1,80 @@
+"""Turns perf's samples into records, with threads and ranks numbered from 0 instead of by system id."""
+
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from perfsweep.readers.cpu.runtimes import Owner
+from perfsweep.readers.cpu.samples import Routine, Worker, sample_records
+from perfsweep.readers.records import Reading, Record
+
+#: A thread with less than this share of the busiest thread's samples may be a helper.
+_HELPER_SHARE = 0.05
+_NAMELESS = re.compile(r"|\[unknown\]|(?:0x)?[0-9a-f]{8,}|0x[0-9a-f]+")
+
+
+class Task(NamedTuple):
+    """A thread as perf knows it. An id that was not printed is None."""
+
+    pid: int | None
+    tid: int | None
+
+
+class Samples:
+    """The summed periods of one event."""
+
+    def __init__(self, event: str) -> None:
+        self.event = event
+        self.is_clock = bool(re.search(r"(?:cpu|task)-clock", event))
+        self.periods: dict[Task, dict[Routine, float]] = defaultdict(lambda: defaultdict(float))
+        self.commands: dict[Task, str] = {}
+
+    def add(self, task: Task, command: str, routine: Routine, period: float) -> None:
+        self.periods[task][routine] += period
+        self.commands[task] = command
+
+    def add_to(self, reading: Reading) -> None:
+        scale, unit = (1e9, "s") if self.is_clock else (1.0, "count")
+        workers = _numbered(self._workers())
+        totals = {
+            worker: {routine: period / scale for routine, period in self.periods[task].items()}
+            for task, worker in workers.items()
+        }
+        reading.records += sample_records(self.event, unit, totals)
+        if helpers := [task for task in self.periods if task not in workers]:
+            total = sum(sum(self.periods[task].values()) for task in helpers) / scale
+            reading.records.append(Record("program", "", f"{self.event} in helper threads", total, unit))
+        if not self.is_clock:
+            reading.warnings.append(
+                f"Samples of {self.event} are counts, not times. For times, record with `-e cpu-clock`."
+            )
+
+    def _workers(self) -> list[Task]:
+        """Without launchers and the runtimes' service threads, which would pass for idle workers."""
+        totals = Counter({task: sum(periods.values()) for task, periods in self.periods.items()})
+        busiest, most = totals.most_common(1)[0]
+
+        def works(task: Task) -> bool:
+            computes = any(routine.owner in ("program", "openmp") for routine in self.periods[task])
+            return self.commands[task] == self.commands[busiest] and computes
+
+        return [task for task, total in totals.items() if total >= _HELPER_SHARE * most or works(task)]
+
+
+def routine_at(symbol: str, library: str, owner: Owner) -> Routine:
+    """Addresses without a symbol are pooled under their library's name."""
+    if _NAMELESS.fullmatch(symbol):
+        symbol = f"[{library.rpartition('/')[2].strip('[]') or 'unknown'}]"
+    return Routine(symbol, owner)
+
+
+def _numbered(tasks: list[Task]) -> dict[Task, Worker]:
+    """Ids rise in the order of creation, which is also the order of OpenMP's threads."""
+    processes: dict[int | None, list[Task]] = defaultdict(list)
+    for task in sorted(tasks, key=lambda task: (task.pid or 0, task.tid != task.pid, task.tid or 0)):
+        processes[task.pid].append(task)
+    return {
+        task: Worker(rank if len(processes) > 1 else None, None if task.tid is None else thread)
+        for rank, threads in enumerate(processes.values())
+        for thread, task in enumerate(threads)
+    }
