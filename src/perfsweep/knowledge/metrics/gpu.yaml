@@ -1,6 +1,5 @@
 # The first 13 are the method's GPU metrics. AMD's are computed from base counters wherever those were
 # collected: gfx942 lacks several derived counters, and gfx90a's L2CacheHit sees half of the channels.
-# GRBM_GUI_ACTIVE is summed over a chip's dies.
 gpu_busy:
   title: GPU busy
   unit: fraction
@@ -24,9 +23,8 @@ waves:
   nvidia:
     counter: smsp__warps_launched.sum
     note: 32 lanes each.
-    formulas:
-      - "{smsp__warps_launched.sum|sm__warps_launched.sum}"
-      - "calls * grid_threads / block_threads * ceil(block_threads / 32) if {launch__block_size|Block Size} else None"
+    formulas: ["{smsp__warps_launched.sum|sm__warps_launched.sum}"]
+  formulas: ["calls * grid_threads / block_threads * ceil(block_threads / wave_size)"]
 instructions_per_wave:
   title: Instructions per wave
   unit: ratio
@@ -70,9 +68,11 @@ lane_utilisation:
     counter: VALUUtilization
     formulas: ["{SQ_THREAD_CYCLES_VALU} / (64 * {SQ_ACTIVE_INST_VALU})", "{VALUUtilization}"]
   nvidia:
-    counter: smsp__thread_inst_executed.sum per instruction
-    note: Instructions of every kind. Lanes that are only predicated off count as active.
+    counter: smsp__thread_inst_executed_pred_on.sum per instruction
+    note: Instructions of every kind. A lane that is predicated off is idle.
     formulas:
+      - "{smsp__thread_inst_executed_pred_on.sum} / (32 * {smsp__inst_executed.sum})"
+      - "{smsp__thread_inst_executed_pred_on_per_inst_executed.ratio|Avg. Not Predicated Off Threads Per Warp} / 32"
       - "{smsp__thread_inst_executed.sum} / (32 * {smsp__inst_executed.sum})"
       - >-
         {smsp__thread_inst_executed_per_inst_executed.ratio|smsp__average_thread_inst_executed_per_inst_executed.ratio
@@ -84,7 +84,7 @@ alu_busy:
   amd:
     counter: VALUBusy
     note: Passes 1 where two instructions issue at once.
-    formulas: ["{SQ_ACTIVE_INST_VALU} * dies / ({GRBM_GUI_ACTIVE} * compute_units)", "{VALUBusy}"]
+    formulas: ["{SQ_ACTIVE_INST_VALU} / (gpu_cycles * compute_units)", "{VALUBusy}"]
   nvidia:
     counter: sm__issue_active
     note: Cycles that issue to any pipeline.
@@ -116,11 +116,15 @@ memory_unit_busy:
   amd:
     counter: MemUnitBusy, from TA_TA_BUSY
     note: The mean of the units, where AMD's own counter takes the busiest.
-    formulas: ["{TA_TA_BUSY} * dies / ({GRBM_GUI_ACTIVE} * compute_units)", "{MemUnitBusy}"]
+    formulas: ["{TA_TA_BUSY} / (gpu_cycles * compute_units)", "{MemUnitBusy}"]
   nvidia:
-    counter: l1tex__throughput
+    counter: l1tex__throughput, from its data, request and crossbar stages
     note: A share of peak throughput, not of time.
     formulas:
+      - >-
+        max({l1tex__data_pipe_lsu_wavefronts.avg.pct_of_peak_sustained_elapsed},
+        {l1tex__lsuin_requests.avg.pct_of_peak_sustained_elapsed},
+        {l1tex__m_l1tex2xbar_req_cycles_active.avg.pct_of_peak_sustained_elapsed})
       - "{l1tex__throughput.avg.pct_of_peak_sustained_elapsed}"
       - >-
         {l1tex__throughput.avg.pct_of_peak_sustained_active|L1/TEX Cache Throughput|SOL L1/TEX Cache}
@@ -134,7 +138,7 @@ memory_unit_stalled:
     counter: MemUnitStalled, from TCP_TCP_TA_DATA_STALL_CYCLES
     note: The mean of the units.
     formulas:
-      - "{TCP_TCP_TA_DATA_STALL_CYCLES} * dies / ({GRBM_GUI_ACTIVE} * compute_units)"
+      - "{TCP_TCP_TA_DATA_STALL_CYCLES} / (gpu_cycles * compute_units)"
       - "{MemUnitStalled}"
   nvidia:
     counter: smsp__warp_issue_stalled_lg_throttle_per_warp_active.pct
@@ -153,7 +157,7 @@ write_unit_stalled:
     counter: WriteUnitStalled, from TCC_EA_WRREQ_STALL
     note: The mean of the channels.
     formulas:
-      - "{TCC_EA_WRREQ_STALL} / ({GRBM_GUI_ACTIVE} * l2_channels)"
+      - "{TCC_EA_WRREQ_STALL} / (gpu_cycles * dies * l2_channels)"
       - "{WriteUnitStalled}"
   nvidia:
     counter: smsp__warp_issue_stalled_drain_per_warp_active.pct
@@ -170,7 +174,7 @@ bank_conflict_stalled:
   most: 1
   amd:
     counter: LDSBankConflict
-    formulas: ["{SQ_LDS_BANK_CONFLICT} * dies / ({GRBM_GUI_ACTIVE} * compute_units)", "{LDSBankConflict}"]
+    formulas: ["{SQ_LDS_BANK_CONFLICT} / (gpu_cycles * compute_units)", "{LDSBankConflict}"]
   nvidia:
     counter: l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum per cycle
     note: Also counts cycles lost to other users of the L1 data banks.
@@ -179,6 +183,14 @@ bank_conflict_stalled:
         {l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum}
         / {sm__cycles_elapsed.sum|l1tex__cycles_elapsed.sum|Total SM Elapsed Cycles}
 
+gpu_cycles:
+  title: GPU cycles
+  unit: count
+  meaning: Clock cycles in which the kernel ran.
+  amd:
+    counter: GRBM_GUI_ACTIVE
+    note: MI300 sums it over its dies and counts long beyond a short kernel, so there the kernel's time caps it.
+    formulas: ["min({GRBM_GUI_ACTIVE} / dies, time * highest_clock)", "{GRBM_GUI_ACTIVE} / dies"]
 bank_conflict_ratio:
   title: Bank conflict ratio
   unit: fraction
@@ -207,7 +219,7 @@ shared_busy:
   most: 1
   amd:
     counter: SQ_LDS_IDX_ACTIVE
-    formulas: ["{SQ_LDS_IDX_ACTIVE} * dies / ({GRBM_GUI_ACTIVE} * compute_units)"]
+    formulas: ["{SQ_LDS_IDX_ACTIVE} / (gpu_cycles * compute_units)"]
   nvidia:
     counter: l1tex__data_pipe_lsu_wavefronts_mem_shared.sum per cycle
     formulas:
@@ -250,7 +262,7 @@ occupancy:
     counter: SQ_WAVE_CYCLES
     note: Over all compute units, idle ones too.
     formulas:
-      - "4 * {SQ_WAVE_CYCLES} * dies / ({GRBM_GUI_ACTIVE} * compute_units * wave_slots)"
+      - "4 * {SQ_WAVE_CYCLES} / (gpu_cycles * compute_units * wave_slots)"
       - "{OccupancyPercent}"
       - "{MeanOccupancyPerCU} / wave_slots"
   nvidia:
@@ -264,30 +276,30 @@ occupancy_limit:
   most: 1
   amd:
     counter: arch_vgpr, accum_vgpr and lds
-    note: Computed from the launch.
-    formulas:
-      - >-
-        min(wave_slots, 4 * floor(register_file / (8 * ceil(registers / 8))),
-        floor(shared_capacity / max(1, shared_bytes)) * ceil(block_threads / wave_size)) / wave_slots
-      - "min(wave_slots, 4 * floor(register_file / (8 * ceil(registers / 8)))) / wave_slots"
+    note: Computed from the launch, as it is for an NVIDIA trace without counters.
   nvidia:
     counter: sm__maximum_warps_per_active_cycle_pct
     formulas: ["{sm__maximum_warps_per_active_cycle_pct|Theoretical Occupancy}"]
+  formulas:
+    # Whole blocks fit in four SIMDs, whose registers are given out in eights.
+    - >-
+      min(block_slots, shared_capacity // max(1, shared_bytes),
+      min(wave_slots, 4 * (register_file // (8 * ceil(registers / 8)))) // ceil(block_threads / wave_size))
+      * ceil(block_threads / wave_size) / wave_slots or None
 device_fill:
   title: Device fill
   unit: ratio
   meaning: The waves of one launch against those that the whole GPU can hold. Below 1, part of it stays empty.
-  formulas:
-    - "waves / calls / (compute_units * wave_slots)"
-    - "grid_threads / block_threads * ceil(block_threads / wave_size) / (compute_units * wave_slots)"
+  formulas: ["waves / calls / (compute_units * wave_slots)"]
 compute_peak_share:
   title: Share of peak compute throughput
   unit: fraction
   meaning: The load on the busiest part of the compute units.
   nvidia:
-    counter: sm__throughput
-    note: Only in imports. Otherwise this is `alu_busy`.
-    formulas: ["{sm__throughput.avg.pct_of_peak_sustained_elapsed|Compute (SM) Throughput|SM [%]}"]
+    counter: sm__issue_active and sm__pipe_fp64_cycles_active, or sm__throughput
+    formulas:
+      - "max(alu_busy, {sm__pipe_fp64_cycles_active.avg.pct_of_peak_sustained_elapsed})"
+      - "{sm__throughput.avg.pct_of_peak_sustained_elapsed|Compute (SM) Throughput|SM [%]}"
   formulas: [alu_busy]
 l2_peak_share:
   title: Share of peak L2 throughput
@@ -295,9 +307,12 @@ l2_peak_share:
   meaning: The load on the busiest part of L2.
   most: 1
   nvidia:
-    counter: lts__throughput
-    note: Only in imports.
-    formulas: ["{lts__throughput.avg.pct_of_peak_sustained_elapsed|L2 Cache Throughput|SOL L2 Cache}"]
+    counter: lts__t_sectors and lts__t_tag_requests, or lts__throughput
+    formulas:
+      - >-
+        max({lts__t_sectors.avg.pct_of_peak_sustained_elapsed},
+        {lts__t_tag_requests.avg.pct_of_peak_sustained_elapsed})
+      - "{lts__throughput.avg.pct_of_peak_sustained_elapsed|L2 Cache Throughput|SOL L2 Cache}"
 l1_hit_ratio:
   title: L1 hit ratio
   unit: fraction
@@ -311,7 +326,6 @@ l1_hit_ratio:
         + {TCP_TCC_ATOMIC_WITHOUT_RET_REQ|0}) / {TCP_TOTAL_CACHE_ACCESSES})
   nvidia:
     counter: l1tex__t_sector_hit_rate.pct
-    note: Only in imports.
     formulas: ["{l1tex__t_sector_hit_rate.pct|L1/TEX Hit Rate|L1 Hit Rate}"]
   formulas: [1 - l1_miss_ratio]
 
@@ -365,11 +379,15 @@ atomic_share:
 atomic_unit_busy:
   title: Atomic unit busy
   unit: fraction
-  meaning: Share of the time in which L2's atomic units work, as a mean. Atomics on one address load only one of them.
+  meaning: Share of the time in which L2's atomic units work. Atomics on one address load only one of them.
   most: 1
   amd:
     counter: TCC_ATOMIC per channel and cycle
-    formulas: ["{TCC_ATOMIC} / ({GRBM_GUI_ACTIVE} * l2_channels)"]
+    note: The mean of the channels.
+    formulas: ["{TCC_ATOMIC} / (gpu_cycles * dies * l2_channels)"]
   nvidia:
     counter: lts__d_atomic_input_cycles_active
-    formulas: ["{lts__d_atomic_input_cycles_active.avg.pct_of_peak_sustained_elapsed}"]
+    note: The busiest slice, or the mean in an import that has only that.
+    formulas:
+      - "{lts__d_atomic_input_cycles_active.max.pct_of_peak_sustained_elapsed}"
+      - "{lts__d_atomic_input_cycles_active.avg.pct_of_peak_sustained_elapsed}"

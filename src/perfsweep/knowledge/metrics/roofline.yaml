@@ -114,7 +114,7 @@ memory_bytes:
   per_socket: true
   nvidia:
     counter: dram__bytes.sum
-    formulas: ["{dram__bytes.sum}", "{dram__bytes.sum.per_second|Memory Throughput@bytes/s} * time"]
+    formulas: ["{dram__bytes.sum}", "{dram__bytes.sum.per_second|Memory Throughput [bytes/s]} * time"]
   cpu:
     counter: Memory data volume
     note: Counted for whole sockets, other programs included. Zen 3 takes the groups MEM1 and MEM2.

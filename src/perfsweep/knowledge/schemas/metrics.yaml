@@ -2,8 +2,8 @@ $schema: https://json-schema.org/draft/2020-12/schema
 description: >-
   Vendor-neutral metrics by name. The first formula whose inputs were measured gives the value: those under amd,
   nvidia and cpu, then `formulas`. In a formula, {A} is a tool's counter in base units, {A|B} the first of two
-  that is there, {A|0} one that may be absent, and {A@bytes/s} one of several that share a name. A bare name
-  is another metric or a constant of the chip. None stands for "not measured".
+  that is there, and {A|0} one that may be absent. A bare name is another metric or a constant of the chip.
+  None stands for "not measured".
 type: object
 propertyNames: {pattern: '^[a-z][a-z0-9_]*$', description: "A metric's name has small letters, digits and underscores."}
 additionalProperties:

@@ -1,0 +1,173 @@
+"""Joins everything that the tools measured about one run."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
+from pathlib import PurePath
+from statistics import median
+from typing import TypeVar, get_args
+
+from perfsweep.hardware import Ceiling, Cpu, Gpu, Hardware
+from perfsweep.knowledge.library import Knowledge
+from perfsweep.readers.logs import DEBUG_TOOLS
+from perfsweep.readers.records import Kind, Reading, Record
+from perfsweep.table.annotate import annotate
+from perfsweep.table.chips import DATA_SHEET, chip_of, data_sheet_ceilings
+from perfsweep.table.passes import Regions, best_first
+from perfsweep.table.plausibility import Bounds
+from perfsweep.table.profile import Profile, Region
+from perfsweep.table.regions import Context, Joined, join_region
+from perfsweep.table.rules import rules_of
+
+#: The tool named in the records of unprofiled repeats.
+TIMER = "perfsweep"
+Part = TypeVar("Part", Cpu, Gpu)
+
+
+def build_profile(
+    readings: Iterable[Reading],
+    knowledge: Knowledge,
+    hardware: Hardware | None = None,
+    wall_time: float | None = None,
+    focus: Sequence[str] = (),
+) -> Profile:
+    """`hardware` and `wall_time` go before what the files say. The readings are not changed."""
+    readings = list(readings)
+    profile = Profile(hardware=_hardware([hardware or Hardware(), *(r.hardware for r in readings)]))
+    profile.ceilings = _ceilings(readings, profile.hardware, knowledge)
+    profile.remarks = _remarks(readings)
+    profile.movements = [record for r in readings if r.tool in DEBUG_TOOLS for record in r.records]
+
+    profiled = best_first(r for r in readings if r.tool not in (*DEBUG_TOOLS, TIMER))
+    context = _context(profiled, profile, knowledge, wall_time)
+    regions = Regions(profiled, context.rules)
+    joined = {key: join_region(measured, context) for key, measured in regions.by_key.items()}
+    profile.readings = annotate(readings, profiled, regions, joined, context.rules)
+
+    kept = _focus(list(joined.values()), focus, profile.warnings)
+    profile.regions = [one.region for one in kept if one.region.metrics]
+    _complete_program(profile, [r for r in readings if r.tool == TIMER], wall_time, list(joined.values()))
+    profile.regions.sort(key=_longest_first)
+    profile.warnings += _reading_warnings(readings) + _region_warnings(kept)
+    if not context.traced and any("time" in kernel.metrics for kernel in profile.of_kind("kernel")):
+        profile.warnings.append(
+            "Kernel times come from a counter pass, which slows kernels and may see only some launches. "
+            "Add a trace for the real times."
+        )
+    return profile
+
+
+def _hardware(sources: list[Hardware]) -> Hardware:
+    return Hardware(_fill([s.cpu for s in sources if s.cpu]), _fill([s.gpu for s in sources if s.gpu]))
+
+
+def _fill(parts: list[Part]) -> Part | None:
+    """Each field from the first that has it."""
+    if not parts:
+        return None
+    names = [field.name for field in fields(parts[0])]
+    known = {name: getattr(part, name) for part in reversed(parts) for name in names if getattr(part, name)}
+    return replace(parts[0], **known)
+
+
+def _ceilings(readings: list[Reading], hardware: Hardware, knowledge: Knowledge) -> list[Ceiling]:
+    measured = list(dict.fromkeys(ceiling for reading in readings for ceiling in reading.ceilings))
+    covered = {(ceiling.device, ceiling.name) for ceiling in measured}
+    return measured + [
+        c for c in data_sheet_ceilings(hardware, knowledge) if (c.device, c.name) not in covered
+    ]
+
+
+def _remarks(readings: list[Reading]) -> list[Record]:
+    """A compiler may say the same in its log and in its listing."""
+    remarks = (record for reading in readings for record in reading.records if record.kind == "remark")
+    return list({(r.location, r.region.lower(), r.counter, r.detail): r for r in remarks}.values())
+
+
+def _context(
+    readings: list[Reading], profile: Profile, knowledge: Knowledge, wall_time: float | None
+) -> Context:
+    clues = {reading.tool for reading in readings}
+    clues |= {record.counter for reading in readings if reading.counted for record in reading.records}
+    chip = chip_of(profile.hardware, knowledge, clues)
+    lengths = [
+        record.value or 0.0
+        for reading in readings
+        for record in reading.records
+        if record.kind == "program" and record.metric in ("time", "traced_time")
+    ]
+    traced = any(
+        record.kind == "kernel" and record.metric == "time"
+        for reading in readings
+        if not reading.counted
+        for record in reading.records
+    )
+    memory = [c for c in profile.ceilings if c.name == "memory"]
+    gpu_peak = chip.peaks.get("memory") or max((c.value for c in memory if c.device == "gpu"), default=0)
+    cpu_peak = max((c.value for c in memory if c.device == "cpu" and c.origin != DATA_SHEET), default=0)
+    return Context(
+        rules_of(knowledge),
+        Bounds(chip, max([wall_time or 0.0, *lengths]) or None),
+        gpu_constants=chip.constants | {"peak_memory_bandwidth": gpu_peak},
+        cpu_constants={"peak_memory_bandwidth": cpu_peak},
+        traced=traced,
+    )
+
+
+def _focus(joined: list[Joined], focus: Sequence[str], warnings: list[str]) -> list[Joined]:
+    def wanted(region: Region) -> bool:
+        return any(part.lower() in text.lower() for part in focus for text in (region.name, region.label))
+
+    named = [one.region for one in joined if one.region.kind in ("kernel", "region")]
+    if not focus or not named:
+        return joined
+    if not any(map(wanted, named)):
+        warnings.append(f"No kernel or region matches the focus ({', '.join(focus)}), so all are shown.")
+        return joined
+    return [one for one in joined if one.region.kind not in ("kernel", "region") or wanted(one.region)]
+
+
+def _complete_program(
+    profile: Profile, repeats: list[Reading], wall_time: float | None, joined: list[Joined]
+) -> None:
+    """Unprofiled repeats know the whole program best. Rates keep the time of their own pass."""
+    program = profile.program
+    samples = defaultdict(list)
+    for record in (record for reading in repeats for record in reading.records):
+        if record.kind == "program" and record.metric not in ("", "figure") and record.value is not None:
+            samples[record.metric].append(record.value)
+    if wall_time:
+        samples["time"] = [wall_time]
+    for metric, values in samples.items():
+        program.metrics[metric], program.origins[metric] = median(values), f"{TIMER}: median of the repeats"
+        program.workers.pop(metric, None)
+    if any(one.region.kind == "transfer" and "time" in one.rejected for one in joined):
+        for metric in ("transfer_time", "gpu_busy_time", "gpu_span"):
+            for table in (program.metrics, program.origins, program.workers):
+                table.pop(metric, None)
+    if program.metrics and not profile.of_kind("program"):
+        profile.regions.append(program)
+
+
+def _longest_first(region: Region) -> tuple[int, float]:
+    return get_args(Kind).index(region.kind), -region.metrics.get("time", 0.0)
+
+
+def _reading_warnings(readings: list[Reading]) -> list[str]:
+    """Ranks and passes repeat themselves, so each warning stands once, with its first file."""
+    sources: dict[str, str] = {}
+    for reading in readings:
+        for warning in reading.warnings:
+            sources.setdefault(warning, PurePath(reading.source).name or reading.tool)
+    return [f"{source}: {warning}" for warning, source in sources.items()]
+
+
+def _region_warnings(joined: list[Joined]) -> list[str]:
+    labels = defaultdict(list)
+    for one in joined:
+        for warning in one.warnings:
+            labels[warning].append(one.region.label or "The whole program")
+    return [
+        f"{', '.join(names[:3])}{f' and {len(names) - 3} more' if len(names) > 3 else ''}: {warning}."
+        for warning, names in labels.items()
+    ]

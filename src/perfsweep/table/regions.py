@@ -1,0 +1,152 @@
+"""From one region's passes to its metrics."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from perfsweep.table.derive import Scope, derive
+from perfsweep.table.passes import GPU_KINDS, Cells, Measured, Pass
+from perfsweep.table.plausibility import Bounds, doubts, drop_uncounted
+from perfsweep.table.profile import Region
+from perfsweep.table.rules import Rules
+from perfsweep.table.workers import combine, split
+
+#: Counted launches are unlike the rest if their mean time differs by this factor, and by more than the
+#: seconds that counting and cold caches add to a short kernel.
+UNLIKE_FACTOR, UNLIKE_SECONDS = 3, 100e-6
+
+
+@dataclass(frozen=True)
+class Context:
+    rules: Rules
+    bounds: Bounds
+    #: For formulas, on kernels and elsewhere.
+    gpu_constants: Mapping[str, float]
+    cpu_constants: Mapping[str, float]
+    #: Whether the run has kernel times that were taken without counters.
+    traced: bool
+
+
+@dataclass
+class Joined:
+    region: Region
+    values: Scope
+    #: The pass that gave the time and the calls.
+    clock: Pass | None
+    #: Metrics that were found impossible, each with the cause.
+    rejected: dict[str, str] = field(default_factory=dict)
+    #: Ends of sentences that start with the region's name.
+    warnings: list[str] = field(default_factory=list)
+
+
+def join_region(measured: Measured, context: Context) -> Joined:
+    uncounted = drop_uncounted(measured, context.rules)
+    rejected: dict[str, str] = {}
+    values = _values(measured, context, rejected)
+    while found := list(doubts(measured, values, context.bounds, context.rules)):
+        rejected |= {metric: doubt.cause for doubt in found for metric in doubt.metrics}
+        values = _values(measured, context, rejected)
+    region = Region(measured.kind, measured.name, measured.label, measured.location)
+    region.metrics = {name: value.number for name, value in values.items()}
+    region.origins = {name: f"{value.tool}: {value.origin}" for name, value in values.items()}
+    region.workers = _workers(measured, values, context, rejected)
+    if measured.kind == "region" and "time" not in values and "self_time" in values:
+        region.metrics["time"] = max(
+            region.workers.get("self_time", {}).values(), default=values["self_time"].number
+        )
+        region.origins["time"] = region.origins["self_time"]
+    joined = Joined(region, values, _clock(measured, context), rejected)
+    joined.warnings = [f"{cause}; the value is not used" for cause in dict.fromkeys(rejected.values())]
+    if uncounted:
+        names = ", ".join(sorted(uncounted, key=lambda name: (len(name), name))[:8])
+        more = f" and {len(uncounted) - 8} more" if len(uncounted) > 8 else ""
+        joined.warnings.append(f"nothing was counted on {names}{more}; totals cover only the others")
+    if measured.kind == "kernel":
+        joined.warnings += _launch_warnings(measured, joined.clock, context.rules)
+    return joined
+
+
+def _clock(measured: Measured, context: Context) -> Pass | None:
+    passes = measured.passes
+    if measured.kind == "kernel" and context.traced and all(one.reading.counted for one in passes):
+        return None
+    for metric in ("time", "calls"):
+        if able := [one for one in passes if metric in one.cells]:
+            if measured.kind == "kernel" and able[0].reading.counted:
+                return max(able, key=lambda one: _seen(one, context.rules)[0])
+            return able[0]
+    return None
+
+
+def _seen(measured: Pass, rules: Rules) -> tuple[float, float]:
+    """The launches that a pass saw, and their time. 0 for what it does not tell."""
+    cells: Cells = {name: measured.cells[name] for name in ("calls", "time") if name in measured.cells}
+    scope = combine(replace(measured, cells=cells), rules)
+    calls, time = (scope[name].number if name in scope else 0.0 for name in ("calls", "time"))
+    return calls, time
+
+
+def _values(measured: Measured, context: Context, banned: Mapping[str, str]) -> Scope:
+    rules, clock = context.rules, _clock(measured, context)
+    calls = _seen(clock, rules)[0] if clock and measured.kind == "kernel" else None
+    scopes = [combine(one, rules, calls) for one in measured.passes]
+    settled: Scope = {}
+    for one, scope in zip(measured.passes, scopes, strict=True):
+        for name, value in scope.items():
+            if name in rules.catalogue and (one is clock or name not in ("time", "calls")):
+                settled.setdefault(name, value)
+    if measured.kind != "kernel" and "calls" not in settled:
+        settled |= next(({"calls": scope["calls"]} for scope in scopes if "calls" in scope), {})
+    constants = context.gpu_constants if measured.kind == "kernel" else context.cpu_constants
+    return derive(scopes, settled, constants, rules, banned)
+
+
+def _workers(
+    measured: Measured, totals: Scope, context: Context, banned: Mapping[str, str]
+) -> dict[str, dict[str, float]]:
+    passes = defaultdict(list)
+    for one in measured.passes:
+        for worker, part in split(one).items():
+            passes[worker].append(part)
+    workers: dict[str, dict[str, float]] = defaultdict(dict)
+    for worker, parts in passes.items():
+        for name, value in _values(replace(measured, passes=parts), context, banned).items():
+            # Tools number threads differently, so a metric's workers all come from the tool of its total.
+            if name not in totals or totals[name].tool != value.tool:
+                continue
+            entry = context.rules.catalogue[name]
+            if entry.get("per_socket") and measured.kind not in GPU_KINDS:
+                is_total = entry["unit"] in ("bytes", "bytes/s", "count", "J")
+                if not (is_total and value.number):
+                    continue
+            workers[name][worker] = value.number
+    return dict(workers)
+
+
+def _launch_warnings(measured: Measured, clock: Pass | None, rules: Rules) -> list[str]:
+    if clock is None:
+        in_trace = not all(one.reading.counted for one in measured.passes)
+        timed = any("time" in one.cells for one in measured.passes)
+        return (
+            ["counted, but missing from the trace, so its time is unknown"] if timed and not in_trace else []
+        )
+    seen = [(one.reading, *_seen(one, rules)) for one in measured.passes if one.reading.counted]
+    seen = [(reading, calls, time) for reading, calls, time in seen if calls]
+    warnings = []
+    for reading, calls, _ in seen[1:]:
+        if reading.tool == seen[0][0].tool and calls != seen[0][1]:
+            warnings.append(
+                f"the passes differ, with {seen[0][1]:g} launches in {seen[0][0].source} and {calls:g} in "
+                f"{reading.source}; counts are joined as means per launch"
+            )
+            break
+    all_calls, all_time = _seen(clock, rules)
+    for _, calls, time in seen:
+        if time and all_time and calls < all_calls:
+            short, long = sorted((time / calls, all_time / all_calls))
+            if long > max(short * UNLIKE_FACTOR, short + UNLIKE_SECONDS):
+                warnings.append(
+                    "the counted launches differ much from the others in time, so its totals are rough"
+                )
+                break
+    return warnings
