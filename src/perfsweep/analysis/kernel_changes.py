@@ -1,0 +1,118 @@
+"""How the time of each kernel, copy direction and routine changed between two profiles."""
+
+from dataclasses import dataclass
+
+from perfsweep.analysis.snapshot import Timing, Variant
+from perfsweep.analysis.statistics import Error, Estimate, ratio_within, variation
+from perfsweep.readers.names import pair_labels
+
+#: A profile is one run. Clocks and placement move all its launches together, which their spread cannot show.
+BETWEEN_RUNS: Error = (0.02**2, 30)
+#: A routine's time is a count of samples about this far apart, with a count's error.
+SAMPLE_SECONDS = 1e-3
+#: What takes less of its kind's time on both sides is left out.
+LEAST_SHARE = 0.005
+KINDS = ("kernel", "transfer", "region")
+
+
+@dataclass(frozen=True)
+class KernelChange:
+    """One side is None if it went or came."""
+
+    before: Timing | None
+    after: Timing | None
+    #: After over before.
+    ratio: Estimate | None
+
+    @property
+    def timing(self) -> Timing:
+        """The later side, if there is one."""
+        return next(side for side in (self.after, self.before) if side)
+
+    @property
+    def seconds(self) -> float:
+        return _time(self.after) - _time(self.before)
+
+
+def match_labels(before: Variant, after: Variant) -> dict[str, str]:
+    """For each kernel's or routine's label before, its label after. Lines and compilers may differ."""
+    matches: dict[str, str] = {}
+    for kind in KINDS:
+        old, new = (
+            {timing.label for timing in side.timings if timing.kind == kind} for side in (before, after)
+        )
+        matches |= match_names(old, new)
+    return matches
+
+
+def match_names(first: set[str], second: set[str]) -> dict[str, str]:
+    if first == second:
+        return {label: label for label in first}
+    paired = pair_labels(sorted(first), sorted(second))
+    return paired | {label: label for label in (first - paired.keys()) & (second - set(paired.values()))}
+
+
+def compare_kernels(before: Variant, after: Variant, labels: dict[str, str]) -> list[KernelChange]:
+    """The largest change in seconds first. A kind that only one side measured has no changes."""
+    pairs: list[tuple[Timing | None, Timing | None]] = []
+    for kind in KINDS:
+        old, new = ([timing for timing in side.timings if timing.kind == kind] for side in (before, after))
+        if old and new:
+            pairs += _pair(old, new, labels)
+    changes = [
+        KernelChange(old, new, _ratio([old], [new], before, after, len(pairs)) if old and new else None)
+        for old, new in pairs
+    ]
+    return sorted(changes, key=lambda change: -abs(change.seconds))
+
+
+def kernel_total_ratio(before: Variant, after: Variant, comparisons: int) -> Estimate:
+    return _ratio(kernels_of(before), kernels_of(after), before, after, comparisons)
+
+
+def kernels_of(variant: Variant) -> list[Timing]:
+    return [timing for timing in variant.timings if timing.kind == "kernel"]
+
+
+def _pair(
+    old: list[Timing], new: list[Timing], labels: dict[str, str]
+) -> list[tuple[Timing | None, Timing | None]]:
+    unpaired = {timing.label: timing for timing in new}
+    pairs: list[tuple[Timing | None, Timing | None]] = [
+        (timing, unpaired.pop(labels.get(timing.label, ""), None)) for timing in old
+    ]
+    pairs += [(None, timing) for timing in unpaired.values()]
+    old_least, new_least = (LEAST_SHARE * sum(map(_time, side)) for side in (old, new))
+    return [pair for pair in pairs if _time(pair[0]) >= old_least or _time(pair[1]) >= new_least]
+
+
+def _ratio(
+    old: list[Timing], new: list[Timing], before: Variant, after: Variant, comparisons: int
+) -> Estimate:
+    value = sum(map(_time, new)) / sum(map(_time, old))
+    old_errors, new_errors = _errors(old, before), _errors(new, after)
+    return (
+        ratio_within(value, old_errors + new_errors, comparisons)
+        if old_errors and new_errors
+        else Estimate(value)
+    )
+
+
+def _errors(timings: list[Timing], variant: Variant) -> list[Error]:
+    """Of the summed time. Empty if nothing that was measured tells how it varies."""
+    total = sum(map(_time, timings))
+    if timings[0].kind == "region":
+        spread = variation(variant.times)
+        if spread is None:
+            return []
+        return [(spread**2, len(variant.times) - 1), (SAMPLE_SECONDS / total, 100), BETWEEN_RUNS]
+    spreads = [
+        (timing.calls * (timing.deviation / total) ** 2, int(timing.calls) - 1)
+        for timing in timings
+        if timing.deviation is not None and timing.calls and timing.calls >= 2
+    ]
+    return [*spreads, BETWEEN_RUNS] if spreads else []
+
+
+def _time(timing: Timing | None) -> float:
+    return timing.time if timing else 0.0

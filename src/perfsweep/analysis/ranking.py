@@ -1,0 +1,71 @@
+"""Each run's median, speed-up and efficiency, and the order of the runs that solve the same problem."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from perfsweep.analysis.doubts import Doubt, find_doubts
+from perfsweep.analysis.run import Run
+from perfsweep.analysis.scaling import Curve, count_comparisons, speedup
+from perfsweep.analysis.statistics import Estimate, median
+
+
+@dataclass(frozen=True)
+class Score:
+    run: Run
+    time: Estimate | None
+    #: The median of what the run is ranked by.
+    measure: Estimate | None
+    baseline: Run | None
+    speedup: Estimate | None
+    efficiency: Estimate | None
+    doubts: list[Doubt]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*(f"{doubt.kind.capitalize()}. {doubt.text}" for doubt in self.doubts), *self.run.warnings]
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    #: In the study's order.
+    scores: list[Score]
+    #: Those with a right answer and a measure, best first.
+    ranked: list[Score]
+
+
+def score_runs(runs: list[Run], curves: list[Curve]) -> list[Score]:
+    by_id = {run.id: run for run in runs}
+    efficiencies = {step.run.id: step.efficiency for curve in curves for step in curve.steps}
+    comparisons = count_comparisons(runs)
+    return [
+        _score(run, by_id.get(run.baseline), efficiencies.get(run.id), comparisons[run.id]) for run in runs
+    ]
+
+
+def rank_groups(scores: list[Score]) -> list[Group]:
+    members: dict[str, list[Score]] = defaultdict(list)
+    for score in scores:
+        members[score.run.group or score.run.experiment].append(score)
+    return [Group(name, group, _rank(group)) for name, group in members.items()]
+
+
+def _score(run: Run, baseline: Run | None, efficiency: Estimate | None, comparisons: int) -> Score:
+    gain = speedup(run, baseline, comparisons) if baseline else None
+    measure = median(run.ranking.values)
+    return Score(run, median(run.times), measure, baseline, gain, efficiency, find_doubts(run))
+
+
+def _rank(scores: list[Score]) -> list[Score]:
+    costs = [
+        (_cost(score.run, score.measure.value), score)
+        for score in scores
+        if score.run.status == "ok" and score.measure and score.measure.value > 0
+    ]
+    return [score for _, score in sorted(costs, key=lambda pair: pair[0])]
+
+
+def _cost(run: Run, measure: float) -> float:
+    if run.ranking.better == "higher":
+        return 1 / measure
+    return measure / run.workers if run.scaling == "weak" else measure

@@ -1,0 +1,87 @@
+"""The sentences that open the report: who wins, and whether the answers agree."""
+
+from dataclasses import dataclass
+
+from perfsweep.analysis import quantities
+from perfsweep.analysis.ranking import Group, Score
+from perfsweep.analysis.run import Run
+from perfsweep.analysis.scaling import speedup
+from perfsweep.analysis.statistics import Estimate
+from perfsweep.report import wording
+
+
+@dataclass(frozen=True)
+class Answer:
+    group: str
+    headline: str
+    details: list[str]
+
+
+def answer(group: Group) -> Answer | None:
+    """None for runs that were never meant to be timed."""
+    if not group.ranked:
+        untimed = all(score.run.status == "ok" and not score.run.times for score in group.scores)
+        return None if untimed else Answer(group.name, "No variant has a valid time.", [])
+    names = wording.short_names([score.run for score in group.scores])
+    best, *others = group.ranked
+    name = names[best.run.id]
+    if not others:
+        alone = ["No other variant has a valid time."] if len(group.scores) > 1 else []
+        return Answer(group.name, f"{name}: {_measure(best)}.", alone)
+    lead = speedup(best.run, others[0].run, len(others))
+    rival = _rival(best, others)
+    gain = speedup(best.run, rival.run, len(others))
+    details = [f"{name}: {_measure(best)}. {names[rival.run.id]}: {_measure(rival)}."]
+    if rival is not others[0] and lead:
+        details.append(_runner_up(lead, names[others[0].run.id]))
+    if not best.run.checks_passed and best.baseline is not best.run:
+        details.append("Its answer was never checked.")
+    return Answer(group.name, _headline(best, name, gain, names[rival.run.id]), details)
+
+
+def agreement(runs: list[Run]) -> str:
+    wrong = [run.id for run in runs if run.status == "wrong_answer"]
+    timed = [run for run in runs if run.status == "ok" and run.times]
+    compared = [run for run in timed if run.baseline != run.id]
+    unchecked = [run.id for run in compared or timed if not run.checks_passed]
+    if wrong:
+        return f"The answers do not all agree: wrong in {wording.listed(wrong)}."
+    if not timed:
+        return ""
+    if unchecked:
+        which = "" if len(unchecked) == len(compared or timed) else f" of {wording.listed(unchecked)}"
+        return f"The answers{which} were never checked: add `checks`, or `agree` to a figure."
+    agreeing = [[name for name, figure in run.figures.items() if figure.agrees] for run in compared]
+    if agreeing and all(agreeing):
+        names = wording.listed(name for names in agreeing for name in names)
+        return f"The answers agree with the baseline ({names})."
+    return "Every answer passed its checks."
+
+
+def _rival(best: Score, others: list[Score]) -> Score:
+    """The baseline; or the runner-up, if the baseline itself wins or has no valid time."""
+    return next((score for score in others if score.run is best.baseline), others[0])
+
+
+def _headline(best: Score, name: str, gain: Estimate | None, rival: str) -> str:
+    by = f" by {best.run.rank_by}" if best.run.rank_by else ""
+    if gain is None:
+        return f"{name} is fastest{by}."
+    factor = quantities.multiple(gain.value)
+    if gain.low is None:
+        return f"{name} looks fastest{by}: {factor} as fast as {rival} (one repeat, so no interval)."
+    bounds = quantities.interval(gain)
+    if not gain.excludes(1):
+        return f"No measurable difference{by} between {name} and {rival}: {factor} ({bounds})."
+    return f"{name} is fastest{by}: {factor} ({bounds}) as fast as {rival}."
+
+
+def _runner_up(lead: Estimate, name: str) -> str:
+    if lead.low is not None and not lead.excludes(1):
+        return f"There is no measurable difference from the runner-up ({name})."
+    return f"It is {quantities.multiple(lead.value)} as fast as the runner-up ({name})."
+
+
+def _measure(score: Score) -> str:
+    assert score.measure
+    return f"{score.run.rank_by} {quantities.quantity(score.measure.value, score.run.ranking.unit)}".strip()

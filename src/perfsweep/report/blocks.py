@@ -1,0 +1,147 @@
+"""What a report is made of. Sections build these blocks from plain text; only the renderers know markup."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from perfsweep.report.charts.chart import Chart
+
+Tone = Literal["", "good", "bad", "doubt", "quiet"]
+
+
+@dataclass(frozen=True)
+class Span:
+    """A piece of a sentence, or a cell of a table."""
+
+    text: str
+    #: "#anchor", or a URL-quoted path relative to the report.
+    link: str = ""
+    tone: Tone = ""
+    style: Literal["", "code", "strong"] = ""
+    #: Shown when the pointer rests on it.
+    hint: str = ""
+    #: What a cell sorts by, if it holds a number.
+    value: float | None = None
+
+
+Inline = str | Span
+Sentence = Sequence[Inline]
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    parts: Sentence
+    tone: Tone = ""
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Items:
+    items: Sequence[Sentence]
+    numbered: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[Inline]
+    rows: Sequence[Sequence[Inline]]
+
+    def without_empty_columns(self) -> "Table":
+        kept = [
+            index for index in range(len(self.columns)) if any(as_span(row[index]).text for row in self.rows)
+        ]
+        return Table(
+            [self.columns[index] for index in kept], [[row[index] for index in kept] for row in self.rows]
+        )
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds numbers."""
+        return [
+            any(as_span(row[index]).value is not None for row in self.rows)
+            for index in range(len(self.columns))
+        ]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Names and their values."""
+
+    pairs: Sequence[tuple[str, Inline]]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Source code or a log."""
+
+    lines: Sequence[str]
+    #: The index of the line to point at.
+    marked: int | None = None
+
+
+@dataclass(frozen=True)
+class Picture:
+    chart: Chart
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Detail that the reader opens."""
+
+    title: Sentence
+    blocks: Sequence["Block"]
+    anchor: str = ""
+    open: bool = False
+
+
+Block = Paragraph | Heading | Items | Table | Facts | Listing | Picture | Fold
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    blocks: Sequence[Block] = ()
+    #: Shown in place of the section if it has no blocks: how to get its data.
+    absent: str = ""
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    #: The first screen, as short titled parts.
+    opening: list[Section]
+    sections: list[Section] = field(default_factory=list)
+
+    @property
+    def charts(self) -> list[Chart]:
+        blocks = [block for section in (*self.opening, *self.sections) for block in section.blocks]
+        return _charts(blocks)
+
+
+def as_span(inline: Inline) -> Span:
+    return Span(inline) if isinstance(inline, str) else inline
+
+
+def plain(sentence: Sentence) -> str:
+    return "".join(as_span(part).text for part in sentence)
+
+
+def note(text: str) -> Paragraph:
+    return Paragraph([text], "quiet")
+
+
+def _charts(blocks: Sequence[Block]) -> list[Chart]:
+    charts = []
+    for block in blocks:
+        if isinstance(block, Picture):
+            charts.append(block.chart)
+        elif isinstance(block, Fold):
+            charts += _charts(block.blocks)
+    return charts

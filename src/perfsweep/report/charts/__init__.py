@@ -1,0 +1,1 @@
+"""Charts: their data, how each kind is drawn, and their files."""

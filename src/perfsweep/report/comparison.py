@@ -1,0 +1,196 @@
+"""Two results folders compared: the verdict, the gate and the page."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from perfsweep.analysis import quantities
+from perfsweep.analysis.comparison import Change, compare_pairs
+from perfsweep.analysis.pairing import pair_variants
+from perfsweep.errors import StoreError
+from perfsweep.report import wording
+from perfsweep.report.blocks import Block, Page, Paragraph, Picture, Section, plain
+from perfsweep.report.pages import write_page
+from perfsweep.report.sections import changes as parts
+from perfsweep.report.sections.roofline import CAPTION, MOST_CHARTS, roofline_chart
+from perfsweep.report.spreadsheet import Cell, write_csv
+from perfsweep.report.stored import load_variants
+
+MOST_VARIANT_LINES = 30
+MOST_DETAIL_LINES = 10
+
+
+@dataclass(frozen=True)
+class Comparison:
+    before: Path
+    after: Path
+    changes: list[Change]
+    #: Sentences about the variants that only one side has.
+    unpaired: list[str]
+
+
+def compare_folders(before: Path, after: Path) -> Comparison:
+    old, new = load_variants(before), load_variants(after)
+    pairs = pair_variants(old, new)
+    if not pairs:
+        examples = " and ".join(f"'{side[0].id}'" if side else "nothing" for side in (old, new))
+        remedy = f"They start with {examples}: compare results of the same experiments."
+        raise StoreError(f"has no variant in common with {before}", file=after, remedy=remedy)
+    unpaired = []
+    for index, (side, variants) in enumerate({"before": old, "after": new}.items()):
+        paired = {pair[index].id for pair in pairs}
+        if alone := [
+            each.id + f" ({each.status})" * each.failed for each in variants if each.id not in paired
+        ]:
+            unpaired.append(f"Only {side}: {wording.listed(alone, 6)}.")
+    return Comparison(before, after, compare_pairs(pairs), unpaired)
+
+
+def comparison_lines(comparison: Comparison) -> list[str]:
+    changes = comparison.changes
+    lines = [plain(parts.summarise_changes(changes)[0])]
+    if len(changes) > 1:
+        lines += _capped(
+            [parts.describe_change(each) for each in parts.by_urgency(changes)], MOST_VARIANT_LINES
+        )
+    details = {
+        "Kernels and routines": _kernel_lines(changes),
+        "Findings": _finding_lines(changes),
+        "What differed": _difference_lines(changes),
+    }
+    for title, found in details.items():
+        lines += [f"{title}:", *_capped(found, MOST_DETAIL_LINES)] if found else []
+    return [wording.one_line(wording.printable(line)) for line in (*lines, *comparison.unpaired)]
+
+
+def gate(comparison: Comparison, percent: float) -> tuple[bool, str]:
+    """Whether it passes, and why. With no interval anywhere it could never fail, so it does not pass."""
+    changes = comparison.changes
+    if failing := [change.after.id for change in changes if change.regresses(percent)]:
+        return (
+            False,
+            f"Regression: {wording.listed(failing, 6)} (fails, or is over {percent:g}% slower).",
+        )
+    judged = sum(change.outcome in ("faster", "slower", "no measurable difference") for change in changes)
+    if not judged:
+        return (
+            False,
+            "No regression can be ruled out: no variant has an interval. Set `repeats` to 5 on both sides.",
+        )
+    rest = f" {len(changes) - judged} more could not be judged." if judged < len(changes) else ""
+    return True, f"No regression beyond {percent:g}% in {wording.counted(judged, 'variant')}.{rest}"
+
+
+def write_comparison(comparison: Comparison, folder: Path) -> None:
+    changes = comparison.changes
+    summary = [*parts.summarise_changes(changes), *([sentence] for sentence in comparison.unpaired)]
+    differed = wording.listed((name for change in changes for name in change.differences), 8)
+    opening = [
+        Section("result", "Result", [Paragraph(sentence) for sentence in summary]),
+        Section("moved", "Kernels", [Paragraph([line]) for line in _kernel_lines(changes)[:3]]),
+        Section("diagnosis", "Findings", [Paragraph([line]) for line in _finding_lines(changes)[:3]]),
+        Section(
+            "differed",
+            "What differed",
+            [Paragraph([f"{differed}." if differed else "Nothing that was recorded."])],
+        ),
+    ]
+    sections = [
+        Section("variants", "Variants", parts.variant_blocks(changes, "compared")),
+        Section("kernels", "Kernels and routines", parts.kernel_blocks(changes), "profile both sides."),
+        Section("findings", "Findings that went or came", parts.finding_blocks(changes)),
+        Section("roofline", "Roofline", _rooflines(changes), "count flops and bytes on both sides."),
+        Section("differences", "Flags, versions and hardware", parts.difference_blocks(changes)),
+    ]
+    write_csv(folder / "comparison.csv", [row for change in changes for row in _rows(change)])
+    write_page(
+        Page("Before and after", f"From {comparison.before} to {comparison.after}", opening, sections),
+        folder,
+        "comparison",
+    )
+
+
+def _capped(lines: list[str], most: int) -> list[str]:
+    rest = [f"and {len(lines) - most:,} more; -o DIR writes them all"] if len(lines) > most else []
+    return [f"  {line}" for line in (*lines[:most], *rest)]
+
+
+def _kernel_lines(changes: list[Change]) -> list[str]:
+    lines = []
+    for change in changes:
+        for kernel in change.kernels:
+            # Without an interval, only a change beyond any likely noise is worth a line.
+            ratio = kernel.ratio
+            if ratio and not (ratio.excludes(1) or (ratio.low is None and abs(ratio.value - 1) > 0.1)):
+                continue
+            times = " to ".join(
+                quantities.quantity(side.time, "s") if side else "none"
+                for side in (kernel.before, kernel.after)
+            )
+            size = f", {parts.describe_ratio(ratio)}" if ratio else ""
+            lines.append(
+                (
+                    kernel.seconds,
+                    f"{wording.shortened(kernel.timing.label, 60)} ({change.after.id}): {times}{size}.",
+                )
+            )
+    return [line for _, line in sorted(lines, key=lambda pair: -abs(pair[0]))]
+
+
+def _finding_lines(changes: list[Change]) -> list[str]:
+    return [
+        f"{each.what.capitalize()}: {each.finding.title or each.finding.pattern}"
+        + (f" in {wording.shortened(each.finding.label, 60)}" if each.finding.label else "")
+        + f" ({change.after.id})."
+        for change in changes
+        for each in change.findings
+    ]
+
+
+def _difference_lines(changes: list[Change]) -> list[str]:
+    differences = dict.fromkeys(entry for change in changes for entry in change.differences.items())
+    return [
+        f"{name}: " + " -> ".join(wording.shortened(text, 90) or "(none)" for text in texts)
+        for name, texts in differences
+    ]
+
+
+def _rooflines(changes: list[Change]) -> list[Block]:
+    return [
+        Picture(
+            roofline_chart(f"{change.after.id} compared", [change.after], [change], {}),
+            f"{change.after.id}: arrows lead from before to after, under the later roofs. {CAPTION}",
+        )
+        for change in [change for change in parts.by_urgency(changes) if change.moves][: 2 * MOST_CHARTS]
+    ]
+
+
+def _rows(change: Change) -> list[dict[str, Cell]]:
+    measure = change.measure
+    entries: list[tuple[Cell, ...]] = [
+        ("variant", "", measure.name, measure.unit, measure.before, measure.after)
+        if measure
+        else ("variant", *[None] * 5),
+        *(
+            (
+                each.timing.kind,
+                each.timing.label,
+                "time",
+                "s",
+                *(side.time if side else None for side in (each.before, each.after)),
+            )
+            for each in change.kernels
+        ),
+    ]
+    ratios = [measure.slowdown if measure else None, *(kernel.ratio for kernel in change.kernels)]
+    verdicts = [change.outcome, *map(parts.kernel_verdict, change.kernels)]
+    return [
+        {"run": change.after.id, "run_before": change.before.id}
+        | dict(zip(("kind", "label", "measure", "unit", "before", "after"), entry, strict=True))
+        | {
+            "ratio": ratio.value if ratio else None,
+            "ratio_low": ratio.low if ratio else None,
+            "ratio_high": ratio.high if ratio else None,
+            "verdict": verdict,
+        }
+        for entry, ratio, verdict in zip(entries, ratios, verdicts, strict=True)
+    ]

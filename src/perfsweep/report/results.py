@@ -1,0 +1,53 @@
+"""Writes every file of a results folder."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from perfsweep import storage
+from perfsweep.analysis.run import Run
+from perfsweep.analysis.snapshot import Snapshot
+from perfsweep.knowledge.library import Knowledge
+from perfsweep.report.files import replacing, write_text
+from perfsweep.report.material import Material
+from perfsweep.report.pages import study_page, write_page
+from perfsweep.report.spreadsheet import write_csv
+from perfsweep.report.summary import summary_rows
+from perfsweep.report.terminal import verdict_lines
+from perfsweep.report.timelines import write_timelines
+from perfsweep.table.rows import write_rows
+
+FINDINGS_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Verdict:
+    #: Plain text for the terminal, ending with the report's path.
+    lines: list[str]
+    #: Whether a variant or a tool failed.
+    failed: bool
+
+
+def write_results(runs: list[Run], folder: Path, knowledge: Knowledge) -> Verdict:
+    material = Material(runs, folder, knowledge)
+    write_csv(folder / "summary.csv", summary_rows(material.scores, material.groups))
+    _write_measurements(runs, folder / "measurements.csv")
+    findings = {"format": FINDINGS_FORMAT, "findings": msgspec.to_builtins(material.findings)}
+    write_text(folder / "findings.json", json.dumps(findings, indent=1, ensure_ascii=False) + "\n")
+    storage.save(folder / "snapshot.json", Snapshot(list(material.variants.values())))
+    page = study_page(material, write_timelines(runs, folder))
+    write_page(page, folder, "report")
+    failed = any(run.failed or any(tool.status == "failed" for tool in run.tools) for run in runs)
+    return Verdict([*verdict_lines(material, page), f"Report: {folder / 'report.html'}"], failed)
+
+
+def _write_measurements(runs: list[Run], path: Path) -> None:
+    readings = (
+        (f"{run.id}/{reading.execution}" if reading.execution else run.id, run.id, reading)
+        for run in runs
+        for reading in run.profile.readings
+    )
+    with replacing(path) as stream:
+        write_rows(stream, readings)

@@ -1,0 +1,91 @@
+"""How evenly ranks, threads and GPUs share the work."""
+
+import statistics
+from dataclasses import dataclass
+
+from perfsweep.analysis.run import Run
+from perfsweep.report.blocks import Block, Inline, Picture, Section, Span
+from perfsweep.report.charts.chart import Chart
+from perfsweep.report.material import Material
+from perfsweep.report.sections import cells
+from perfsweep.table.metrics import describe
+from perfsweep.table.profile import Region
+
+#: What shows a worker's load, best first. Waiting threads spin, which inflates the later ones.
+LOADS = ["useful_time", "self_time", "flops", "kernel_time", "time", "instructions"]
+MOST_CHARTS = 2
+MOST_REGIONS = 5
+BALANCE = Span("Balance", hint="The mean over the largest: 100% if all have the same load.")
+COLUMNS: list[Inline] = [
+    "Variant",
+    "Where",
+    "Measure",
+    "Workers",
+    "Least",
+    "Mean",
+    "Most",
+    BALANCE,
+    "Busiest",
+]
+
+
+@dataclass(frozen=True)
+class _Loads:
+    run: Run
+    region: Region
+    metric: str
+    by_worker: dict[str, float]
+
+
+def balance_section(material: Material) -> Section:
+    # A runtime's helper threads are no team.
+    runs = [run for run in material.by_interest if run.workers > 1 or not run.setup]
+    by_run = [loads for run in runs if (loads := _loads_of(material, run))]
+    blocks: list[Block] = [_picture(material, loads[0]) for loads in by_run[:MOST_CHARTS]]
+    blocks += cells.table(
+        COLUMNS, [_row(material, each) for loads in by_run for each in loads], 600, "measurements.csv"
+    )
+    return Section(
+        "balance", "Balance", blocks, "profile a run on several threads or ranks with perf or LIKWID."
+    )
+
+
+def _loads_of(material: Material, run: Run) -> list[_Loads]:
+    hot = [spot.region for spot in material.hotspots[run.id] if (spot.share or 0) >= 0.02]
+    found = []
+    for region in (run.profile.program, *hot[:MOST_REGIONS]):
+        split = (
+            name
+            for name in LOADS
+            if len(region.workers.get(name, {})) > 1 and max(region.workers[name].values()) > 0
+        )
+        if metric := next(split, None):
+            found.append(_Loads(run, region, metric, region.workers[metric]))
+    return found
+
+
+def _picture(material: Material, loads: _Loads) -> Picture:
+    metric = describe(loads.metric, material.knowledge)
+    rows = [
+        {"worker": worker, "value": value, "unit": metric.unit} for worker, value in loads.by_worker.items()
+    ]
+    caption = f"{material.names[loads.run.id]}: {loads.region.label or 'the whole program'}, by worker."
+    return Picture(
+        Chart("balance", loads.run.id, rows, {"metric": metric.title, "unit": metric.unit}), caption
+    )
+
+
+def _row(material: Material, loads: _Loads) -> list[Inline]:
+    metric, values = describe(loads.metric, material.knowledge), loads.by_worker.values()
+    mean = statistics.fmean(values)
+    return [
+        material.names[loads.run.id],
+        cells.name(
+            loads.region.label or "whole program", material.link_to_detail(loads.run.id, loads.region.name)
+        ),
+        Span(metric.title, hint=metric.meaning),
+        cells.amount(len(values), "count"),
+        *(cells.amount(value, metric.unit) for value in (min(values), mean, max(values))),
+        cells.amount(mean / max(values), "fraction"),
+        max(loads.by_worker, key=loads.by_worker.__getitem__),
+    ]

@@ -1,0 +1,42 @@
+"""Table cells that read well and sort by their number."""
+
+import math
+
+from perfsweep.analysis import quantities
+from perfsweep.analysis.statistics import Estimate
+from perfsweep.report import wording
+from perfsweep.report.blocks import Block, Inline, Span, Table, note
+
+NAME_CHARACTERS = 60
+
+
+def amount(value: float | None, unit: str = "") -> Inline:
+    if value is None:
+        return ""
+    return Span(quantities.quantity(value, unit), value=value if math.isfinite(value) else None)
+
+
+def multiple(estimate: Estimate | None) -> Inline:
+    return Span(quantities.multiple(estimate.value), value=estimate.value) if estimate else ""
+
+
+def interval(estimate: Estimate | None, unit: str = "") -> Inline:
+    if estimate is None or estimate.low is None:
+        return ""
+    return Span(quantities.interval(estimate, unit), tone="quiet", value=estimate.low)
+
+
+def name(text: str, link: str = "") -> Span:
+    """A kernel's name can run to a thousand characters."""
+    short = wording.shortened(text, NAME_CHARACTERS)
+    return Span(short, link, hint="" if short == text else wording.shortened(text, 400))
+
+
+def table(
+    columns: list[Inline], rows: list[list[Inline]], most: int | None = None, rest: str = ""
+) -> list[Block]:
+    """Without empty columns, and nothing without rows. Past `most` rows, it points to the file `rest`."""
+    blocks: list[Block] = [Table(columns, rows[:most]).without_empty_columns()] if rows else []
+    if most is not None and len(rows) > most:
+        blocks.append(note(f"The first {most:,} of {len(rows):,} rows. {rest} has them all."))
+    return blocks

@@ -1,0 +1,125 @@
+"""The findings, and the grid of patterns by variant."""
+
+from collections import defaultdict
+
+from perfsweep.analysis.diagnosis import list_patterns
+from perfsweep.analysis.findings import Finding
+from perfsweep.analysis.quantities import percent
+from perfsweep.report import wording
+from perfsweep.report.blocks import Block, Fold, Inline, Paragraph, Section, Span, Table, Tone, note
+from perfsweep.report.material import Material
+from perfsweep.report.sections import cells
+
+MOST_FINDINGS = 400
+MOST_GRID_COLUMNS = 8
+STATES: dict[str, tuple[str, Tone]] = {
+    "found": ("● found", "bad"),
+    "clear": ("✓ clear", "good"),
+    "not_measured": ("? not measured", "quiet"),
+}
+GAIN = Span("Gain at most", hint="An upper bound on the share of the run's time that the remedy could save.")
+
+
+def findings_section(material: Material) -> Section:
+    found = [finding for finding in material.findings if finding.status == "found"]
+    costly = [finding for finding in found if finding.costs_time]
+    harmless = [finding for finding in found if not finding.costs_time]
+    blocks = _table(material, costly)
+    if harmless:
+        title = [f"{wording.counted(len(harmless), 'finding')} present, but costing little time"]
+        blocks.append(Fold(title, _table(material, harmless)))
+    remedies: dict[str, str] = {}
+    for finding in [*costly, *harmless]:
+        remedies.setdefault(finding.title or finding.pattern, finding.remedy)
+    blocks += cells.table(["Finding", "What to do"], [[title, remedy] for title, remedy in remedies.items()])
+    return Section("findings", "Findings", blocks)
+
+
+def describe_finding(finding: Finding) -> list[Block]:
+    stake = (
+        f" At most {percent(finding.gain_at_most)} of the run's time to gain." if finding.gain_at_most else ""
+    )
+    return [
+        Paragraph(
+            [
+                Span(_title(finding), tone="bad"),
+                f". {finding.evidence}",
+                stake if finding.costs_time else " It costs little time.",
+            ]
+        ),
+        Paragraph([Span("Remedy:", style="strong"), f" {finding.remedy}"]),
+    ]
+
+
+def patterns_section(material: Material) -> Section:
+    if all(finding.status == "not_measured" for finding in material.findings):
+        absent = "leave `profilers` at auto, and give the parallel setups several `threads`."
+        return Section("patterns", "Patterns", absent=absent)
+    runs = [run.id for run in material.valid if material.variants[run.id].patterns]
+    chosen = set([run.id for run in material.by_interest if run.id in runs][: 5 * MOST_GRID_COLUMNS])
+    shown = [run for run in runs if run in chosen]
+    grids = [
+        _grid(material, shown[start : start + MOST_GRID_COLUMNS])
+        for start in range(0, len(shown), MOST_GRID_COLUMNS)
+    ]
+    blocks: list[Block] = [grids[0], *([Fold(["More variants"], grids[1:])] if grids[1:] else [])]
+    rest = f" findings.json has all {len(runs)} variants." if len(shown) < len(runs) else ""
+    blocks.append(note(f"A dash: the pattern does not apply. Not measured says nothing of health.{rest}"))
+    return Section("patterns", "Patterns", [*blocks, *_unsettled(material)])
+
+
+def _title(finding: Finding) -> str:
+    doubt = "" if finding.confidence == "measured" else f" ({finding.confidence})"
+    return f"{finding.title or finding.pattern}{doubt}"
+
+
+def _table(material: Material, findings: list[Finding]) -> list[Block]:
+    rows: list[list[Inline]] = [
+        [
+            _title(finding),
+            cells.name(
+                finding.label or "whole program", material.link_to_detail(finding.run, finding.region)
+            ),
+            material.names[finding.run],
+            cells.amount(finding.time_share, "fraction"),
+            cells.amount(finding.gain_at_most, "fraction"),
+            f"{finding.location}: {finding.evidence}" if finding.location else finding.evidence,
+        ]
+        for finding in findings
+    ]
+    columns: list[Inline] = ["Finding", "Where", "Variant", "Share of time", GAIN, "Evidence"]
+    return cells.table(columns, rows, MOST_FINDINGS, "findings.json")
+
+
+def _grid(material: Material, runs: list[str]) -> Table:
+    rows: list[list[Inline]] = [
+        [
+            Span(pattern.title, hint=pattern.signature),
+            pattern.device.upper(),
+            *(_cell(material, run, pattern.id) for run in runs),
+        ]
+        for pattern in list_patterns(material.knowledge)
+    ]
+    return Table(["Pattern", "On", *(material.names[run] for run in runs)], rows)
+
+
+def _cell(material: Material, run: str, pattern: str) -> Span:
+    state = material.variants[run].patterns.get(pattern)
+    if state is None:
+        return Span("–", tone="quiet")
+    finding = next(
+        each for each in material.findings_by_run[run] if (each.pattern, each.status) == (pattern, state)
+    )
+    link = (material.link_to_detail(run, finding.region) or "#findings") if state == "found" else ""
+    text, tone = STATES[state]
+    return Span(text.replace(" ", "\N{NO-BREAK SPACE}"), link, tone, hint=finding.evidence[:400])
+
+
+def _unsettled(material: Material) -> list[Block]:
+    titles = defaultdict(list)
+    for finding in material.findings:
+        if material.variants[finding.run].patterns[finding.pattern] == "not_measured":
+            titles[finding.remedy].append(finding.title or finding.pattern)
+    rows: list[list[Inline]] = [["; ".join(dict.fromkeys(names)), remedy] for remedy, names in titles.items()]
+    table = cells.table(["Pattern", "What would settle it"], rows, 60, "findings.json")
+    return [Fold(["How to measure the rest"], table)] if table else []

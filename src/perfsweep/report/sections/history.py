@@ -1,0 +1,75 @@
+"""How each variant's time went from build to build."""
+
+import statistics
+
+from perfsweep.analysis import quantities
+from perfsweep.analysis.comparison import judge
+from perfsweep.analysis.run import PastTiming, Run
+from perfsweep.analysis.statistics import ratio
+from perfsweep.report.blocks import Block, Inline, Picture, Section, Span
+from perfsweep.report.charts.chart import Chart
+from perfsweep.report.material import Material
+from perfsweep.report.sections import cells
+from perfsweep.report.sections.changes import outcome_cell
+
+MOST_CHARTS = 6
+#: As many as have room for their labels.
+MOST_BUILDS = 10
+COLUMNS: list[Inline] = ["Variant", "Build", "Date", "Wall time", "Change", "Against the build before"]
+
+
+def history_section(material: Material) -> Section:
+    histories = {
+        run.id: past for run in material.runs if len(past := [each for each in run.history if each.times]) > 1
+    }
+    ordered = [
+        run
+        for run in {run.id: run for run in (*material.by_interest, *material.runs)}.values()
+        if run.id in histories
+    ]
+    blocks: list[Block] = [_picture(material, run, histories[run.id]) for run in ordered[:MOST_CHARTS]]
+    steps = sum(len(past) - 1 for past in histories.values())
+    rows = [
+        _row(material.names[run], past, earlier, steps)
+        for run, history in histories.items()
+        for earlier, past in zip([None, *history], history, strict=False)
+    ]
+    blocks += cells.table(COLUMNS, rows, 2000, "The folder of raw results")
+    absent = "change the application and run the study again; earlier builds' times are kept."
+    return Section("history", "History", blocks, absent)
+
+
+def _build(past: PastTiming) -> str:
+    return (
+        past.commit
+        if len(past.commit) != 40 and past.commit
+        else past.commit[:8] or f"binary {past.binary[:6]}"
+    )
+
+
+def _picture(material: Material, run: Run, history: list[PastTiming]) -> Picture:
+    rows = [
+        {
+            "number": number,
+            "build": _build(past),
+            "date": past.date,
+            "seconds": time,
+            "median": statistics.median(past.times),
+        }
+        for number, past in list(enumerate(history, 1))[-MOST_BUILDS:]
+        for time in past.times
+    ]
+    caption = f"{material.names[run.id]}: each repeat and the median, by commit or else by binary."
+    return Picture(Chart("history", run.id, rows), caption)
+
+
+def _row(name: str, past: PastTiming, earlier: PastTiming | None, comparisons: int) -> list[Inline]:
+    slowdown = ratio(past.times, earlier.times, comparisons) if earlier else None
+    return [
+        name,
+        _build(past),
+        past.date[:16].replace("T", " "),
+        cells.amount(statistics.median(past.times), "s"),
+        Span(quantities.change(slowdown.value), value=slowdown.value) if slowdown else "",
+        outcome_cell(judge(slowdown)) if slowdown else "",
+    ]

@@ -1,0 +1,209 @@
+"""Hot kernels and routines: matched across setups, listed, and each in detail."""
+
+from collections import defaultdict
+
+from perfsweep.analysis import quantities, sources
+from perfsweep.analysis.findings import Finding
+from perfsweep.analysis.hotspots import Hotspot, Matched, match_kernels, match_routines
+from perfsweep.analysis.run import Run
+from perfsweep.report import wording
+from perfsweep.report.blocks import (
+    Block,
+    Fold,
+    Heading,
+    Inline,
+    Items,
+    Listing,
+    Paragraph,
+    Section,
+    Sentence,
+    Span,
+    note,
+)
+from perfsweep.report.material import Material
+from perfsweep.report.sections import cells
+from perfsweep.report.sections.findings import describe_finding
+from perfsweep.report.sections.metrics import metrics_table
+
+MOST_FAMILIES = 4
+MOST_COLUMNS = 6
+MOST_MATCHED = 15
+#: Rows in the table of all kernels, shared among the runs.
+MOST_ROWS = 2400
+MOST_REMARKS = 12
+#: A sampled routine below this share is noise, and there are hundreds of them.
+LEAST_HOST_SHARE = 0.005
+METRICS = {
+    "calls": ("Calls", "count"),
+    "memory_bandwidth": ("Memory bandwidth", "bytes/s"),
+    "flop_rate": ("Flop rate", "flop/s"),
+    "occupancy": ("Occupancy", "fraction"),
+}
+
+
+def kernels_section(material: Material) -> Section:
+    families = [
+        (name, tables)
+        for name, runs in material.families.items()
+        if (tables := _side_by_side(material, runs))
+    ]
+    blocks: list[Block] = []
+    for name, tables in families[:MOST_FAMILIES]:
+        blocks += [Heading(f"Side by side: {name}"), *tables]
+    if listing := _listing(material):
+        blocks += [Heading("By variant"), *listing]
+    return Section("kernels", "Hot kernels and routines", blocks, "add perf, nsys or rocprof to `profilers`.")
+
+
+def details_section(material: Material) -> Section:
+    by_run = defaultdict(list)
+    for spot in material.detailed.values():
+        by_run[spot.run.id].append(spot)
+    blocks: list[Block] = []
+    for run in material.by_interest:
+        if spots := sorted(by_run[run.id], key=lambda spot: (spot.region.kind, -(spot.time or 0))):
+            blocks += [Heading(material.names[run.id]), *(_detail(material, spot) for spot in spots)]
+    # LIKWID and perf stat count for the whole program.
+    for run in material.by_interest[: MOST_COLUMNS * MOST_FAMILIES]:
+        if run.profile.program.metrics.keys() - {"time", "cpu_time", "peak_memory", "figure"}:
+            title = [f"The whole program: {material.names[run.id]}"]
+            blocks.append(Fold(title, metrics_table(material, run.profile.program)))
+    return Section("details", "Kernels in detail", blocks)
+
+
+def _side_by_side(material: Material, family: list[Run]) -> list[Block]:
+    timed = [run for run in family if any(spot.time for spot in material.hotspots[run.id])]
+    runs = _one_of_each_setup(material, timed)
+    on_gpus = [run for run in runs if run.profile.of_kind("kernel")]
+    blocks: list[Block] = []
+    if len(runs) > max(1, len(on_gpus)):
+        blocks += _matched(
+            "Routine, with its kernels", match_routines([material.hotspots[run.id] for run in runs]), runs
+        )
+    if len(on_gpus) > 1:
+        blocks += _matched("Kernel", match_kernels([material.hotspots[run.id] for run in on_gpus]), on_gpus)
+    return blocks
+
+
+def _one_of_each_setup(material: Material, runs: list[Run]) -> list[Run]:
+    """All of them if there is room. Otherwise the best of each setup comes before the second best of any."""
+    places = {score.run.id: place for group in material.groups for place, score in enumerate(group.ranked)}
+    seen: dict[str, int] = defaultdict(int)
+    turns = {}
+    for run in sorted(runs, key=lambda run: places.get(run.id, len(places))):
+        turns[run.id] = seen[run.setup]
+        seen[run.setup] += 1
+    chosen = set(sorted(turns, key=turns.__getitem__)[:MOST_COLUMNS])
+    return [run for run in runs if run.id in chosen]
+
+
+def _matched(what: str, matched: Matched, runs: list[Run]) -> list[Block]:
+    totals = {run.id: sum(times.get(run.id, 0) for times in matched.values()) for run in runs}
+    weights = {
+        label: max(time / totals[run] for run, time in times.items()) for label, times in matched.items()
+    }
+    labels = sorted((label for label in matched if weights[label] >= 0.01), key=lambda label: -weights[label])
+    names = wording.short_names(runs)
+    rows: list[list[Inline]] = [
+        [cells.name(label), *(cells.amount(matched[label].get(run.id), "s") for run in runs)]
+        for label in labels[:MOST_MATCHED]
+    ]
+    return cells.table([what, *(names[run.id] for run in runs)], rows)
+
+
+def _listing(material: Material) -> list[Block]:
+    listed = [
+        (place, spot)
+        for run in material.by_interest
+        for place, spot in enumerate(material.hotspots[run.id])
+        if spot.region.kind == "kernel" or spot.share is None or spot.share >= LEAST_HOST_SHARE
+    ]
+    # Past the limit, every run keeps its longest.
+    kept = sorted(sorted(range(len(listed)), key=lambda index: listed[index][0])[:MOST_ROWS])
+    rows = [_row(material, listed[index][1]) for index in kept]
+    columns: list[Inline] = [
+        "Name",
+        "Variant",
+        "Kind",
+        "Time",
+        "Share",
+        "Each call",
+        *(title for title, _ in METRICS.values()),
+    ]
+    cut = (
+        f" The longest {MOST_ROWS:,} of {len(listed):,}; measurements.csv has them all."
+        if len(listed) > MOST_ROWS
+        else ""
+    )
+    explained = note(
+        f"Share is of the variant's kernel time, or of its host time. Host time is the busiest thread's.{cut}"
+    )
+    return [*cells.table(columns, rows), explained] if rows else []
+
+
+def _row(material: Material, spot: Hotspot) -> list[Inline]:
+    region, calls = spot.region, spot.region.metrics.get("calls")
+    return [
+        cells.name(region.label, material.link_to_detail(spot.run.id, region.name)),
+        material.names[spot.run.id],
+        "kernel" if region.kind == "kernel" else "host",
+        cells.amount(spot.time, "s"),
+        cells.amount(spot.share, "fraction"),
+        cells.amount(spot.time / calls if spot.time and calls else None, "s"),
+        *(cells.amount(region.metrics.get(metric), unit) for metric, (_, unit) in METRICS.items()),
+    ]
+
+
+def _detail(material: Material, spot: Hotspot) -> Fold:
+    run, region = spot.run, spot.region
+    findings = [finding for finding in material.findings_by_run[run.id] if finding.region == region.name]
+    found = [finding for finding in findings if finding.status == "found"]
+    title: list[Inline] = [Span(wording.shortened(region.label, 90), style="strong")]
+    if spot.time is not None:
+        whole = "kernel time" if region.kind == "kernel" else "host time"
+        title.append(f" {quantities.quantity(spot.time, 's')}, {quantities.percent(spot.share)} of {whole}")
+    if found:
+        title += [
+            " ",
+            Span(wording.listed(finding.title or finding.pattern for finding in found), tone="bad"),
+        ]
+    blocks = [
+        *(block for finding in found for block in describe_finding(finding)),
+        *_clear(findings),
+        *_source(spot),
+        Heading("Metrics"),
+        *metrics_table(material, region),
+        Paragraph(
+            ["As the tool names it: ", Span(wording.shortened(region.name, 600), style="code")], "quiet"
+        ),
+    ]
+    return Fold(title, blocks, anchor=material.link_to_detail(run.id, region.name).removeprefix("#"))
+
+
+def _clear(findings: list[Finding]) -> list[Block]:
+    titles = [finding.title or finding.pattern for finding in findings if finding.status == "clear"]
+    return [note(f"Clear of: {'; '.join(titles)}.")] if titles else []
+
+
+def _source(spot: Hotspot) -> list[Block]:
+    location = sources.locate(spot.run, spot.region)
+    blocks: list[Block] = [Heading(f"Source: {location}")] if location else []
+    if lines := sources.excerpt(spot.run, location):
+        marked = next(
+            (
+                index
+                for index, (number, _) in enumerate(lines)
+                if number == sources.split_location(location)[1]
+            ),
+            None,
+        )
+        blocks.append(Listing([f"{number:>5}  {text.rstrip()[:200]}" for number, text in lines], marked))
+    if remarks := sources.remarks_near(spot.run, spot.region):
+        items: list[Sentence] = [
+            [Span(remark.location, style="code"), f" {remark.detail[:300]}"]
+            for remark in remarks[:MOST_REMARKS]
+        ]
+        blocks += [Heading("What the compiler said"), Items(items)]
+        if len(remarks) > MOST_REMARKS:
+            blocks.append(note(f"measurements.csv has {len(remarks) - MOST_REMARKS} more."))
+    return blocks

@@ -1,0 +1,52 @@
+"""A region's metrics, and what each metric means on each vendor's hardware."""
+
+from perfsweep.report import wording
+from perfsweep.report.blocks import Block, Fold, Inline, Section, Span
+from perfsweep.report.material import Material
+from perfsweep.report.sections import cells
+from perfsweep.table.metrics import Metric, Native, describe
+from perfsweep.table.profile import Region
+
+
+def metrics_table(material: Material, region: Region) -> list[Block]:
+    rows: list[list[Inline]] = []
+    for metric in _described(material, set(region.metrics)):
+        origin = Span(wording.shortened(region.origins.get(metric.name, ""), 70), tone="quiet")
+        value = cells.amount(region.metrics[metric.name], "" if metric.unit == "ratio" else metric.unit)
+        rows.append([Span(metric.title, hint=_hint(metric)), value, origin])
+    return cells.table(["Metric", "Value", "Measured as"], rows)
+
+
+def glossary_section(material: Material) -> Section:
+    regions = [
+        *(spot.region for spot in material.detailed.values()),
+        *(run.profile.program for run in material.valid),
+    ]
+    rows: list[list[Inline]] = [
+        [
+            Span(metric.title, hint=metric.name),
+            metric.meaning,
+            *map(_native, (metric.amd, metric.nvidia, metric.cpu)),
+        ]
+        for metric in _described(material, {name for region in regions for name in region.metrics})
+    ]
+    table = cells.table(["Metric", "Meaning", "AMD", "NVIDIA", "CPU"], rows)
+    title = [f"{wording.counted(len(rows), 'metric')}, with the counters behind them"]
+    return Section("metrics", "What the metrics mean", [Fold(title, table)] if table else [])
+
+
+def _described(material: Material, names: set[str]) -> list[Metric]:
+    """Time and calls, then the catalogue's order."""
+    order = dict.fromkeys(["time", "calls", *material.knowledge.topic("metrics")])
+    return [describe(name, material.knowledge) for name in order if name in names and name != "figure"]
+
+
+def _hint(metric: Metric) -> str:
+    natives = (("AMD", metric.amd), ("NVIDIA", metric.nvidia))
+    return " ".join(
+        [metric.meaning, *(f"{vendor}: {native.counter}." for vendor, native in natives if native.counter)]
+    )
+
+
+def _native(native: Native) -> str:
+    return ". ".join(filter(None, [native.counter, native.note]))

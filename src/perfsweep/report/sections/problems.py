@@ -1,0 +1,125 @@
+"""What failed, what was left out and what cannot be trusted."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from perfsweep.report import wording
+from perfsweep.report.blocks import (
+    Block,
+    Fold,
+    Inline,
+    Items,
+    Listing,
+    Paragraph,
+    Section,
+    Sentence,
+    Span,
+    Tone,
+)
+from perfsweep.report.files import link_to
+from perfsweep.report.material import Material
+from perfsweep.report.sections import cells
+
+STATUS_WORDS = {
+    "ok": "ok",
+    "skipped": "skipped",
+    "build_failed": "build failed",
+    "failed": "failed",
+    "timed_out": "timed out",
+    "wrong_answer": "wrong answer",
+    "not_on_gpu": "did not use the GPU",
+}
+MOST_SUMMARISED = 6
+MOST_LOGS = 100
+LOG_LINES = 25
+
+
+@dataclass(frozen=True)
+class Problem:
+    run: str
+    #: Two or three words, shared by problems of one kind.
+    what: str
+    tone: Tone
+    reason: str
+    log: str = ""
+    log_tail: str = ""
+
+
+def list_problems(material: Material) -> list[Problem]:
+    """Failures, then doubts, then what was not measured."""
+    problems = []
+    for score in material.scores:
+        run = score.run
+        if run.status != "ok":
+            tone: Tone = "bad" if run.failed else "quiet"
+            problems.append(
+                Problem(run.id, STATUS_WORDS[run.status], tone, run.reason, run.log, run.log_tail)
+            )
+        for tool in run.tools:
+            if tool.status == "failed":
+                problems.append(Problem(run.id, f"failure of {tool.tool}", "bad", tool.reason, tool.log))
+            elif tool.status == "not_measured":
+                problems.append(
+                    Problem(run.id, f"not measured by {tool.tool}", "quiet", tool.reason, tool.log)
+                )
+        problems += [Problem(run.id, doubt.kind, "doubt", doubt.text) for doubt in score.doubts]
+        problems += [Problem(run.id, "warning", "doubt", text) for text in run.warnings]
+        problems += [
+            Problem(run.id, "doubtful data", "doubt", text) for text in dict.fromkeys(run.profile.warnings)
+        ]
+    return sorted(problems, key=lambda problem: ["bad", "doubt", "quiet"].index(problem.tone))
+
+
+def problem_sentences(material: Material, listed: list[Problem]) -> list[Sentence]:
+    """One for each kind of problem."""
+    kinds = defaultdict(list)
+    for problem in listed:
+        kinds[problem.what].append(problem)
+    sentences: list[Sentence] = []
+    for what, problems in kinds.items():
+        runs = list(dict.fromkeys(problem.run for problem in problems))
+        who = material.names[runs[0]] if len(runs) == 1 else wording.counted(len(runs), "variant")
+        reason = wording.first_sentence(problems[0].reason, 180)
+        example = "For one: " if len({wording.first_sentence(each.reason) for each in problems}) > 1 else ""
+        label = Span(what[0].upper() + what[1:], tone=problems[0].tone)
+        sentences.append([label, f" ({who}). {example}{reason}".rstrip()])
+    return sentences
+
+
+def summarise_problems(material: Material) -> list[Block]:
+    sentences = problem_sentences(material, list_problems(material))
+    if not sentences:
+        return [Paragraph(["Nothing failed, and no measurement raised a doubt."])]
+    hidden = len(sentences) - MOST_SUMMARISED
+    more = f"{wording.counted(hidden, 'more kind')} of problem, with" if hidden > 0 else "All"
+    return [
+        Items(sentences[:MOST_SUMMARISED]),
+        Paragraph([Span(f"{more} causes and next steps", "#problems")], "quiet"),
+    ]
+
+
+def problems_section(material: Material) -> Section:
+    problems = list_problems(material)
+    logged = [problem for problem in problems if problem.log_tail][:MOST_LOGS]
+    alike = defaultdict(list)
+    for problem in problems:
+        alike[problem.what, problem.reason].append(problem)
+    rows: list[list[Inline]] = [
+        [
+            Span(first.what, tone=first.tone),
+            "; ".join(material.names[each.run] for each in same)
+            if len(same) <= 4
+            else f"{len(same)} variants",
+            first.reason[:2000],
+            Span("log", link_to(material.folder, first.log)) if first.log else "",
+        ]
+        for same in alike.values()
+        for first in same[:1]
+    ]
+    table = cells.table(["Problem", "Variants", "Cause and next step", "Log"], rows, 500, "summary.csv")
+    return Section("problems", "Problems", [*table, *(_log(material, problem) for problem in logged)])
+
+
+def _log(material: Material, problem: Problem) -> Block:
+    lines = [line[:400] for line in problem.log_tail.splitlines()[-LOG_LINES:]]
+    return Fold([f"{material.names[problem.run]}: the end of the log"], [Listing(lines)])

@@ -1,0 +1,46 @@
+"""How each number was made: machine, versions and exact commands."""
+
+from perfsweep.analysis.run import Run
+from perfsweep.analysis.snapshot import describe_hardware
+from perfsweep.report.blocks import Block, Facts, Fold, Inline, Section, Span, note
+from perfsweep.report.material import Material
+
+#: Characters of provenance in one report. A counter pass's command alone can take several thousand.
+BUDGET = 1_500_000
+MOST_SOURCES = 12
+
+
+def provenance_section(material: Material) -> Section:
+    facts = {run.id: pairs for run in material.runs if (pairs := _pairs(run))}
+    first, *others = [*facts.values()] or [[]]
+    shared = [pair for pair in first if all(pair in pairs for pairs in others) and "command" not in pair[0]]
+    blocks: list[Block] = [_facts(shared)] if shared else []
+    spent = 0
+    for run, pairs in facts.items():
+        own = [pair for pair in pairs if pair not in shared]
+        spent += sum(len(name) + len(value) + 30 for name, value in own)
+        if spent > BUDGET:
+            blocks.append(note("snapshot.json has the other variants' provenance."))
+            break
+        if own:
+            blocks.append(Fold([run], [_facts(own)]))
+    return Section("provenance", "Provenance", blocks)
+
+
+def _pairs(run: Run) -> list[tuple[str, str]]:
+    displayed = {
+        name: value for reading in run.profile.readings for name, value in reading.provenance.items()
+    }
+    own = {name.replace("_", " "): value for name, value in run.provenance.items()}
+    commands = [(f"{tool.tool} command", command) for tool in run.tools for command in tool.commands]
+    sources = [] if run.setup else [f"{reading.source} ({reading.tool})" for reading in run.profile.readings]
+    files = "\n".join(list(dict.fromkeys(sources))[:MOST_SOURCES])
+    pairs = [*describe_hardware(run).items(), *own.items(), *commands, ("files", files), *displayed.items()]
+    return [(name, value) for name, value in dict.fromkeys(pairs) if value]
+
+
+def _facts(pairs: list[tuple[str, str]]) -> Facts:
+    def shown(name: str, value: str) -> Inline:
+        return Span(value, style="code") if name.endswith(("command", "flags", "environment")) else value
+
+    return Facts([(name, shown(name, value)) for name, value in pairs])

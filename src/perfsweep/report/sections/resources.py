@@ -1,0 +1,63 @@
+"""Energy, CPU time and memory."""
+
+import statistics
+
+from perfsweep.analysis.run import Run
+from perfsweep.analysis.statistics import median
+from perfsweep.report.blocks import Inline, Section, note
+from perfsweep.report.material import Material
+from perfsweep.report.sections import cells
+
+
+def energy_section(material: Material) -> Section:
+    rows = [
+        _energy(material, run)
+        for run in material.valid
+        if run.gpu_energy_joules or "cpu_energy" in run.profile.program.metrics
+    ]
+    blocks = cells.table(["Variant", "GPU energy", "Interval", "Mean GPU power", "CPU energy"], rows)
+    if any(run.gpu_energy_joules for run in material.valid):
+        blocks.append(
+            note(
+                "GPU energy is the whole board's, idle draw included, and is coarse for runs under a second."
+            )
+        )
+    return Section(
+        "energy", "Energy", blocks, "time a GPU setup on an NVIDIA GPU, or count LIKWID's ENERGY group."
+    )
+
+
+def memory_section(material: Material) -> Section:
+    rows = [_usage(material, run) for run in material.valid if run.cpu_times or run.peak_memory_bytes]
+    table = cells.table(
+        ["Variant", "CPU time", "Cores kept busy", "Peak host memory"], rows, 2000, "summary.csv"
+    )
+    return Section("memory", "CPU time and memory", table)
+
+
+def _energy(material: Material, run: Run) -> list[Inline]:
+    energy = median(run.gpu_energy_joules)
+    return [
+        material.names[run.id],
+        cells.amount(energy.value if energy else None, "J"),
+        cells.interval(energy, "J"),
+        cells.amount(_per_second(run, run.gpu_energy_joules), "W"),
+        cells.amount(run.profile.program.metrics.get("cpu_energy"), "J"),
+    ]
+
+
+def _usage(material: Material, run: Run) -> list[Inline]:
+    return [
+        material.names[run.id],
+        cells.amount(statistics.median(run.cpu_times) if run.cpu_times else None, "s"),
+        cells.amount(_per_second(run, run.cpu_times)),
+        cells.amount(max(run.peak_memory_bytes, default=None), "bytes"),
+    ]
+
+
+def _per_second(run: Run, amounts: list[float]) -> float | None:
+    return (
+        statistics.median(amounts) / statistics.median(run.times)
+        if amounts and all(run.times or [0])
+        else None
+    )

@@ -1,0 +1,119 @@
+"""The setups side by side, with every repeat."""
+
+import math
+import statistics
+
+from perfsweep.analysis import quantities
+from perfsweep.analysis.ranking import Group, Score
+from perfsweep.analysis.run import Figure
+from perfsweep.report import wording
+from perfsweep.report.answers import answer
+from perfsweep.report.blocks import Block, Inline, Paragraph, Picture, Section, Span, note
+from perfsweep.report.charts.chart import Chart
+from perfsweep.report.material import Material
+from perfsweep.report.sections import cells
+from perfsweep.report.sections.problems import STATUS_WORDS
+
+MOST_CHARTS = 8
+MOST_BARS = 24
+MOST_FIGURES = 3
+MOST_LISTED_REPEATS = 10
+
+
+def setups_section(material: Material) -> Section:
+    answers = [(group, found) for group in material.groups if (found := answer(group))]
+    if not answers:
+        absent = "run the program as a study, which times each setup without a profiler."
+        return Section("setups", "Setups", absent=absent)
+    blocks: list[Block] = []
+    for group in [group for group in material.groups if group.ranked][:MOST_CHARTS]:
+        blocks.append(_picture(group))
+    if len(answers) > 1:
+        rows: list[list[Inline]] = [
+            [each.group, " ".join([each.headline, *each.details])] for _, each in answers
+        ]
+        blocks += cells.table(["Problem", "Result"], rows)
+    blocks += _variants(material)
+    blocks.append(
+        note(
+            "Speed-up is over each problem's baseline, usually cpu_serial. Its 95% intervals hold together "
+            "within a problem; one that includes 1 means no measurable difference."
+        )
+    )
+    blocks.append(Paragraph([Span("summary.csv", "summary.csv"), " has every column."], "quiet"))
+    return Section("setups", "Setups", blocks)
+
+
+def _picture(group: Group) -> Picture:
+    names = wording.short_names([score.run for score in group.scores])
+    shown = group.ranked[:MOST_BARS]
+    rows = [
+        {
+            "variant": names[score.run.id],
+            "repeat": repeat,
+            "value": value,
+            "unit": score.run.ranking.unit,
+            "median": score.measure.value,
+            "speedup": score.speedup.value if score.speedup else None,
+        }
+        for score in shown
+        for repeat, value in enumerate(score.run.ranking.values, 1)
+        if score.measure and math.isfinite(value)
+    ]
+    run = shown[0].run
+    labels = {"measure": run.rank_by or "Wall time", "unit": run.ranking.unit, "better": run.ranking.better}
+    best = f" The best {MOST_BARS} of {len(group.ranked)}." if len(group.ranked) > MOST_BARS else ""
+    caption = f"{group.name}: each repeat (dots), with the median and the speed-up.{best}"
+    return Picture(Chart("repeats", group.name, rows, labels), caption)
+
+
+def _variants(material: Material) -> list[Block]:
+    ranked_by = [run.rank_by for run in material.runs if run.rank_by]
+    figures = list(dict.fromkeys([*ranked_by, *(name for run in material.runs for name in run.figures)]))
+    figures = figures[:MOST_FIGURES]
+    columns: list[Inline] = [
+        "Variant",
+        "Status",
+        "Wall time",
+        "Interval",
+        "Speed-up",
+        "Interval",
+        "Repeats",
+        *figures,
+    ]
+    rows = [_row(material, score, figures) for score in material.scores]
+    return cells.table(columns, rows, 2000, "summary.csv")
+
+
+def _row(material: Material, score: Score, figures: list[str]) -> list[Inline]:
+    run = score.run
+    doubts = ", ".join(doubt.kind for doubt in score.doubts)
+    status = Span(STATUS_WORDS[run.status], tone="bad" if run.failed else "quiet", hint=run.reason[:400])
+    return [
+        material.names[run.id],
+        status if run.status != "ok" else Span(f"ok, {doubts}", tone="doubt") if doubts else "ok",
+        cells.amount(score.time.value if score.time else None, "s"),
+        cells.interval(score.time, "s"),
+        cells.multiple(score.speedup),
+        cells.interval(score.speedup),
+        _repeats(run.times),
+        *(_figure(run.figures.get(name)) for name in figures),
+    ]
+
+
+def _repeats(times: list[float]) -> Inline:
+    if not times:
+        return ""
+    factor, symbol = quantities.scale(statistics.median(times), "s")
+    listed = " ".join(quantities.number(time / factor) for time in times[:MOST_LISTED_REPEATS])
+    more = f" and {len(times) - MOST_LISTED_REPEATS} more" if len(times) > MOST_LISTED_REPEATS else ""
+    return Span(f"{listed} {symbol}{more}", tone="quiet")
+
+
+def _figure(figure: Figure | None) -> Inline:
+    if not figure or not figure.values:
+        return ""
+    broken = next((value for value in figure.values if not math.isfinite(value)), None)
+    value = statistics.median(figure.values) if broken is None else broken
+    text = f"{value:.6g} {figure.unit}".rstrip() + (" (differs)" if figure.agrees is False else "")
+    return Span(text, tone="bad" if figure.agrees is False else "", value=value if broken is None else None)

@@ -1,0 +1,87 @@
+"""An overview of each GPU trace, with links to the files for Perfetto and for the vendor's viewer."""
+
+from pathlib import PurePath
+
+from perfsweep.analysis.activity import Activity
+from perfsweep.report.blocks import Block, Inline, Items, Picture, Section, Sentence, Span, note
+from perfsweep.report.charts.chart import Chart
+from perfsweep.report.files import link_to
+from perfsweep.report.material import Material
+from perfsweep.report.sections import cells
+from perfsweep.report.timelines import Timeline
+
+MOST_CHARTS = 4
+MOST_FILES = 8
+COLUMNS: list[Inline] = [
+    "Variant",
+    "Span",
+    "Kernels",
+    "Copies",
+    "GPU busy",
+    "For Perfetto",
+    "Trace",
+    "Problem",
+]
+
+
+def timelines_section(material: Material, timelines: list[Timeline]) -> Section:
+    firsts = {each.run.id: each.activity for each in timelines[::-1] if each.activity and each.activity.span}
+    charted = [run for run in material.by_interest if run.id in firsts][:MOST_CHARTS]
+    blocks: list[Block] = [_picture(run.id, material.names[run.id], firsts[run.id]) for run in charted]
+    blocks += cells.table(COLUMNS, [_row(material, each) for each in timelines], 1000, "The timelines folder")
+    if timelines:
+        blocks.append(
+            note("Open a file at ui.perfetto.dev. Times here are unions: what overlaps counts once.")
+        )
+    if native := _native_files(material):
+        blocks += [note("For the vendors' own viewers:"), Items(native)]
+    return Section("timelines", "Timelines", blocks, "trace a GPU setup with nsys or rocprof.")
+
+
+def _picture(run: str, name: str, activity: Activity) -> Picture:
+    rows = []
+    for index, (kernels, copies, busy) in enumerate(
+        zip(activity.kernels, activity.copies, activity.busy, strict=True)
+    ):
+        start = index * activity.bin_width
+        end = min(start + activity.bin_width, activity.span)
+        shares = {"kernels": kernels, "copies": copies, "idle": max(0.0, end - start - busy)}
+        rows.append(
+            {"start_s": start, "end_s": end}
+            | {lane: round(time / (end - start), 4) for lane, time in shares.items()}
+        )
+    return Picture(
+        Chart("timeline", run, rows), f"{name}: the share of each moment in kernels, in copies and idle."
+    )
+
+
+def _row(material: Material, timeline: Timeline) -> list[Inline]:
+    activity = timeline.activity
+    measures: list[Inline] = [""] * 4
+    if activity and activity.span:
+        times = (activity.span, sum(activity.kernels), sum(activity.copies))
+        measures = [
+            *(cells.amount(time, "s") for time in times),
+            cells.amount(sum(activity.busy) / activity.span, "fraction"),
+        ]
+    return [
+        material.names[timeline.run.id],
+        *measures,
+        Span("timeline", timeline.file) if timeline.file else "",
+        _file(material, timeline.source),
+        Span(timeline.problem, tone="bad"),
+    ]
+
+
+def _native_files(material: Material) -> list[Sentence]:
+    sentences: list[Sentence] = []
+    for run in material.runs:
+        files = [file for tool in run.tools for file in tool.native_files]
+        if links := [part for file in files[:MOST_FILES] for part in (", ", _file(material, file))]:
+            more = f" and {len(files) - MOST_FILES} more beside them" if len(files) > MOST_FILES else ""
+            sentences.append([f"{material.names[run.id]}: ", *links[1:], more])
+    return sentences
+
+
+def _file(material: Material, path: str) -> Span:
+    return cells.name(PurePath(path).name, link_to(material.folder, path))

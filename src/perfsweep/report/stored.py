@@ -1,0 +1,136 @@
+"""Reads a results folder back: from its snapshot, or else from the three public files."""
+
+import csv
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from perfsweep import storage
+from perfsweep.analysis.findings import Finding
+from perfsweep.analysis.snapshot import Snapshot, Timing, Variant, pattern_states, timing_of
+from perfsweep.errors import FormatError, StoreError
+from perfsweep.readers.delimited import find_header
+from perfsweep.readers.numbers import Numbers
+from perfsweep.readers.text import ended_lines
+from perfsweep.table.cells import from_cell
+
+Row = dict[str, str]
+REMEDY = "Write the results again with snakemake or `perfsweep import`."
+TIME_METRICS = ("time", "self_time", "calls", "call_deviation")
+
+
+@dataclass(frozen=True)
+class _Findings:
+    findings: list[Finding]
+
+
+def load_variants(path: Path) -> list[Variant]:
+    """`path` is a results folder, or a study that holds one."""
+    for folder in (path, path / "results"):
+        if (folder / "snapshot.json").is_file():
+            return storage.load(folder / "snapshot.json", Snapshot).variants
+        if (folder / "summary.csv").is_file():
+            return _from_tables(folder)
+    cause = (
+        "holds no summary.csv" if path.is_dir() else "is not a folder" if path.exists() else "does not exist"
+    )
+    raise StoreError(cause, file=path, remedy="Give a results folder from snakemake or `perfsweep import`.")
+
+
+def _from_tables(folder: Path) -> list[Variant]:
+    timings = _timings(folder / "measurements.csv") if (folder / "measurements.csv").is_file() else {}
+    findings = defaultdict(list)
+    if (folder / "findings.json").is_file():
+        for finding in storage.load(folder / "findings.json", _Findings).findings:
+            findings[finding.run].append(finding)
+    return [
+        replace(
+            variant,
+            timings=timings.get(variant.id, []),
+            found=[finding for finding in findings[variant.id] if finding.status == "found"],
+            patterns=pattern_states(findings[variant.id]),
+        )
+        for variant in _variants(folder / "summary.csv")
+    ]
+
+
+def _variants(path: Path) -> Iterator[Variant]:
+    rows = list(_rows(path, {"experiment", "setup", "status", "median_s"}))
+    numbers = Numbers(path, [row["median_s"] for _, row in rows], assume=".")
+    for line, row in rows:
+        threads, ranks, middle = (
+            numbers.optional(row[name], line) for name in ("threads", "ranks", "median_s")
+        )
+        values = _series(row["ranked_values"], path, line)
+        traits = (row[name] for name in ("experiment", "parameters", "setup", "threads", "ranks"))
+        yield Variant(
+            id=row["run"] or "/".join(filter(None, traits)),
+            experiment=row["experiment"],
+            setup=row["setup"],
+            parameters=row["parameters"],
+            compiler=row["compiler"],
+            flag_set=row["flags"],
+            threads=int(threads) if threads else None,
+            ranks=int(ranks) if ranks else None,
+            status=row["status"],
+            reason=row["reason"],
+            times=_series(row["times_s"], path, line) or ([middle] if middle else []),
+            figure=row["ranked_by"] if values else "",
+            figure_values=values,
+            better="higher" if row["better"] == "higher" else "lower",
+            facts={name: row[name] for name in ("compiler", "threads", "ranks", "nodes") if row[name]},
+        )
+
+
+def _series(cell: str, path: Path, line: int) -> list[float]:
+    """A spreadsheet leaves several numbers in one cell alone, but gives a single one its own decimal mark."""
+    try:
+        return [value for word in cell.split() if math.isfinite(value := float(word.replace(",", ".")))]
+    except ValueError as error:
+        raise FormatError(
+            f"'{cell[:40]}' is not a list of numbers", file=path, line=line, remedy=REMEDY
+        ) from error
+
+
+def _timings(path: Path) -> dict[str, list[Timing]]:
+    """By variant, from the first file that timed each kind. Of ranks, threads and GPUs the slowest counts."""
+    sources: dict[tuple[str, str], str] = {}
+    metrics: dict[tuple[str, str, str], dict[str, float]] = defaultdict(dict)
+    for line, row in _rows(path, {"run", "kind", "label", "metric", "value"}):
+        if row["metric"] not in TIME_METRICS or not row["value"]:
+            continue
+        variant, kind, metric = row["variant"] or row["run"], row["kind"], row["metric"]
+        source = (
+            sources.setdefault((variant, kind), row["source"])
+            if "time" in metric
+            else sources.get((variant, kind))
+        )
+        if source in (None, row["source"]):
+            known = metrics[variant, kind, row["label"]]
+            known[metric] = max([known.get(metric, 0.0), *_series(row["value"], path, line)])
+    timings = defaultdict(list)
+    for (variant, kind, label), known in metrics.items():
+        if timing := timing_of(kind, label, known):
+            timings[variant].append(timing)
+    return timings
+
+
+def _rows(path: Path, needed: set[str]) -> Iterator[tuple[int, Row]]:
+    """Columns that the file lacks read as empty."""
+    lines = (line for _, line in ended_lines(path))
+    found = find_header([next(lines, "")], lambda cells: needed <= set(cells))
+    if not found:
+        raise FormatError(
+            f"lacks one of the columns {', '.join(sorted(needed))}", file=path, line=1, remedy=REMEDY
+        )
+    header, delimiter = found
+    reader = csv.reader(lines, delimiter=delimiter)
+    try:
+        for cells in filter(any, reader):
+            if len(cells) < len(header):
+                raise csv.Error(f"the row has {len(cells)} cells where the header has {len(header)}")
+            yield reader.line_num + 1, defaultdict(str, zip(header, map(from_cell, cells), strict=False))
+    except csv.Error as error:
+        raise FormatError(str(error), file=path, line=reader.line_num + 1, remedy=REMEDY) from error

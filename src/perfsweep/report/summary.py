@@ -1,0 +1,68 @@
+"""summary.csv: one row for each variant."""
+
+import statistics
+from collections.abc import Sequence
+
+from perfsweep.analysis.ranking import Group, Score
+from perfsweep.analysis.snapshot import spell_parameters
+from perfsweep.analysis.statistics import Estimate, median
+from perfsweep.report.spreadsheet import Cell
+
+
+def summary_rows(scores: list[Score], groups: list[Group]) -> list[dict[str, Cell]]:
+    places = {score.run.id: place for group in groups for place, score in enumerate(group.ranked, 1)}
+    figures = list(dict.fromkeys(name for score in scores for name in score.run.figures))
+    return [_row(score, places.get(score.run.id), figures) for score in scores]
+
+
+def _row(score: Score, place: int | None, figures: list[str]) -> dict[str, Cell]:
+    run = score.run
+    return {
+        "experiment": run.experiment,
+        "setup": run.setup,
+        "parameters": spell_parameters(run),
+        "threads": run.threads,
+        "ranks": run.ranks,
+        "status": run.status,
+        "reason": run.reason,
+        "repeats": len(run.times),
+        **_estimate(score.time, "median_s", "ci_low_s", "ci_high_s"),
+        "speedup": score.speedup.value if score.speedup else None,
+        "run": run.id,
+        "application": run.application,
+        "compiler": run.compiler,
+        "flags": run.flag_set,
+        "nodes": run.nodes,
+        "baseline": run.baseline,
+        "speedup_low": score.speedup.low if score.speedup else None,
+        "speedup_high": score.speedup.high if score.speedup else None,
+        "efficiency": score.efficiency.value if score.efficiency else None,
+        "ranked_by": run.rank_by or ("wall time" if run.times else ""),
+        "place": place,
+        "checks_passed": run.checks_passed,
+        "cpu_time_s": _middle(run.cpu_times),
+        "peak_memory_bytes": max(run.peak_memory_bytes, default=None),
+        "gpu_energy_j": _middle(run.gpu_energy_joules),
+        **{f"figure_{name}": _figure(score, name) for name in figures},
+        "times_s": " ".join(map(repr, run.times)),
+        "ranked_values": " ".join(map(repr, run.ranking.values)) if run.rank_by else "",
+        "better": run.ranking.better if run.rank_by else "",
+        "warnings": " ".join(score.warnings),
+        "log": run.log,
+    }
+
+
+def _estimate(estimate: Estimate | None, *columns: str) -> dict[str, Cell]:
+    values = (estimate.value, estimate.low, estimate.high) if estimate else (None, None, None)
+    return dict(zip(columns, values, strict=True))
+
+
+def _middle(values: Sequence[float]) -> float | None:
+    return statistics.median(values) if values else None
+
+
+def _figure(score: Score, name: str) -> Cell:
+    """A figure that was only ever NaN or infinite shows as that, not as missing."""
+    values = score.run.figures[name].values if name in score.run.figures else []
+    middle = median(values)
+    return middle.value if middle else next(map(str, values), None)

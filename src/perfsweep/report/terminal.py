@@ -1,0 +1,35 @@
+"""The short verdict that ends a call."""
+
+from perfsweep.report import wording
+from perfsweep.report.blocks import Items, Page, Paragraph, plain
+from perfsweep.report.files import find_file
+from perfsweep.report.material import Material
+from perfsweep.report.sections.problems import list_problems, problem_sentences
+
+MOST_FAILURES = 8
+MOST_DOUBTS = 4
+#: The parts of the report's first screen that are repeated here.
+REPEATED = ("result", "change", "answers", "advice")
+
+
+def verdict_lines(material: Material, page: Page) -> list[str]:
+    lines = []
+    for block in (block for part in page.opening if part.anchor in REPEATED for block in part.blocks):
+        if isinstance(block, Paragraph) and block.tone != "quiet":
+            lines.append(plain(block.parts))
+        elif isinstance(block, Items):
+            lines += [
+                "What to change:",
+                *(f"  {number}. {plain(item)}" for number, item in enumerate(block.items, 1)),
+            ]
+    problems = list_problems(material)
+    lines += map(
+        plain, problem_sentences(material, [each for each in problems if each.tone != "bad"])[:MOST_DOUBTS]
+    )
+    failures = [problem for problem in problems if problem.tone == "bad"]
+    for failure in failures[:MOST_FAILURES]:
+        log = f" Log: {find_file(material.folder, failure.log)}" if failure.log else ""
+        lines.append(f"{failure.run}: {failure.what}. {failure.reason[:400]}".rstrip() + log)
+    if len(failures) > MOST_FAILURES:
+        lines.append(f"The report has {wording.counted(len(failures) - MOST_FAILURES, 'more failure')}.")
+    return [wording.one_line(wording.printable(line)) for line in lines]

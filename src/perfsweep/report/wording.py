@@ -1,0 +1,64 @@
+"""Counts, lists and names of runs, as people read them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+
+from perfsweep.analysis.run import Run
+
+_UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
+
+
+def listed(names: Iterable[str], most: int = 3) -> str:
+    items = list(dict.fromkeys(names))
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def shortened(text: str, most: int) -> str:
+    """One printable line. The middle goes, because names tend to differ at their ends."""
+    line = one_line(text)
+    return line if len(line) <= most else f"{line[: most // 3]}…{line[most // 3 + 1 - most :]}"
+
+
+def one_line(text: str) -> str:
+    if text.isprintable():
+        return text
+    return " ".join("".join(character if character.isprintable() else " " for character in text).split())
+
+
+def short_names(runs: Sequence[Run], *, with_workers: bool = True) -> dict[str, str]:
+    """For each run's id, its setup and whatever else tells it from the others."""
+    traits = [_traits(run) for run in runs]
+    keys = dict.fromkeys(key for trait in traits for key in trait)
+    telling = [key for key in keys if len({trait.get(key) for trait in traits}) > 1]
+    names = {}
+    for run, trait in zip(runs, traits, strict=True):
+        words = [run.setup, *_workers(run) * with_workers, *(trait[key] for key in telling if key in trait)]
+        names[run.id] = ", ".join(filter(None, words)) if run.setup else PurePath(run.id).name or run.id
+    return names if len(set(names.values())) == len(names) else {run.id: run.id for run in runs}
+
+
+def _traits(run: Run) -> dict[str, str]:
+    parameters = {f"{{{name}}}": f"{name}={value}" for name, value in run.parameters.items()}
+    return {"experiment": run.experiment, **parameters, "compiler": run.compiler, "flags": run.flag_set}
+
+
+def _workers(run: Run) -> list[str]:
+    counts = [(run.ranks, "rank"), (run.threads, "thread")]
+    return [counted(count, noun) for count, noun in counts if count and count > 1]
+
+
+def printable(text: str) -> str:
+    """Without terminal colours, control characters and the stray bytes of a file name."""
+    return _UNPRINTABLE.sub("", text)
+
+
+def first_sentence(text: str, most: int = 240) -> str:
+    sentence = re.split(r"(?<=[.?])\s+(?=[A-Z`])", one_line(text), maxsplit=1)[0]
+    return sentence if len(sentence) <= most else f"{sentence[: most - 1]}…"

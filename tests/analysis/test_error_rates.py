@@ -1,0 +1,65 @@
+"""Seeded simulations of the verdicts themselves, with five repeats."""
+
+import random
+
+import pytest
+
+from perfsweep.analysis.comparison import compare_pairs
+from perfsweep.analysis.ranking import rank_groups, score_runs
+from perfsweep.analysis.run import Run
+from perfsweep.analysis.snapshot import Variant
+from perfsweep.report.answers import answer
+
+#: Each has a standard deviation of about 2%.
+NOISES = {
+    "lognormal": lambda rng: rng.lognormvariate(0, 0.02),
+    "exponential": lambda rng: 1 + rng.expovariate(1 / 0.02),
+    "gamma": lambda rng: 1 + rng.gammavariate(4, 0.01),
+    "rare stalls": lambda rng: rng.gauss(1, 0.012) + 0.07 * (rng.random() < 0.05),
+}
+
+
+def repeats(rng, noise, seconds=1.0):
+    return [seconds * NOISES[noise](rng) for _ in range(5)]
+
+
+def outcomes(rng, noise, variants, slowdown=1.0):
+    """Only the first variant is slowed."""
+    pairs = [
+        (
+            Variant(str(n), times=repeats(rng, noise)),
+            Variant(str(n), times=repeats(rng, noise, 1.0 if n else slowdown)),
+        )
+        for n in range(variants)
+    ]
+    return [change.outcome for change in compare_pairs(pairs)]
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize(("variants", "studies"), [(1, 2000), (20, 300)])
+def test_identical_code_is_called_different_in_at_most_5_percent_of_studies(noise, variants, studies):
+    rng = random.Random(1)
+    alarms = sum(set(outcomes(rng, noise, variants)) != {"no measurable difference"} for _ in range(studies))
+    assert alarms / studies <= 0.05
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_a_10_percent_slowdown_is_caught_at_least_95_percent_of_the_time(noise):
+    rng = random.Random(2)
+    assert sum(outcomes(rng, noise, 1, 1.1) == ["slower"] for _ in range(1000)) >= 950
+
+
+def test_a_10_percent_slowdown_is_caught_among_20_variants():
+    rng = random.Random(3)
+    assert sum(outcomes(rng, "lognormal", 20, 1.1)[0] == "slower" for _ in range(400)) >= 380
+
+
+@pytest.mark.parametrize("noise", ["lognormal", "exponential"])
+def test_the_best_of_20_identical_variants_is_rarely_called_a_winner(noise):
+    rng = random.Random(4)
+    winners = 0
+    for _ in range(200):
+        runs = [Run(str(n), "same", times=repeats(rng, noise), baseline="0") for n in range(20)]
+        (group,) = rank_groups(score_runs(runs, []))
+        winners += not answer(group).headline.startswith("No measurable difference")
+    assert winners / 200 <= 0.05

@@ -1,0 +1,144 @@
+import json
+import math
+
+import pytest
+
+from perfsweep.analysis.run import Figure, PastTiming, Run, ToolOutcome
+from perfsweep.table.profile import Profile, Region
+from tests.report.studies import divergent, kernel, on_gpu, read_csv, summary, timed, traced, write
+
+pytestmark = pytest.mark.usefixtures("blank_charts")
+
+
+def test_the_summary_starts_with_the_public_columns(tmp_path):
+    write([timed("cpu_serial", 8), on_gpu(2, kernel("flux", 1))], tmp_path)
+    row = summary(tmp_path)["base/gpu_serial"]
+    public = (
+        "experiment setup parameters threads ranks status reason repeats median_s ci_low_s ci_high_s speedup"
+    )
+    assert list(row)[:12] == public.split()
+    assert [row[name] for name in ("repeats", "median_s", "ci_low_s", "ci_high_s", "speedup", "place")] == (
+        ["5", "2", "1.98", "2.02", "4", "1"]
+    )
+    assert 3.9 < float(row["speedup_low"]) < 4 < float(row["speedup_high"]) < 4.1
+
+
+def test_the_verdict_names_the_winner_with_its_interval_and_ends_with_the_report(tmp_path):
+    verdict = write(
+        [timed("cpu_serial", 8), timed("cpu_parallel", 5, threads=2), timed("gpu_serial", 2)], tmp_path
+    )
+    assert verdict.lines[0] == "gpu_serial is fastest: 4.00× (3.95 to 4.05) as fast as cpu_serial."
+    assert verdict.lines[-1] == f"Report: {tmp_path / 'report.html'}"
+    assert not verdict.failed
+
+
+@pytest.mark.parametrize(
+    "status", ["build_failed", "failed", "timed_out", "wrong_answer", "not_on_gpu", "skipped"]
+)
+def test_only_a_right_answer_has_a_speedup_or_wins(tmp_path, status):
+    verdict = write(
+        [timed("cpu_serial", 8), timed("gpu_serial", 1, status=status, reason="Because.")], tmp_path
+    )
+    row = summary(tmp_path)["base/gpu_serial"]
+    assert (row["status"], row["speedup"], row["speedup_low"], row["place"]) == (status, "", "", "")
+    assert "fastest" not in verdict.lines[0]
+    assert any("Because." in line for line in verdict.lines)
+    assert verdict.failed == (status != "skipped")
+
+
+def test_there_is_no_speedup_over_a_baseline_that_failed(tmp_path):
+    write([timed("cpu_serial", 8, status="wrong_answer"), timed("gpu_serial", 1)], tmp_path)
+    assert summary(tmp_path)["base/gpu_serial"]["speedup"] == ""
+
+
+@pytest.mark.parametrize(("status", "failed"), [("failed", True), ("not_measured", False)])
+def test_a_failed_profiler_fails_the_study_and_a_missing_one_does_not(tmp_path, status, failed):
+    verdict = write([timed("cpu_serial", 1, tools=[ToolOutcome("perf", status, "Denied.")])], tmp_path)
+    assert verdict.failed == failed
+    assert any("perf" in line and "Denied." in line for line in verdict.lines)
+
+
+def test_a_figure_can_rank_instead_of_wall_time(tmp_path):
+    def rate(value):
+        return {
+            "rank_by": "rate",
+            "figures": {"rate": Figure([value, value * 1.01, value * 0.99], "GB/s", "higher")},
+        }
+
+    verdict = write([timed("cpu_serial", 1, **rate(10)), timed("gpu_serial", 5, **rate(300))], tmp_path)
+    assert verdict.lines[0].startswith("gpu_serial is fastest by rate: 30.0×")
+    assert summary(tmp_path)["base/gpu_serial"]["speedup"] == "30"
+
+
+@pytest.mark.parametrize(
+    ("times", "doubt"),
+    [([0.01] * 5, "Too short"), ([1, 1.3, 0.9, 1.1, 1.2], "Too noisy"), ([1.0], "Too few")],
+)
+def test_doubtful_times_are_warned_of(tmp_path, times, doubt):
+    verdict = write([timed("cpu_serial", 0, times=times)], tmp_path)
+    assert summary(tmp_path)["base/cpu_serial"]["warnings"].startswith(doubt)
+    assert any(line.startswith(doubt) for line in verdict.lines)
+
+
+def test_unchecked_answers_are_not_said_to_agree(tmp_path):
+    verdict = write([timed("cpu_serial", 2), timed("gpu_serial", 1, checks_passed=0)], tmp_path)
+    assert any("never checked" in line for line in verdict.lines)
+
+
+def test_measurements_name_their_execution_and_variant(tmp_path):
+    imported = Run("old/run1", "run1", profile=traced(kernel("flux", 1)))
+    imported.profile.readings[0].execution = ""
+    write([on_gpu(2, kernel("flux", 1)), imported], tmp_path)
+    rows = {(row["run"], row["variant"]) for row in read_csv(tmp_path / "measurements.csv")}
+    assert rows == {("base/gpu_serial/nsys", "base/gpu_serial"), ("old/run1", "old/run1")}
+
+
+def test_a_costly_finding_is_in_the_json_and_in_the_advice(tmp_path):
+    verdict = write([on_gpu(1, divergent("flux", 0.9))], tmp_path)
+    stored = json.loads((tmp_path / "findings.json").read_text())
+    (found,) = [each for each in stored["findings"] if each["status"] == "found"]
+    assert (stored["format"], found["pattern"], found["region"]) == (1, "divergent_branching", "flux")
+    assert verdict.lines[verdict.lines.index("What to change:") + 1].startswith(
+        f"  1. {found['title']} in flux"
+    )
+
+
+def test_a_timing_only_study_says_how_to_get_the_other_sections(tmp_path):
+    write([timed("cpu_serial", 1)], tmp_path)
+    shown, absent = (tmp_path / "report.md").read_text().split("## Not in this report")
+    for title in (
+        "Scaling",
+        "Roofline",
+        "Timelines",
+        "Patterns",
+        "Balance",
+        "Data movement",
+        "Energy",
+        "History",
+    ):
+        assert f"- {title}: " in absent
+        assert f"## {title}" not in shown
+
+
+def test_history_is_labelled_by_commit_or_else_by_binary(tmp_path):
+    history = [
+        PastTiming("2026-01-05T10:00:00Z", "0123456789", "", [2, 2.01, 1.99]),
+        PastTiming("2026-01-06T10:00:00Z", "fedcba9876", "a1b2c3d", [1, 1.01, 0.99]),
+    ]
+    write([timed("cpu_serial", 1, history=history)], tmp_path)
+    (data,) = (tmp_path / "charts").glob("history-*.csv")
+    assert {(row["build"], row["median"]) for row in read_csv(data)} == {
+        ("binary 012345", "2"),
+        ("a1b2c3d", "1"),
+    }
+
+
+def test_figures_that_are_not_numbers_and_regions_without_times_are_survived(tmp_path):
+    broken = {
+        "figures": {"mass": Figure([math.nan], agrees=False)},
+        "rank_by": "mass",
+        "status": "wrong_answer",
+    }
+    untimed = Profile([Region("kernel", "k", "k", metrics={"waves": 4})])
+    write([timed("cpu_serial", 1, **broken), timed("gpu_serial", 1, profile=untimed)], tmp_path)
+    assert summary(tmp_path)["base/cpu_serial"]["figure_mass"] == "nan"
