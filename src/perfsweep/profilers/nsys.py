@@ -40,7 +40,7 @@ _CAUSES = {
         r"nsys cannot write its temporary files in \1. "
         "Set TMPDIR to a folder of your own in the site's `env`."
     ),
-    r"(?:unrecognised|unrecognized) option\W+(-[\w-]+)": (
+    r"(?:unrecognised|unrecognized) option '?(-[\w-]+)": (
         r"This nsys has no option \1. Load a newer Nsight Systems, or correct `arguments`."
     ),
     r"Illegal --trace argument '?([\w-]+)": r"This nsys cannot trace \1. Remove it from the `trace` option.",

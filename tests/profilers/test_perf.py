@@ -1,0 +1,27 @@
+import shutil
+
+import pytest
+
+from perfsweep.profilers.registry import PROFILERS
+from tests.profilers.running import after, request, run_pass
+
+PERF = PROFILERS["perf"]
+needs_perf = pytest.mark.skipif(not shutil.which("perf"), reason="perf is not installed")
+
+
+@pytest.mark.parametrize(("threads", "ranks", "frequency"), [(1, 1, "997"), (8, 2, "97"), (128, 8, "23")])
+def test_more_threads_are_sampled_less_often(threads, ranks, frequency):
+    assert after(PERF.passes(request(threads=threads, ranks=ranks))[0].command, "-F") == frequency
+
+
+def test_a_gpu_setup_is_sampled_but_not_counted():
+    assert [step.name for step in PERF.passes(request(uses_gpu=True))] == ["samples"]
+
+
+@needs_perf
+def test_the_real_perf_names_an_unknown_event(tmp_path):
+    step = PERF.passes(request(["true"], options={"events": ["no-such-event"]}))[1]
+    outcome = run_pass(step, tmp_path, environment={})
+    if "denies" in PERF.explain(outcome.log):
+        pytest.skip("this machine denies perf")
+    assert outcome.status and "no-such-event" in PERF.explain(outcome.log)
