@@ -9,5 +9,8 @@ OFFLOAD_FFLAGS ?= $(FFLAGS)
 %: %.F90 always
 	$(FC) $(OFFLOAD_FFLAGS) -o $@ gallery.F90 $< $(LDFLAGS)
 
+%: %.cu always
+	nvcc -O3 -lineinfo $(if $(GPU_ARCH),-arch=$(GPU_ARCH)) $(filter -D%,$(OFFLOAD_FFLAGS)) -o $@ $<
+
 .PHONY: always
 always:

@@ -1,10 +1,12 @@
 # perfsweep sets these variables for each setup. By hand, for example:
 #   make FFLAGS="-O3 -fopenmp"
 #   make OFFLOAD=openacc HOST_FFLAGS="-O3 -fopenmp -foffload=disable" OFFLOAD_FFLAGS="-O3 -fopenacc"
-#   make FC=mpif90 MPI=1 MARKERS=likwid
+#   make MPI=1 MARKERS=likwid
 ifeq ($(origin FC),default)
 FC = gfortran
 endif
+MPIFC ?= mpif90
+COMPILER = $(if $(MPI),$(MPIFC),$(FC))
 FFLAGS ?= -O3 -g
 HOST_FFLAGS ?= $(FFLAGS)
 OFFLOAD_FFLAGS ?= $(FFLAGS)
@@ -42,13 +44,13 @@ HOST = ranks.o settings.o grid.o markers.o state.o physics.o budgets.o main.o
 OFFLOADED = device.o halo.o dynamics.o
 
 shallow_water: $(HOST) $(OFFLOADED)
-	$(FC) $(OFFLOAD_FFLAGS) -o $@ $^ $(LDFLAGS) $(MARKER_LIBS)
+	$(COMPILER) $(OFFLOAD_FFLAGS) -o $@ $^ $(LDFLAGS) $(MARKER_LIBS)
 
 $(HOST): %.o: %.F90
-	$(FC) $(HOST_FFLAGS) $(DEFINES) -c $<
+	$(COMPILER) $(HOST_FFLAGS) $(DEFINES) -c $<
 
 $(OFFLOADED): %.o: %.F90
-	$(FC) $(OFFLOAD_FFLAGS) $(DEFINES) -c $<
+	$(COMPILER) $(OFFLOAD_FFLAGS) $(DEFINES) -c $<
 
 settings.o grid.o: ranks.o
 state.o physics.o budgets.o halo.o: grid.o

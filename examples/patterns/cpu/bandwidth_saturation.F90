@@ -54,7 +54,7 @@ program bandwidth_saturation
     cloud(:, b) = 0.002_wp*noise(b)
     rain(:, b) = 0
   end do
-  do step = 1, step_count(4)
+  do step = 1, step_count(3)
     call convert(cloud, rain)
   end do
   call print_checksum(size(rain), rain)

@@ -51,7 +51,7 @@ program false_sharing
   allocate (rain(points))
   call fill(points, rain, 0.0_wp, 8.0_wp)
   totals = 0
-  do step = 1, step_count(600)
+  do step = 1, step_count(200)
     call classify(rain, totals)
   end do
   call print_checksum(classes, totals)

@@ -40,7 +40,7 @@ program synchronization
   allocate (u(nx, ny, levels), v(nx, ny, levels))
   call fill(size(u), u, -10.0_wp, 30.0_wp)
   call fill(size(v), v, -5.0_wp, 5.0_wp)
-  do step = 1, step_count(600)
+  do step = 1, step_count(300)
     call drag(u, v)
   end do
   call print_checksum(size(u), u)

@@ -8,85 +8,111 @@ module cpu_kernels
   use, intrinsic :: iso_fortran_env, only: int64, real32, real64
   implicit none
 
-  !> Eight 512-bit vectors: enough independent sums to hide an addition's latency.
-  integer, parameter :: row = 64
-  integer, parameter :: chain_rows = 16, flops_per_value = 12
+  !> A line is eight 512-bit vectors, whose independent sums hide an addition's latency. A tile is four lines.
+  integer, parameter :: line = 64, tile = 4*line, tile_bytes = 8*tile
+  integer, parameter :: chain_tiles = 4, flops_per_value = 12
 
-  !> Read anew in each pass, so that no compiler can merge passes or move them inside the other loops.
+  !> The optimiser can neither foresee the one nor drop what leads to the other.
   integer, volatile :: zero = 0
-  real(real64), volatile :: result_sink
+  real(real64), volatile :: sink
+  !$omp threadprivate(sink)
 
 contains
 
   ! simdlen asks for 512-bit vectors where they exist, which compilers otherwise tend to avoid.
 
-  subroutine load(passes, rows, x)
-    integer, intent(in) :: passes, rows
-    real(real64), intent(in) :: x(row, 0:rows - 1)
-    real(real64) :: sums(row)
-    integer :: pass, i, j
+  !> One loop serves all the passes, so that the sums stay in registers and no compiler can merge passes.
+  subroutine load(passes, tiles, x)
+    integer, intent(in) :: passes, tiles
+    real(real64), intent(in) :: x(line, 4, tiles)
+    real(real64) :: sums(line)
+    integer(int64) :: visit, t
+    integer :: i
 
     sums = 0
-    do pass = 1, passes
-      do j = zero, rows - 1, 1 + zero
-        !$omp simd simdlen(8)
-        do i = 1, row
-          sums(i) = sums(i) + x(i, j)
-        end do
+    t = 1
+    do visit = 1, int(passes, int64)*tiles
+      !$omp simd simdlen(8)
+      do i = 1, line
+        sums(i) = sums(i) + ((x(i, 1, t) + x(i, 2, t)) + (x(i, 3, t) + x(i, 4, t)))
       end do
+      t = merge(1_int64, t + 1, t == tiles)
     end do
-    result_sink = sum(sums)
+    sink = sum(sums)
   end subroutine load
 
-  !> It writes only lines that it has read, so there is no write-allocate traffic to guess at.
-  subroutine update(passes, rows, x)
-    integer, intent(in) :: passes, rows
-    real(real64), intent(inout) :: x(row, rows)
+  !> It writes only what it has read, so there is no write-allocate traffic to guess at.
+  subroutine update(passes, tiles, x)
+    integer, intent(in) :: passes, tiles
+    real(real64), intent(inout) :: x(line, 4*tiles)
     real(real64) :: a
-    integer :: pass, i, j
+    integer(int64) :: visit, j
+    integer :: i
 
-    do pass = 1, passes
-      a = 1 + zero
-      do j = 1, rows
-        !$omp simd simdlen(8)
-        do i = 1, row
-          x(i, j) = a*x(i, j)
-        end do
+    a = 1 + zero
+    j = 1
+    do visit = 1, int(passes, int64)*size(x, 2)
+      !$omp simd simdlen(8)
+      do i = 1, line
+        x(i, j) = a*x(i, j)
       end do
+      j = merge(1_int64, j + 1, j == size(x, 2))
     end do
   end subroutine update
 
-  !> Multiply-adds on values in L1. The core overlaps the chains of neighbouring vectors.
+  !> Four independent chains of multiply-adds on values in L1. The core overlaps successive vectors too.
   subroutine chains_fp64(passes)
     integer, intent(in) :: passes
-    real(real64) :: x(row*chain_rows), a
+    real(real64) :: x(line*chain_tiles, 4), a, p, q, r, s
     integer :: pass, i
 
     x = 1
     do pass = 1, passes
       a = 0.5_real64 + zero
-      !$omp simd simdlen(8)
-      do i = 1, size(x)
-        x(i) = (((((x(i)*a + a)*a + a)*a + a)*a + a)*a + a)*a + a
+      !$omp simd simdlen(8) private(p, q, r, s)
+      do i = 1, size(x, 1)
+        p = (x(i, 1)*a + a)*a + a
+        q = (x(i, 2)*a + a)*a + a
+        r = (x(i, 3)*a + a)*a + a
+        s = (x(i, 4)*a + a)*a + a
+        p = (p*a + a)*a + a
+        q = (q*a + a)*a + a
+        r = (r*a + a)*a + a
+        s = (s*a + a)*a + a
+        x(i, 1) = (p*a + a)*a + a
+        x(i, 2) = (q*a + a)*a + a
+        x(i, 3) = (r*a + a)*a + a
+        x(i, 4) = (s*a + a)*a + a
       end do
     end do
-    result_sink = sum(x)
+    sink = sum(x)
   end subroutine chains_fp64
 
   subroutine chains_fp32(passes)
     integer, intent(in) :: passes
-    real(real32) :: x(2*row*chain_rows), a
+    real(real32) :: x(2*line*chain_tiles, 4), a, p, q, r, s
     integer :: pass, i
 
     x = 1
     do pass = 1, passes
       a = 0.5_real32 + zero
-      !$omp simd simdlen(16)
-      do i = 1, size(x)
-        x(i) = (((((x(i)*a + a)*a + a)*a + a)*a + a)*a + a)*a + a
+      !$omp simd simdlen(16) private(p, q, r, s)
+      do i = 1, size(x, 1)
+        p = (x(i, 1)*a + a)*a + a
+        q = (x(i, 2)*a + a)*a + a
+        r = (x(i, 3)*a + a)*a + a
+        s = (x(i, 4)*a + a)*a + a
+        p = (p*a + a)*a + a
+        q = (q*a + a)*a + a
+        r = (r*a + a)*a + a
+        s = (s*a + a)*a + a
+        x(i, 1) = (p*a + a)*a + a
+        x(i, 2) = (q*a + a)*a + a
+        x(i, 3) = (r*a + a)*a + a
+        x(i, 4) = (s*a + a)*a + a
       end do
     end do
-    result_sink = sum(x)
+    sink = sum(x)
   end subroutine chains_fp32
 
 end module cpu_kernels
@@ -99,9 +125,9 @@ module cpu_trials
   implicit none
 
   integer, parameter :: loading = 1, updating = 2, fp64 = 3, fp32 = 4
-  !> The bytes or flops in one row of each kind of work.
-  real(real64), parameter :: per_row(4) = row*[8, 16, flops_per_value, 2*flops_per_value]
-  real(real64), parameter :: trial_seconds = 0.002_real64, patience = 0.2_real64
+  !> The bytes or flops in one tile of each kind of work.
+  real(real64), parameter :: per_tile(4) = tile*[8, 16, flops_per_value, 2*flops_per_value]
+  real(real64), parameter :: trial_seconds = 0.002_real64, patience = 0.15_real64
 
 contains
 
@@ -113,18 +139,18 @@ contains
     best = 0
     !$omp parallel num_threads(threads) reduction(max: best)
     if (omp_get_num_threads() /= threads) call fail('OpenMP gave fewer threads than asked. Unset OMP_THREAD_LIMIT.')
-    best = threads*rate_of_each(works, int(max(1_int64, bytes/(8*row))))
+    best = threads*rate_of_each(works, int(max(1_int64, bytes/tile_bytes)))
     !$omp end parallel
   end function best_rate
 
   !> Each thread allocates and first touches its own data, which places it in the thread's NUMA domain.
-  real(real64) function rate_of_each(works, rows) result(best)
-    integer, intent(in) :: works(:), rows
+  real(real64) function rate_of_each(works, tiles) result(best)
+    integer, intent(in) :: works(:), tiles
     real(real64), allocatable, target :: space(:)
     real(real64) :: seconds, spent
     integer :: first, passes, tries, k
 
-    allocate (space(int(rows + 1, int64)*row))
+    allocate (space(int(tiles + 1, int64)*tile))
     ! A vector that straddles two cache lines costs two accesses.
     first = 1 + int(modulo(-transfer(c_loc(space), 0_c_intptr_t), 64_c_intptr_t))/8
     best = 0
@@ -134,11 +160,11 @@ contains
       spent = 0
       tries = 0
       do while (tries < 3 .or. spent < patience)
-        seconds = trial(works(k), passes, rows, space(first:))
+        seconds = trial(works(k), passes, tiles, space(first:))
         if (seconds < trial_seconds) then
           passes = 2*passes
         else
-          best = max(best, per_row(works(k))*rows*passes/seconds)
+          best = max(best, per_tile(works(k))*tiles*passes/seconds)
           spent = spent + seconds
           tries = tries + 1
         end if
@@ -147,9 +173,9 @@ contains
   end function rate_of_each
 
   !> The time until the last thread is done. All threads get the same answer, and so take the same next step.
-  real(real64) function trial(work, passes, rows, x) result(seconds)
-    integer, intent(in) :: work, passes, rows
-    real(real64), intent(inout) :: x(row, rows)
+  real(real64) function trial(work, passes, tiles, x) result(seconds)
+    integer, intent(in) :: work, passes, tiles
+    real(real64), intent(inout) :: x(tile, tiles)
     real(real64), save :: began, ended
 
     !$omp barrier
@@ -158,9 +184,9 @@ contains
     !$omp end single
     select case (work)
     case (loading)
-      call load(passes, rows, x)
+      call load(passes, tiles, x)
     case (updating)
-      call update(passes, rows, x)
+      call update(passes, tiles, x)
     case (fp64)
       call chains_fp64(passes)
     case (fp32)
@@ -186,7 +212,7 @@ program cpu_ceilings
   use cpu_trials
   implicit none
 
-  integer(int64), parameter :: mib = 2**20, chain_bytes = 8*row*chain_rows
+  integer(int64), parameter :: mib = 2**20, chain_bytes = tile_bytes*chain_tiles
   integer(int64) :: l1, l2, l3
 
   l1 = size_argument(1)
@@ -205,15 +231,13 @@ contains
     integer(int64) :: share
 
     share = l3/threads
-    if (l1 > 0) call report('l1', best_rate(streams, threads, l1/2), 'bytes/s', threads)
-    if (l2 > 0) call report('l2', best_rate(streams, threads, l2/2), 'bytes/s', threads)
+    if (l1 > 0) call report('l1', 'bytes/s', streams, threads, l1/2)
+    if (l2 > 0) call report('l2', 'bytes/s', streams, threads, l2/2)
     ! Well beyond L2, even where the threads span several instances of L3 and so have more than this share.
-    if (l2 > 0 .and. l3 > 0) then
-      call report('l3', best_rate(streams, threads, l2 + min(max(share/2, l2/2), 7*l2)), 'bytes/s', threads)
-    end if
-    call report('memory', best_rate(streams, threads, max(4*share, 512*mib/threads, 48*mib)), 'bytes/s', threads)
-    call report('fp64', best_rate([fp64], threads, chain_bytes), 'flop/s', threads)
-    call report('fp32', best_rate([fp32], threads, chain_bytes), 'flop/s', threads)
+    if (l2 > 0 .and. l3 > 0) call report('l3', 'bytes/s', streams, threads, l2 + min(max(share/2, l2/2), 7*l2))
+    call report('memory', 'bytes/s', streams, threads, max(4*share, 512*mib/threads, 48*mib))
+    call report('fp64', 'flop/s', [fp64], threads, chain_bytes)
+    call report('fp32', 'flop/s', [fp32], threads, chain_bytes)
   end subroutine measure
 
   integer(int64) function size_argument(position) result(bytes)
@@ -228,12 +252,14 @@ contains
     end if
   end function size_argument
 
-  subroutine report(name, value, unit, threads)
+  subroutine report(name, unit, works, threads, bytes)
     character(*), intent(in) :: name, unit
-    real(real64), intent(in) :: value
-    integer, intent(in) :: threads
+    integer, intent(in) :: works(:), threads
+    integer(int64), intent(in) :: bytes
+    real(real64) :: rate
 
-    print '(2a, es12.4, 1x, 2a, i0)', 'cpu ', name, value, unit, ' cores ', threads
+    rate = best_rate(works, threads, bytes)
+    print '(2a, es12.4, 1x, a, 2(a, i0))', 'cpu ', name, rate, unit, ' cores=', threads, ' bytes_each=', bytes
   end subroutine report
 
 end program cpu_ceilings

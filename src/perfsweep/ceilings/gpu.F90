@@ -40,18 +40,19 @@ contains
     on_gpu = .not. on_host
   end function on_gpu
 
+  !> Next to no work, under the same kind of directive as the other kernels.
   subroutine idle_kernel(sums)
-    real(real64), intent(inout) :: sums(most_threads)
+    real(real64), intent(inout) :: sums(lanes)
+    integer :: thread
 
 #ifdef USE_OPENACC
-    !$acc parallel num_gangs(1) present(sums)
-    sums(1) = 0
-    !$acc end parallel
+    !$acc parallel loop gang vector num_gangs(1) vector_length(lanes) present(sums)
 #else
-    !$omp target
-    sums(1) = 0
-    !$omp end target
+    !$omp target teams distribute parallel do simd num_teams(1)
 #endif
+    do thread = 1, lanes
+      sums(thread) = 0
+    end do
   end subroutine idle_kernel
 
   !> Each group reads `trips` of the first `span` tiles, `stride` apart. The span is a power of two.
@@ -190,15 +191,16 @@ program gpu_ceilings
   !> Enough groups to fill the largest GPU several times over.
   integer, parameter :: groups = 2**14
   integer, parameter :: chain_trips = 1024, copied_values = 2**24
-  real(real64), allocatable :: tiles(:), sums(:)
+  real(real64), allocatable :: tiles(:), sums(:), small(:)
   real(real64) :: latency, chain_flops
   integer :: l2_tiles, trips, span, stride
 
   l2_tiles = tiles_in_half_of(l2_bytes())
   if (.not. on_gpu()) call fail('the kernels ran on the host. Check the offload flags and that a GPU is visible.')
-  allocate (tiles(lanes*loads*tile_count), sums(most_threads), source=1.0_real64)
+  allocate (tiles(lanes*loads*tile_count), sums(most_threads), small(lanes), source=1.0_real64)
   call keep_on_device(size(tiles), tiles)
   call keep_on_device(size(sums), sums)
+  call keep_on_device(size(small), small)
 
   print '(a)', 'perfsweep ceilings'
   ! The arithmetic goes first, because it brings the clocks up from idle.
@@ -284,7 +286,7 @@ contains
 
     select case (work)
     case (idle)
-      call idle_kernel(sums)
+      call idle_kernel(small)
     case (reading)
       call read_tiles(groups*lanes, trips, span, stride, tiles, sums)
     case (fp64)
