@@ -47,6 +47,7 @@ def build_profile(
     kept = _focus(list(joined.values()), focus, profile.warnings)
     profile.regions = [one.region for one in kept if one.region.metrics]
     _complete_program(profile, [r for r in readings if r.tool == TIMER], wall_time, list(joined.values()))
+    _time_sampled_regions(profile)
     profile.regions.sort(key=_longest_first)
     profile.warnings += _reading_warnings(readings) + _region_warnings(kept)
     if not context.traced and any("time" in kernel.metrics for kernel in profile.of_kind("kernel")):
@@ -147,6 +148,18 @@ def _complete_program(
                 table.pop(metric, None)
     if program.metrics and not profile.of_kind("program"):
         profile.regions.append(program)
+
+
+def _time_sampled_regions(profile: Profile) -> None:
+    """Samples add up over threads. A routine's time is its slowest thread's, or else its share of the run."""
+    program = profile.program.metrics
+    time, sampled = program.get("time"), program.get("sampled_time")
+    share = min(1.0, time / sampled) if time and sampled else 1.0
+    for region in profile.of_kind("region"):
+        if "self_time" in region.metrics and "time" not in region.metrics:
+            threads = region.workers.get("self_time", {}).values()
+            region.metrics["time"] = max(threads, default=share * region.metrics["self_time"])
+            region.origins["time"] = region.origins["self_time"]
 
 
 def _longest_first(region: Region) -> tuple[int, float]:

@@ -109,18 +109,20 @@ class Regions:
             self.by_key[key].location = self.by_key[key].location or record.location
             # A file that holds several passes, as LIKWID's can, names each in `detail`.
             cells = sheets[key, record.detail if record.detail.startswith("group ") else ""]
-            for name in self._names(record):
+            if name := self._name(record):
                 _place(cells.setdefault(name, []), record)
         for (key, _), cells in sheets.items():
             ranks = {record.rank for records in cells.values() for record in records}
             known = {rank for rank in ranks if rank is not None}
             yield key, Pass([reading], cells, known if known == ranks else None)
 
-    def _names(self, record: Record) -> Iterator[str]:
-        if record.metric in self._rules.catalogue and record.metric != "figure":
-            yield _OWN.get(record.metric, record.metric)
-        if record.metric != "figure" and (key := counter_key(record.counter)) in self._rules.counters:
-            yield key
+    def _name(self, record: Record) -> str | None:
+        """The metric or counter key that formulas know it by, if any."""
+        if record.metric:
+            return _OWN.get(record.metric, record.metric) if record.metric in self._rules.catalogue else None
+        # ncu has two rows called Memory Throughput, which only their units tell apart.
+        keys = counter_key(f"{record.counter} [{record.unit}]"), counter_key(record.counter)
+        return next((key for key in keys if key in self._rules.counters), None)
 
 
 def _place(cell: list[Record], record: Record) -> None:

@@ -50,11 +50,6 @@ def join_region(measured: Measured, context: Context) -> Joined:
     region.metrics = {name: value.number for name, value in values.items()}
     region.origins = {name: f"{value.tool}: {value.origin}" for name, value in values.items()}
     region.workers = _workers(measured, values, context, rejected)
-    if measured.kind == "region" and "time" not in values and "self_time" in values:
-        region.metrics["time"] = max(
-            region.workers.get("self_time", {}).values(), default=values["self_time"].number
-        )
-        region.origins["time"] = region.origins["self_time"]
     joined = Joined(region, values, _clock(measured, context), rejected)
     joined.warnings = [f"{cause}; the value is not used" for cause in dict.fromkeys(rejected.values())]
     if uncounted:

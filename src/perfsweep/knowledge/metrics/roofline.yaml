@@ -149,9 +149,11 @@ l2_bytes:
     formulas: ["32 * {lts__t_sectors_srcunit_tex.sum}", "{lts__t_bytes.sum}", "32 * {lts__t_sectors.sum}"]
   cpu:
     counter: L2 data volume
+    note: On Zen, and in a group that counts no evictions, only what L1 fetched.
     formulas:
       - "{L2 data volume [GBytes]|L1 to/from L2 data volume [GBytes]|L1<->L2 data volume [GBytes]|L2 GB}"
       - "64 * {L2 accesses}"
+      - "{L2D load data volume [GBytes]} + {L2D evict data volume [GBytes]|0}"
 l1_bytes:
   title: L1 traffic
   unit: bytes

@@ -1,7 +1,7 @@
 """What ncu collects. Each replay of a kernel costs time, so a metric is here only if a formula needs it.
 
-The `*__throughput` metrics of L1, L2 and the multiprocessors each hide a dozen counters or more (L1's alone adds
-three replays on an H100), so only their usual limiters are collected.
+The `*__throughput` metrics of L1, L2 and the multiprocessors each hide a dozen counters or more (L1's alone
+adds three replays on an H100), so only their usual limiters are collected.
 """
 
 _OF_PEAK = "pct_of_peak_sustained_elapsed"
