@@ -35,8 +35,11 @@ class Record:
     detail: str = ""
     #: How many kernel launches stand behind the value. Counter passes often see only a few.
     launches: int | None = None
-    #: Whether the value is a total over those launches, or their mean weighted by time.
+    #: Whether the value is a total over those launches, or their mean.
     aggregate: Literal["sum", "mean"] = "sum"
+    #: A GPU counter's `value` is the plain mean, as in the vendors' own summaries. Metrics are derived from
+    #: this one, which weights each launch by its time.
+    weighted: float | None = None
 
 
 @dataclass

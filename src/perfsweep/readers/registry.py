@@ -8,10 +8,11 @@ from perfsweep.errors import FormatError, PerfsweepError, UnknownFormatError
 from perfsweep.readers import amd, cpu, logs, nvidia, remarks
 from perfsweep.readers.labels import fill_labels
 from perfsweep.readers.records import Event, Reader, Reading
-from perfsweep.readers.text import read_head
+from perfsweep.readers.text import HEAD_CHARACTERS, later_excerpts, read_head
 
+_LOG_READERS = [nvidia.NCU_LOG, *remarks.READERS, *logs.READERS]
 #: The first that recognises a file reads it. Logs come last: a profiler's table may follow one.
-READERS: list[Reader] = [*nvidia.READERS, *amd.READERS, *cpu.READERS, *remarks.READERS, *logs.READERS]
+READERS: list[Reader] = [*nvidia.READERS, *amd.READERS, *cpu.READERS, *_LOG_READERS]
 
 
 def read_path(path: Path) -> Reading:
@@ -35,14 +36,25 @@ def find_reader(path: Path) -> Reader:
     head = "" if path.is_dir() else read_head(path)
     if path.is_file() and not head.strip():
         raise UnknownFormatError("the file is empty", file=path, remedy="Check that the tool ran to its end.")
-    for reader in READERS:
-        if reader.recognises(path, head):
-            return reader
+    reader = _first_to_recognise(path, head)
+    if len(head) > HEAD_CHARACTERS // 2 and (reader is None or reader in _LOG_READERS) and "\0" not in head:
+        # A profiler's table can follow any amount of the program's own output.
+        for excerpt in later_excerpts(path):
+            found = _first_to_recognise(path, excerpt)
+            if found and found not in _LOG_READERS:
+                return found
+            reader = reader or found
+    if reader:
+        return reader
     if path.is_dir():
         remedy = "Use `perfsweep import` for a folder of separate files."
         raise UnknownFormatError("the folder is not a profiler's database", file=path, remedy=remedy)
     remedy = "See docs/formats.md for the formats that can be read."
     raise UnknownFormatError("not the output of a known profiler or compiler", file=path, remedy=remedy)
+
+
+def _first_to_recognise(path: Path, excerpt: str) -> Reader | None:
+    return next((reader for reader in READERS if reader.recognises(path, excerpt)), None)
 
 
 @contextlib.contextmanager

@@ -14,6 +14,9 @@ from perfsweep.errors import FormatError
 #: How much of a file the readers see when they decide whether it is theirs.
 HEAD_CHARACTERS = 2**18
 
+_EXCERPTS = 16
+_TAIL_BYTES = 2 * 2**20
+
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _GZIP_MAGIC = b"\x1f\x8b"
 
@@ -53,6 +56,20 @@ def without_colour(text: str) -> str:
 def read_head(path: Path) -> str:
     with open_text(path) as file:
         return without_colour(file.read(HEAD_CHARACTERS))
+
+
+def later_excerpts(path: Path) -> Iterator[str]:
+    """Stretches of whole lines: the first few megabytes after the head, and the end of the file."""
+    with open_text(path) as file:
+        # The head may have ended inside the very line that tells the format.
+        file.read(HEAD_CHARACTERS // 2)
+        for _ in range(_EXCERPTS):
+            if not (text := file.read(HEAD_CHARACTERS) + file.readline(HEAD_CHARACTERS)):
+                return
+            yield without_colour(text)
+    with path.open("rb") as raw:
+        raw.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
+        yield without_colour(raw.read().decode(errors="cp1252").replace("\r\n", "\n"))
 
 
 def read_text(path: Path) -> str:

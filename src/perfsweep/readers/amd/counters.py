@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from perfsweep.readers.traces.batches import Batch, Counter, Flags, Floats, Integers, shape
+from perfsweep.readers.traces.batches import Batch, Flags, Floats, Integers
+from perfsweep.readers.traces.counters import Counter, shape
 
 #: Each field of a dispatch, and its spellings in lower case.
 _SPELLINGS = {
@@ -40,6 +41,8 @@ _PERCENTAGE = re.compile(r"Busy|Util|Stall|CacheHit|Percent|^LDSBankConflict|^(?
 _CONSTANT = re.compile(r"(SE|CU|SIMD|XCC)_NUM|MAX_WAVE_SIZE|BANDWIDTH_\w+|\w+_(RATE|RATIO)")
 #: No GPU's clock runs this slowly, in nanoseconds per cycle.
 _SLOWEST_CYCLE = 100
+#: By how many nanoseconds the host's and the GPU's clocks may differ.
+_CLOCK_SKEW = 20_000
 _MILLISECOND = 10**6
 
 
@@ -66,15 +69,15 @@ def describe(name: str) -> Counter:
 
 def add_shapes(batch: Batch, fields: Mapping[str, Floats]) -> None:
     """AMD's grid sizes count work-items. Accumulation registers share one file with the rest."""
-    for part, native in (("grid", "Grid_Size"), ("block", "Workgroup_Size")):
+    for part in ("grid", "block"):
         sizes = [fields[part]] if part in fields else [fields[n] for n in fields if n.startswith(f"{part}_")]
         if sizes:
-            batch.add_column(shape(f"{part}_threads", native), np.prod(sizes, axis=0))
+            batch.add_column(shape(f"{part}_threads"), np.prod(sizes, axis=0))
     if "vgpr" in fields:
-        batch.add_column(shape("registers", "VGPR_Count"), fields["vgpr"] + fields.get("accum_vgpr", 0))
-    for part, native in (("shared", "LDS_Block_Size"), ("scratch", "Scratch_Size")):
+        batch.add_column(shape("registers"), fields["vgpr"] + fields.get("accum_vgpr", 0))
+    for part in ("shared", "scratch"):
         if part in fields:
-            batch.add_column(shape(f"{part}_bytes", native), fields[part])
+            batch.add_column(shape(f"{part}_bytes"), fields[part])
 
 
 def mistimed(
@@ -83,8 +86,7 @@ def mistimed(
     """Timestamps that are zero, rounded by a spreadsheet, or at odds with the dispatch or its cycle count."""
     wrong: Flags = (start <= 0) | ((start % _MILLISECOND == 0) & (end % _MILLISECOND == 0) & (start > 10**11))
     if dispatched is not None:
-        # The host's and the GPU's clocks may differ a little, so only a lead that matters counts.
-        wrong |= dispatched - start > np.maximum((end - start) // 10, 20_000)
+        wrong |= dispatched - start > _CLOCK_SKEW
     if cycles is not None:
         wrong |= (cycles > 0) & (end - start > cycles * _SLOWEST_CYCLE + _MILLISECOND)
     return wrong

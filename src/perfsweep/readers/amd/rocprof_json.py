@@ -40,7 +40,7 @@ def _events(path: Path) -> Iterator[dict[str, Any]]:
         position = opening.end() if (opening := _OPENING.search(text)) else 0
         while True:
             position = gap.end() if (gap := _BETWEEN.match(text, position)) else position
-            if text.startswith("]", position):
+            if text.startswith("]", position) or (not opening and position == len(text) < _CHUNK_CHARACTERS):
                 return
             try:
                 event, position = decoder.raw_decode(text, position)

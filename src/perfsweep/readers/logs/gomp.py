@@ -12,7 +12,7 @@ _OPENMP = re.compile(
 
 class GompLog(Movements):
     tool = "GOMP_DEBUG"
-    clue = r": kernel \S+: launch |GOACC_\w+: mapnum=|// BEGIN PREAMBLE"
+    clue = r": kernel \S+: launch |GOACC_\w+: mapnum=|GOMP_NVPTX_JIT: |Disabling nvptx offloading"
 
     def feed(self, line: str) -> None:
         if launch := _OPENACC.search(line) or _OPENMP.search(line):

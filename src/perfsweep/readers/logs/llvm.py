@@ -2,15 +2,19 @@
 
 import re
 
-from perfsweep.readers.directions import direction
+from perfsweep.readers.directions import TO_DEVICE, TO_HOST, direction
 from perfsweep.readers.logs.movements import Movements
 from perfsweep.readers.numbers import volume
+from perfsweep.readers.records import Record
 
 _ENTERING = re.compile(
     r"info: (?:Entering|Exiting|Updating) OpenMP (.*?) at (.*):(\d+):\d+ with \d+ arguments"
 )
 _COPYING = re.compile(r"info: Copying data from (\w+ to \w+)")
 _LAUNCHING = re.compile(r"info: Launching kernel (\S+) with (\S+) blocks and (\S+) threads")
+_PLUGIN_CALL = re.compile(
+    r"Call +__tgt_rtl_(data_submit|data_retrieve|launch_kernel)\w*: +\d+us +\S+ \((.*)\)"
+)
 _TRACED = re.compile(r"DEVID: *\d+ .*teamsXthrds:\( *(\d+)X *(\d+)\).* n:(\S+)")
 
 
@@ -18,13 +22,15 @@ class LlvmLog(Movements):
     """Which lines appear depends on the bits that are set, so up to three of them can tell of one launch."""
 
     tool = "LIBOMPTARGET_INFO"
-    clue = r"device \d+ info: |DEVID: *\d+ SGN:"
+    clue = r"device \d+ info: |DEVID: *\d+ SGN:|Call +__tgt_rtl_"
 
     def __init__(self) -> None:
         super().__init__()
         self._location = ""
         self._unnamed_launch = False
         self._announces_launches = False
+        #: What the calls into the device's plugin tell, for when nothing better does.
+        self._plugin = Movements()
 
     def feed(self, line: str) -> None:
         if entering := _ENTERING.search(line):
@@ -41,6 +47,21 @@ class LlvmLog(Movements):
         elif (traced := _TRACED.search(line)) and not self._announces_launches:
             self._unnamed_launch = False
             self.launch(traced[3], self._location, int(traced[1]), int(traced[2]))
+        elif call := _PLUGIN_CALL.search(line):
+            self._feed_plugin_call(call[1], call[2].split(","))
+
+    def records(self) -> list[Record]:
+        records = super().records()
+        kinds = {record.kind for record in records}
+        return records + [record for record in self._plugin.records() if record.kind not in kinds]
+
+    def _feed_plugin_call(self, function: str, arguments: list[str]) -> None:
+        if function == "launch_kernel":
+            self._plugin.launch("unnamed kernel")
+        elif len(arguments) > 3:
+            self._plugin.copy(
+                TO_DEVICE if function == "data_submit" else TO_HOST, "", volume(arguments[3]), ""
+            )
 
     def finish(self) -> None:
         if self._unnamed_launch:

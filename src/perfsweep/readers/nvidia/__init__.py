@@ -7,4 +7,6 @@ from perfsweep.readers.nvidia.nsys_stats import NSYS_STATS
 from perfsweep.readers.nvidia.nvprof import NVPROF
 from perfsweep.readers.nvidia.reports import NCU_REPORT, NSYS_REPORT
 
-READERS = [NSYS_REPORT, NCU_REPORT, NSYS_EXPORT, NCU_CSV, NCU_TEXT, NSYS_STATS, NVPROF, NCU_LOG]
+__all__ = ["NCU_LOG", "READERS"]
+
+READERS = [NSYS_REPORT, NCU_REPORT, NSYS_EXPORT, NCU_CSV, NCU_TEXT, NSYS_STATS, NVPROF]

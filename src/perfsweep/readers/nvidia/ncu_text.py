@@ -20,6 +20,7 @@ _SHAPE = re.compile(
     r"|, Block Size \d+, Grid Size \d+)$"
 )
 _RULER = re.compile(r"\s*-{3,}( -{3,}){2,}\s*")
+_MESSAGE = re.compile(r"==(PROF|ERROR)== |==WARNING== No kernels")
 _WHOLE_UNITS = ("cycle", "inst", "thread", "sector", "request")
 _SAMPLE_ROWS = 5000
 
@@ -92,4 +93,4 @@ def _read(path: Path) -> Reading:
 
 NCU_TEXT = Reader("ncu text", lambda path, head: bool(_HEADING_END.search(head)) and "---" in head, _read)
 #: A run that printed no table: it failed, or wrote its results to a report.
-NCU_LOG = Reader("ncu log", lambda path, head: bool(re.search("==(PROF|ERROR)== ", head)), _read)
+NCU_LOG = Reader("ncu log", lambda path, head: bool(_MESSAGE.search(head)), _read)

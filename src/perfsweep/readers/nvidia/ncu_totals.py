@@ -4,12 +4,12 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
 
 from perfsweep.hardware import Gpu, Hardware
 from perfsweep.readers.numbers import volume
 from perfsweep.readers.records import Reading, Record
+from perfsweep.readers.traces.counters import Counter, counter_record, shape
 from perfsweep.readers.units import to_base
 
 _DURATIONS = ("gpu__time_duration.sum", "Duration")
@@ -64,13 +64,19 @@ class _Sum:
     time: float = 0.0
     weighted: float = 0.0
 
-    def mean(self) -> float:
-        return self.weighted / self.time if self.time else self.plain / self.launches
+    def record(self, kernel: str, counter: Counter) -> Record:
+        if counter.aggregate == "sum":
+            record = counter_record(kernel, counter, self.plain)
+        else:
+            by_time = self.weighted / self.time if self.time else None
+            record = counter_record(kernel, counter, self.plain / self.launches, by_time)
+        record.launches = self.launches
+        return record
 
 
 def total_launches(launches: Iterable[Launch]) -> Reading:
     reading = Reading("ncu", counted=True)
-    kernels: dict[tuple[str, int | None], dict[tuple[str, str, str], _Sum]] = {}
+    kernels: dict[tuple[str, int | None], dict[Counter, _Sum]] = {}
     empty = set()
     for launch in launches:
         sums = kernels.setdefault((launch.kernel, launch.device), defaultdict(_Sum))
@@ -85,42 +91,31 @@ def total_launches(launches: Iterable[Launch]) -> Reading:
             empty.add(launch.kernel)
         reading.hardware = reading.hardware if reading.hardware.gpu else Hardware(gpu=_gpu(launch))
     for (kernel, device), sums in kernels.items():
-        for (counter, unit, metric), total in sums.items():
-            aggregate = _aggregate(counter, unit, metric)
-            value = float(f"{total.plain if aggregate == 'sum' else total.mean():.15g}")
-            record = Record("kernel", kernel, counter, value, unit, metric, device=device)
-            record.launches, record.aggregate = total.launches, aggregate
-            reading.records.append(record)
+        reading.records += [replace(total.record(kernel, c), device=device) for c, total in sums.items()]
     reading.warnings += [f"ncu has no values for a launch of {kernel[:80]}." for kernel in sorted(empty)]
     return reading
 
 
-def _figures(launch: Launch) -> dict[tuple[str, str, str], float]:
-    """By counter, unit and metric."""
-    duration = next((name for name in _DURATIONS if name in launch.values), "")
-    figures = {("calls", "count", "calls"): 1.0}
+def _figures(launch: Launch) -> dict[Counter, float]:
+    figures = {Counter("calls", metric="calls"): 1.0}
     blocks = volume(launch.grid) or launch.first("launch__grid_size", "Grid Size")
     threads = volume(launch.block) or launch.first("launch__block_size", "Block Size")
     if not blocks and launch.grid:
         # A launch that failed has the grid (0, 0, 0), and zeros where it should have no values.
         return figures
-    shapes = {metric: launch.total(*names) for metric, names in _SHAPES.items()}
-    shapes |= {"block_threads": threads, "grid_threads": blocks and threads and blocks * threads}
-    for metric, value in shapes.items():
-        if value is not None:
-            figures[metric, "bytes" if metric.endswith("bytes") else "count", metric] = value
+    shapes = {"grid_threads": blocks and threads and blocks * threads, "block_threads": threads}
+    shapes |= {metric: launch.total(*names) for metric, names in _SHAPES.items()}
+    figures |= {shape(metric): value for metric, value in shapes.items() if value is not None}
+    duration = next((name for name in _DURATIONS if name in launch.values), "")
     for name, by_unit in launch.values.items():
-        figures |= {
-            (name, unit, "time" if name == duration else ""): value for unit, value in by_unit.items()
-        }
+        figures |= {_counter(name, unit, name == duration): value for unit, value in by_unit.items()}
     return figures
 
 
 @functools.cache
-def _aggregate(counter: str, unit: str, metric: str) -> Literal["sum", "mean"]:
-    if metric in ("time", "calls") or counter in _LAUNCH_TOTALS:
-        return "sum"
-    return "mean" if metric or unit not in ("count", "bytes", "s") or _PROPERTY.search(counter) else "sum"
+def _counter(name: str, unit: str, is_time: bool) -> Counter:
+    adds_up = name in _LAUNCH_TOTALS or (unit in ("count", "bytes", "s") and not _PROPERTY.search(name))
+    return Counter(name, unit, "sum" if adds_up else "mean", metric="time" if is_time else "")
 
 
 def _gpu(launch: Launch) -> Gpu | None:

@@ -10,7 +10,8 @@ import numpy as np
 from perfsweep.hardware import Gpu, Hardware
 from perfsweep.readers.database import Database, has_table, open_database
 from perfsweep.readers.records import Reading
-from perfsweep.readers.traces.batches import Batch, Integers, Operation, batched, shape
+from perfsweep.readers.traces.batches import Batch, Integers, Operation, batched
+from perfsweep.readers.traces.counters import shape
 from perfsweep.readers.traces.trace import Trace, trace_reader
 
 _KERNELS = "CUPTI_ACTIVITY_KIND_KERNEL"
@@ -43,14 +44,11 @@ _RANGE_TYPES = "59, 60, 70, 71"
 _DOMAIN_CREATED = 75
 _INTERVAL = {"start": "start", "duration": '"end" - start'}
 _PLACE = {"device": "deviceId", "stream": "streamId"}
-#: These change from launch to launch.
-_LAUNCH_SIZES = {"blocks": "gridX * gridY * gridZ", "threads": "blockX * blockY * blockZ"}
-_RESOURCES = {
-    shape("registers", "registersPerThread"): "registersPerThread",
-    shape(
-        "shared_bytes", "staticSharedMemory + dynamicSharedMemory"
-    ): "staticSharedMemory + dynamicSharedMemory",
-    shape("scratch_bytes", "localMemoryPerThread"): "localMemoryPerThread",
+_SHAPE = {
+    "block_threads": "blockX * blockY * blockZ",
+    "registers": "registersPerThread",
+    "shared_bytes": "staticSharedMemory + dynamicSharedMemory",
+    "scratch_bytes": "localMemoryPerThread",
 }
 _LOST_EVENTS = re.compile(r"(?i)not all .*events might have been collected|events? (were|was) (lost|dropped)")
 
@@ -94,14 +92,12 @@ def _on_device(batch: Batch, columns: dict[str, Integers]) -> Batch:
 
 
 def _kernels(database: Database, string: Callable[[int], str]) -> Iterator[Batch]:
-    wanted = {"name": "demangledName", **_INTERVAL, **_PLACE, **_LAUNCH_SIZES}
-    wanted |= {counter.metric: sql for counter, sql in _RESOURCES.items()}
-    for columns in database.integers(_KERNELS, wanted):
+    wanted = {"name": "demangledName", **_INTERVAL, **_PLACE, "blocks": "gridX * gridY * gridZ"}
+    for columns in database.integers(_KERNELS, wanted | _SHAPE):
         batch = _on_device(Batch("kernel", *_named(columns["name"], string)), columns)
-        batch.add_column(shape("grid_threads", "grid * block"), columns["blocks"] * columns["threads"])
-        batch.add_column(shape("block_threads", "block"), columns["threads"])
-        for counter in _RESOURCES:
-            batch.add_column(counter, columns[counter.metric])
+        batch.add_column(shape("grid_threads"), columns["blocks"] * columns["block_threads"])
+        for metric in _SHAPE:
+            batch.add_column(shape(metric), columns[metric])
         yield batch
 
 

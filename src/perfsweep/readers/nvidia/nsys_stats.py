@@ -15,7 +15,8 @@ from perfsweep.readers.numbers import Numbers
 from perfsweep.readers.nvidia.nsys_tables import HEADER_CLUE, Header, Row, table_rows
 from perfsweep.readers.records import Kind, Reading, Record
 from perfsweep.readers.tally import Tally, subject
-from perfsweep.readers.traces.batches import UNKNOWN, Operation, batched, shape
+from perfsweep.readers.traces.batches import UNKNOWN, Operation, batched
+from perfsweep.readers.traces.counters import shape
 from perfsweep.readers.traces.program import program_totals
 from perfsweep.readers.traces.trace import Trace, trace_reader
 from perfsweep.readers.units import to_base
@@ -155,9 +156,9 @@ def _copy(operation: Operation, cells: _Cells, seconds: float) -> Operation:
 def _launch(operation: Operation, cells: _Cells) -> Operation:
     blocks, threads = (math.prod(cells.required(part + axis) for axis in "XYZ") for part in ("Grd", "Blk"))
     values = {
-        shape("grid_threads", "Grd * Blk"): blocks * threads,
-        shape("block_threads", "Blk"): threads,
-        shape("registers", "Reg/Trd"): cells.value("Reg/Trd") or math.nan,
+        shape("grid_threads"): blocks * threads,
+        shape("block_threads"): threads,
+        shape("registers"): cells.value("Reg/Trd") or math.nan,
     }
     return operation._replace(values=values)
 

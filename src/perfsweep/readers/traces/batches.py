@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from perfsweep.readers.traces.counters import Counter
+
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -17,17 +19,6 @@ _Value = TypeVar("_Value", bound=Hashable)
 #: Stands for a device, stream or size that the file does not give.
 UNKNOWN = -1
 _ROWS = 10_000
-
-
-class Counter(NamedTuple):
-    """A number that a tool gives for each launch."""
-
-    name: str
-    unit: str = "count"
-    aggregate: Literal["sum", "mean"] = "sum"
-    #: From the tool's unit to `unit`.
-    scale: float = 1.0
-    metric: str = ""
 
 
 class Samples(NamedTuple):
@@ -69,14 +60,6 @@ class Batch:
         """One value for each operation, NaN where there is none."""
         rows = np.arange(len(self))
         self.samples.append(Samples([counter], np.zeros_like(rows), rows, values.astype(np.float64)))
-
-
-_SHAPE_UNITS = {"shared_bytes": "bytes", "scratch_bytes": "bytes"}
-
-
-def shape(metric: str, native: str) -> Counter:
-    """A property of a launch: grid_threads, block_threads, registers, shared_bytes or scratch_bytes."""
-    return Counter(native, _SHAPE_UNITS.get(metric, "count"), "mean", metric=metric)
 
 
 class Operation(NamedTuple):

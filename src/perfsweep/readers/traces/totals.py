@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from perfsweep.readers.records import Record
-from perfsweep.readers.traces.batches import UNKNOWN, Batch, Counter, Flags, Floats, Integers, OperationKind
+from perfsweep.readers.traces.batches import UNKNOWN, Batch, Flags, Floats, Integers, OperationKind
+from perfsweep.readers.traces.counters import Counter, counter_record
 
 NS_PER_SECOND = 1e9
 #: Up to this size a copy's time is latency rather than bandwidth: 64 KiB takes 2 µs at 32 GB/s.
@@ -140,9 +141,9 @@ class Totals:
         for counter, (launches, total, time, weighted) in zip(self.counters, cells, strict=False):
             if not launches:
                 continue
+            value, by_time = total * counter.scale, None
             if counter.aggregate == "mean":
-                total = weighted / time if time else total / launches
-            value = float(f"{total * counter.scale:.15g}")
-            record = Record(group.kind, group.name, counter.name, value, counter.unit, counter.metric)
-            record.launches, record.aggregate = int(launches), counter.aggregate
+                value, by_time = value / launches, weighted * counter.scale / time if time else None
+            record = counter_record(group.name, counter, value, by_time)
+            record.launches = int(launches)
             yield record
