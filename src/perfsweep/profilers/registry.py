@@ -7,7 +7,10 @@ from perfsweep.profilers.likwid import LIKWID, LIKWID_GPU
 from perfsweep.profilers.ncu import NCU
 from perfsweep.profilers.nsys import NSYS
 from perfsweep.profilers.perf import PERF
+from perfsweep.profilers.rocprof import ROCPROF
+from perfsweep.profilers.rocprofv3 import ROCPROFV3
 
 PROFILERS: dict[str, Profiler] = {
-    profiler.name: profiler for profiler in (NSYS, NCU, LIKWID, LIKWID_GPU, PERF, CALIPER, HPCTOOLKIT)
+    profiler.name: profiler
+    for profiler in (NSYS, NCU, ROCPROFV3, ROCPROF, LIKWID, LIKWID_GPU, PERF, CALIPER, HPCTOOLKIT)
 }
