@@ -1,0 +1,45 @@
+import pytest
+
+from perfsweep.analysis.breakdown import break_down
+from perfsweep.table.profile import Profile, Region
+from tests.report.studies import timed
+
+
+def run(setup, seconds, **metrics):
+    return timed(setup, seconds, profile=Profile([Region("program", "", "", metrics=metrics)]))
+
+
+def test_a_copy_beside_a_kernel_costs_nothing():
+    parts = break_down(
+        run("gpu_serial", 10, kernel_time=4, transfer_time=3, gpu_busy_time=5, context_time=1)
+    ).parts
+    assert parts == {"host": 4, "kernels": 4, "copies": 1, "GPU start-up": 1}
+
+
+def test_overlapping_kernels_count_once():
+    assert break_down(run("gpu_serial", 10, kernel_time=18, gpu_busy_time=6)).parts == {
+        "host": 4,
+        "kernels": 6,
+    }
+
+
+def test_a_trace_slower_than_the_timed_run_leaves_no_negative_host_time():
+    parts = break_down(
+        run("gpu_serial", 1, kernel_time=0.5, gpu_busy_time=0.5, context_time=2, traced_time=3)
+    ).parts
+    assert parts == {"host": 0.5, "kernels": 0.5, "GPU start-up": 2}
+
+
+def test_waiting_is_the_samples_share_of_the_wall_time():
+    parts = break_down(run("cpu_parallel", 2, sampled_time=8, openmp_wait_time=1, mpi_time=1)).parts
+    assert parts == pytest.approx({"host": 1.5, "waiting": 0.5})
+
+
+def test_kernel_statistics_alone_claim_nothing_about_the_host():
+    breakdown = break_down(run("", 0, kernel_time=2))
+    assert (breakdown.parts, breakdown.whole) == ({"kernels": 2}, False)
+
+
+def test_without_a_trace_a_gpu_run_is_not_called_all_host():
+    assert break_down(run("gpu_serial", 2, sampled_time=2)) is None
+    assert break_down(run("cpu_serial", 2)) is None

@@ -1,0 +1,185 @@
+"""A report with every section, whose names are full of markup, as a browser and other readers see it."""
+
+import os
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from perfsweep.analysis.run import Figure, PastTiming
+from perfsweep.readers.records import Record
+from perfsweep.table.profile import Profile, Region
+from tests.report.studies import chrome_trace, counted, divergent, kernel, on_gpu, read_csv, timed, write
+
+MARKUP = "=1+1 <img src=x onerror=alert(1)> | *a* [b](c) `d` $e^$"
+CRAY = "flux$dyn_$ck_L4_1"
+SOURCE = "module dyn\ncontains\nsubroutine flux\n!$acc parallel loop\ndo i = 1, n ! </pre><b>\nend do\nend subroutine\nend module\n"
+SECTIONS = "setups problems changes scaling breakdown timelines roofline findings patterns kernels details balance movement energy history provenance"
+
+
+def gpu_runs(folder):
+    (folder / "dyn.f90").write_text(SOURCE)
+    before = on_gpu(
+        2, divergent(CRAY, 1.5), kernel(MARKUP, 0.02), kernel("tiny", 9e-4), source_folder=str(folder)
+    )
+    before.gpu_energy_joules = [200, 210, 205]
+    before.provenance = {"command": MARKUP}
+    before.profile.readings += chrome_trace(folder / "trace.json", (MARKUP, 0, 10), (CRAY, 5, 20)).readings
+    before.profile.remarks = [
+        Record("remark", "", "", None, location="dyn.f90:5", detail="loop <b>partitioned</b>")
+    ]
+    before.profile.movements = [
+        Record("transfer", "h", "", 8e6, metric="bytes", label="host to device", detail=MARKUP)
+    ]
+    after = on_gpu(0.5, counted(CRAY, 0.2, 1.5e12, 9e10), experiment="tuned", before=before.id)
+    return [before, after]
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("a study")
+    loads = {"useful_time": {"thread 0": 5, "thread 1": 3}}
+    sampled = Profile(
+        [Region("program", "", "", metrics={"sampled_time": 10, "openmp_wait_time": 2}, workers=loads)]
+    )
+    history = [PastTiming("2026-01-05T10:00:00Z", "0123456789", commit, [8, 8.1]) for commit in ("$a^$", "b")]
+    runs = [
+        timed("cpu_serial", 8, history=history, figures={MARKUP: Figure([1.0], MARKUP)}),
+        timed("cpu_parallel", 5, threads=2, profile=sampled),
+        timed(MARKUP, 7),
+        timed(
+            "gpu_parallel",
+            0,
+            status="failed",
+            reason=MARKUP,
+            log="javascript:alert(1)",
+            log_tail="\x1b[31m</pre>```",
+        ),
+        *gpu_runs(folder),
+    ]
+    write(runs, folder / "results")
+    return folder / "results"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
+        pytest.skip("no Chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        options = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        chromium = driver.chromium.launch(
+            executable_path=program, args=options, chromium_sandbox=os.geteuid() != 0
+        )
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser, results):
+    """Fails the test if the page logs or throws anything, or asks for anything but itself."""
+    tab = browser.new_page(viewport={"width": 1280, "height": 800})
+    address, events = (results / "report.html").as_uri(), []
+    for name in ("console", "pageerror", "dialog"):
+        tab.on(name, lambda event: events.append(str(event)))
+    tab.on(
+        "request", lambda request: request.url.startswith((address, "data:")) or events.append(request.url)
+    )
+    tab.goto(address)
+    yield tab
+    tab.close()
+    assert events == []
+
+
+def test_every_section_and_chart_shows_and_nothing_sticks_out(page):
+    assert {f"#{name}" for name in SECTIONS.split()} <= set(
+        page.eval_on_selector_all("nav a", "all => all.map(a => a.hash)")
+    )
+    assert page.evaluate(
+        "document.images.length >= 8 && [...document.images].every(image => image.naturalWidth)"
+    )
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_every_link_leads_to_a_part_of_the_page_or_to_a_file(page):
+    links = page.eval_on_selector_all("a", "all => all.map(a => [a.protocol, a.hash])")
+    assert {protocol for protocol, _ in links} == {"file:"}
+    assert all(page.locator(anchor).count() == 1 for anchor in {anchor for _, anchor in links if anchor})
+
+
+def test_a_table_sorts_by_value_and_not_by_text(page):
+    table = page.locator("#kernels table", has_text="Each call")
+    table.get_by_role("button", name="Time", exact=True).click()
+    times = table.locator("tbody td:nth-child(4)")
+    assert times.all_inner_texts() == ["1.50 s", "200 ms", "20.0 ms", "900 µs"]
+    table.get_by_role("button", name="Time").click()
+    assert times.all_inner_texts() == ["900 µs", "20.0 ms", "200 ms", "1.50 s"]
+
+
+def test_a_finding_leads_to_its_kernel_with_source_remarks_and_metrics(page):
+    assert not page.locator("#details mark").is_visible()
+    page.locator("#advice a").first.click()
+    detail = page.locator("details:target")
+    assert detail.locator("mark").inner_text().split() == ["4", "!$acc", "parallel", "loop"]
+    assert 0 <= round(detail.bounding_box()["y"]) < 800
+    assert all(
+        text in detail.inner_text() for text in (CRAY, "! </pre><b>", "loop <b>partitioned</b>", "Remedy:")
+    )
+    assert "AMD: VALUUtilization" in detail.get_by_text("Active lanes", exact=True).get_attribute("title")
+
+
+def test_printing_unfolds_the_detail(page):
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator("details:not([open])").count() == 0
+
+
+def test_names_stay_text_in_html(page):
+    assert MARKUP in page.locator("#trust").inner_text()
+    assert page.locator("b, img:not([src^='data:'])").count() == 0
+
+
+def test_names_stay_text_in_markdown(results):
+    tokens = MarkdownIt("commonmark").enable("table").parse((results / "report.md").read_text())
+    inlines = [child for token in tokens for child in token.children or []]
+    assert not {token.type for token in (*tokens, *inlines)} & {
+        "html_block",
+        "html_inline",
+        "em_open",
+        "code_inline",
+    }
+    assert MARKUP in [token.content for token in inlines]
+    assert "c" not in [token.attrs.get("href") for token in inlines]
+
+
+def test_names_stay_text_in_charts(results):
+    def texts(pattern):
+        return " ".join(
+            text for path in results.glob(pattern) for text in ElementTree.parse(path).getroot().itertext()
+        )
+
+    assert CRAY in texts("charts/roofline-*.svg")
+    assert "$a^$" in texts("charts/history-*.svg")
+    assert all(
+        path.with_suffix(".pdf").read_bytes().startswith(b"%PDF") for path in results.glob("charts/*.svg")
+    )
+
+
+def test_no_csv_cell_is_a_formula(results):
+    cells = {
+        cell for path in results.rglob("*.csv") for row in read_csv(path) for cell in (*row, *row.values())
+    }
+    assert f"'{MARKUP}" in cells
+    assert not [cell for cell in cells if cell.startswith(("=", "+", "@"))]
+
+
+def test_200_variants_and_2000_kernels_fit_in_10_mb(tmp_path, blank_charts):
+    runs = [
+        on_gpu(1, *(divergent(f"module_{n}::routine_{k}:{n}", 0.09) for k in range(10)), experiment=f"e{n}")
+        for n in range(200)
+    ]
+    write(runs, tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert len(page.encode()) + 100_000 * len(blank_charts) < 10_000_000
+    assert all(f">module_{n}::routine_9:{n}<" in page for n in range(200))
