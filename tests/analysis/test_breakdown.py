@@ -37,7 +37,7 @@ def test_waiting_is_the_samples_share_of_the_wall_time():
 
 def test_kernel_statistics_alone_claim_nothing_about_the_host():
     breakdown = break_down(run("", 0, kernel_time=2))
-    assert (breakdown.parts, breakdown.whole) == ({"kernels": 2}, False)
+    assert (breakdown.parts, breakdown.extent) == ({"kernels": 2}, "gpu")
 
 
 def test_without_a_trace_a_gpu_run_is_not_called_all_host():

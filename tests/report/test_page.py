@@ -14,8 +14,17 @@ from tests.report.studies import chrome_trace, counted, divergent, kernel, on_gp
 
 MARKUP = "=1+1 <img src=x onerror=alert(1)> | *a* [b](c) `d` $e^$"
 CRAY = "flux$dyn_$ck_L4_1"
-SOURCE = "module dyn\ncontains\nsubroutine flux\n!$acc parallel loop\ndo i = 1, n ! </pre><b>\nend do\nend subroutine\nend module\n"
-SECTIONS = "setups problems changes scaling breakdown timelines roofline findings patterns kernels details balance movement energy history provenance"
+SOURCE = """module dyn
+contains
+subroutine flux
+!$acc parallel loop
+do i = 1, n ! </pre><b>
+end do
+end subroutine
+end module
+"""
+SECTIONS = """setups problems changes scaling breakdown timelines roofline findings patterns kernels details
+balance movement energy history provenance"""
 
 
 def gpu_runs(folder):
@@ -147,9 +156,9 @@ def test_names_stay_text_in_markdown(results):
         "html_block",
         "html_inline",
         "em_open",
-        "code_inline",
     }
     assert MARKUP in [token.content for token in inlines]
+    assert "d" not in [token.content for token in inlines]
     assert "c" not in [token.attrs.get("href") for token in inlines]
 
 

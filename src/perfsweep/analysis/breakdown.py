@@ -2,6 +2,7 @@
 
 import statistics
 from dataclasses import dataclass
+from typing import Literal
 
 from perfsweep.analysis.run import Run
 
@@ -10,8 +11,8 @@ from perfsweep.analysis.run import Run
 class Breakdown:
     #: Seconds, for the parts that took any.
     parts: dict[str, float]
-    #: False if only the GPU's own work is known, as from a table of kernel statistics.
-    whole: bool = True
+    #: What the parts cover: the whole run, the span of its GPU operations, or only those operations.
+    extent: Literal["run", "span", "gpu"]
 
     @property
     def total(self) -> float:
@@ -28,14 +29,16 @@ def break_down(run: Run) -> Breakdown | None:
         return None
     known = sum(parts.values())
     # A profiler slows start-up, so the parts may fit only into the profiled run's own time.
-    totals = [wall, *(metrics.get(name, 0.0) for name in ("traced_time", "time", "gpu_span", "sampled_time"))]
-    total = next((total for total in totals if total > 0 and total >= known), known)
+    totals = (wall, *(metrics.get(name, 0.0) for name in ("traced_time", "time", "sampled_time")))
+    whole = next((total for total in totals if total > 0 and total >= known), 0.0)
+    total = whole or max(known, metrics.get("gpu_span", 0.0))
     waits = metrics.get("openmp_wait_time", 0.0) + metrics.get("mpi_time", 0.0)
     waiting = (
         min(total - known, total * waits / metrics["sampled_time"]) if metrics.get("sampled_time") else 0.0
     )
     parts = {"host": total - known - waiting, **parts, "waiting": waiting}
-    return Breakdown({name: time for name, time in parts.items() if time > 0}, any(totals)) if total else None
+    taken = {name: time for name, time in parts.items() if time > 0}
+    return Breakdown(taken, "run" if whole else "span" if total > known else "gpu")
 
 
 def _on_the_gpu(metrics: dict[str, float]) -> dict[str, float]:

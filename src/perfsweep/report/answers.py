@@ -27,11 +27,11 @@ def answer(group: Group) -> Answer | None:
     name = names[best.run.id]
     if not others:
         alone = ["No other variant has a valid time."] if len(group.scores) > 1 else []
-        return Answer(group.name, f"{name}: {_measure(best)}.", alone)
+        return Answer(group.name, f"{name}: {best.run.rank_by or 'wall time'} {_measure(best)}.", alone)
     lead = speedup(best.run, others[0].run, len(others))
     rival = _rival(best, others)
     gain = speedup(best.run, rival.run, len(others))
-    details = [f"{name}: {_measure(best)}. {names[rival.run.id]}: {_measure(rival)}."]
+    details = [f"Median {best.run.rank_by or 'wall time'}: {_measure(best)} against {_measure(rival)}."]
     if rival is not others[0] and lead:
         details.append(_runner_up(lead, names[others[0].run.id]))
     if not best.run.checks_passed and best.baseline is not best.run:
@@ -78,10 +78,10 @@ def _headline(best: Score, name: str, gain: Estimate | None, rival: str) -> str:
 
 def _runner_up(lead: Estimate, name: str) -> str:
     if lead.low is not None and not lead.excludes(1):
-        return f"There is no measurable difference from the runner-up ({name})."
-    return f"It is {quantities.multiple(lead.value)} as fast as the runner-up ({name})."
+        return f"There is no measurable difference from the runner-up, {name}."
+    return f"It is {quantities.multiple(lead.value)} as fast as the runner-up, {name}."
 
 
 def _measure(score: Score) -> str:
     assert score.measure
-    return f"{score.run.rank_by} {quantities.quantity(score.measure.value, score.run.ranking.unit)}".strip()
+    return quantities.quantity(score.measure.value, score.run.ranking.unit)

@@ -1,5 +1,6 @@
 """What a report is made of. Sections build these blocks from plain text; only the renderers know markup."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -130,7 +131,14 @@ def as_span(inline: Inline) -> Span:
 
 
 def plain(sentence: Sentence) -> str:
-    return "".join(as_span(part).text for part in sentence)
+    spans = map(as_span, sentence)
+    return "".join(f"`{span.text}`" if span.style == "code" else span.text for span in spans)
+
+
+def with_code(text: str) -> list[Inline]:
+    """For our own sentences, in which backticks mark code."""
+    pieces = re.split(r"`([^`]+)`", text)
+    return [Span(piece, style="code") if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
 def note(text: str) -> Paragraph:

@@ -11,7 +11,7 @@ from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Page, Paragraph, Picture, Section, plain
 from perfsweep.report.pages import write_page
 from perfsweep.report.sections import changes as parts
-from perfsweep.report.sections.roofline import CAPTION, MOST_CHARTS, roofline_chart
+from perfsweep.report.sections.roofline import MOST_CHARTS, roofline_chart
 from perfsweep.report.spreadsheet import Cell, write_csv
 from perfsweep.report.stored import load_variants
 
@@ -158,7 +158,7 @@ def _rooflines(changes: list[Change]) -> list[Block]:
     return [
         Picture(
             roofline_chart(f"{change.after.id} compared", [change.after], [change], {}),
-            f"{change.after.id}: arrows lead from before to after, under the later roofs. {CAPTION}",
+            f"{change.after.id}: arrows lead from before to after, under the later roofs.",
         )
         for change in [change for change in parts.by_urgency(changes) if change.moves][: 2 * MOST_CHARTS]
     ]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from perfsweep.report.blocks import Page, as_span
+from perfsweep.report.blocks import Page, as_span, with_code
 from perfsweep.report.wording import printable
 
 ASSETS = Path(__file__).parent / "assets"
@@ -28,5 +28,6 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["as_span"] = as_span
+    environment.filters["with_code"] = with_code
     environment.filters["kind"] = lambda block: type(block).__name__
     return environment.get_template("page.html")

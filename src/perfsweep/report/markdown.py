@@ -17,6 +17,7 @@ from perfsweep.report.blocks import (
     Sentence,
     Table,
     as_span,
+    with_code,
 )
 
 MOST_ROWS = 30
@@ -30,7 +31,11 @@ def render_markdown(page: Page) -> str:
     for section in (*page.opening, *page.sections):
         if shown := [text for block in section.blocks if (text := _block(block))]:
             pieces += [f"## {section.title}", *shown]
-    absent = [[f"{each.title}: {each.absent}"] for each in page.sections if each.absent and not each.blocks]
+    absent = [
+        [f"{each.title}: ", *with_code(each.absent)]
+        for each in page.sections
+        if each.absent and not each.blocks
+    ]
     if absent:
         pieces += ["## Not in this report", _block(Items(absent))]
     return "\n\n".join(pieces) + "\n"
@@ -83,6 +88,9 @@ def _line(sentence: Sentence) -> str:
 
 def _inline(inline: Inline) -> str:
     span = as_span(inline)
+    # A backtick would end the code, and a bar the table's cell.
+    if span.style == "code" and span.text.strip() and not {"`", "|"} & set(span.text):
+        return f"`{wording.one_line(span.text)}`"
     text = _escape(span.text)
     if span.style == "strong" and text.strip():
         text = f"**{text.strip()}**"

@@ -1,7 +1,7 @@
 """Everything that the analysis found, gathered once for the sections to draw on."""
 
 import functools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -118,8 +118,28 @@ class Material:
             key: spots[key] for key in [key for key in dict.fromkeys(wanted) if key in spots][:MOST_DETAILED]
         }
 
+    def representatives(self, runs: list[Run], most: int) -> list[Run]:
+        """In their order. The best of each setup is chosen before the second best of any."""
+        places = {score.run.id: place for group in self.groups for place, score in enumerate(group.ranked)}
+        seen: Counter[str] = Counter()
+        turns = {}
+        for run in sorted(runs, key=lambda run: places.get(run.id, len(places))):
+            seen[run.setup] += 1
+            turns[run.id] = seen[run.setup]
+        chosen = set(sorted(turns, key=turns.__getitem__)[:most])
+        return [run for run in runs if run.id in chosen]
+
     def link_to_detail(self, run: str, region: str) -> str:
         return f"#kernel-{slug(f'{run} {region}')}" if (run, region) in self.detailed else ""
+
+    def link_to_finding(self, finding: Finding) -> str:
+        """A finding about the whole program may name the routine to look at first."""
+        named = (
+            spot.region.name
+            for spot in self.hotspots.get(finding.run, [])
+            if spot.region.label == finding.label
+        )
+        return self.link_to_detail(finding.run, finding.region or next(named, ""))
 
     def _capture(self, run: Run) -> Variant:
         points = place(run, self.knowledge) if run.status == "ok" and run.profile.regions else []

@@ -39,7 +39,7 @@ def short_names(runs: Sequence[Run], *, with_workers: bool = True) -> dict[str, 
     telling = [key for key in keys if len({trait.get(key) for trait in traits}) > 1]
     names = {}
     for run, trait in zip(runs, traits, strict=True):
-        words = [run.setup, *_workers(run) * with_workers, *(trait[key] for key in telling if key in trait)]
+        words = [run.setup + _workers(run) * with_workers, *(trait[key] for key in telling if key in trait)]
         names[run.id] = ", ".join(filter(None, words)) if run.setup else PurePath(run.id).name or run.id
     return names if len(set(names.values())) == len(names) else {run.id: run.id for run in runs}
 
@@ -49,9 +49,10 @@ def _traits(run: Run) -> dict[str, str]:
     return {"experiment": run.experiment, **parameters, "compiler": run.compiler, "flags": run.flag_set}
 
 
-def _workers(run: Run) -> list[str]:
+def _workers(run: Run) -> str:
     counts = [(run.ranks, "rank"), (run.threads, "thread")]
-    return [counted(count, noun) for count, noun in counts if count and count > 1]
+    several = " × ".join(counted(count, noun) for count, noun in counts if count and count > 1)
+    return f" with {several}" if several else ""
 
 
 def printable(text: str) -> str:

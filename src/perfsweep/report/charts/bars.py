@@ -31,7 +31,7 @@ def draw_repeats(figure: Figure, chart: Chart) -> None:
     factor, symbol = quantities.scale(max(values), chart.labels["unit"])
     notes = [
         quantities.quantity(row["median"], row["unit"])
-        + (f"   {quantities.multiple(row['speedup'])}" if row["speedup"] else "")
+        + (f" · {quantities.multiple(row['speedup'])}" if row["speedup"] else "")
         for row in firsts
     ]
     axes = _rows(figure, list(variants), notes)
@@ -81,7 +81,7 @@ def draw_breakdown(figure: Figure, chart: Chart) -> None:
 
 
 def draw_changes(figure: Figure, chart: Chart) -> None:
-    notes = [f"{quantities.change(row['ratio'])}  {row['verdict']}" for row in chart.rows]
+    notes = [f"{quantities.change(row['ratio'])} · {row['verdict']}" for row in chart.rows]
     axes = _rows(figure, [row["name"] for row in chart.rows], notes)
     for place, row in enumerate(chart.rows):
         colour, marker = VERDICTS.get(row["verdict"], (style.GREY, "o"))

@@ -6,7 +6,20 @@ from perfsweep.analysis.diagnosis import list_patterns
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.quantities import percent
 from perfsweep.report import wording
-from perfsweep.report.blocks import Block, Fold, Inline, Paragraph, Section, Span, Table, Tone, note
+from perfsweep.report.blocks import (
+    Block,
+    Fold,
+    Heading,
+    Inline,
+    Items,
+    Paragraph,
+    Section,
+    Span,
+    Table,
+    Tone,
+    note,
+    with_code,
+)
 from perfsweep.report.material import Material
 from perfsweep.report.sections import cells
 
@@ -31,7 +44,11 @@ def findings_section(material: Material) -> Section:
     remedies: dict[str, str] = {}
     for finding in [*costly, *harmless]:
         remedies.setdefault(finding.title or finding.pattern, finding.remedy)
-    blocks += cells.table(["Finding", "What to do"], [[title, remedy] for title, remedy in remedies.items()])
+    if remedies:
+        items = [
+            [Span(f"{title}.", style="strong"), " ", *with_code(text)] for title, text in remedies.items()
+        ]
+        blocks += [Heading("What to do"), Items(items)]
     return Section("findings", "Findings", blocks)
 
 
@@ -47,7 +64,7 @@ def describe_finding(finding: Finding) -> list[Block]:
                 stake if finding.costs_time else " It costs little time.",
             ]
         ),
-        Paragraph([Span("Remedy:", style="strong"), f" {finding.remedy}"]),
+        Paragraph([Span("Remedy:", style="strong"), " ", *with_code(finding.remedy)]),
     ]
 
 
@@ -77,9 +94,7 @@ def _table(material: Material, findings: list[Finding]) -> list[Block]:
     rows: list[list[Inline]] = [
         [
             _title(finding),
-            cells.name(
-                finding.label or "whole program", material.link_to_detail(finding.run, finding.region)
-            ),
+            cells.name(finding.label or "whole program", material.link_to_finding(finding)),
             material.names[finding.run],
             cells.amount(finding.time_share, "fraction"),
             cells.amount(finding.gain_at_most, "fraction"),
@@ -110,9 +125,9 @@ def _cell(material: Material, run: str, pattern: str) -> Span:
     finding = next(
         each for each in material.findings_by_run[run] if (each.pattern, each.status) == (pattern, state)
     )
-    link = (material.link_to_detail(run, finding.region) or "#findings") if state == "found" else ""
+    link = (material.link_to_finding(finding) or "#findings") if state == "found" else ""
     text, tone = STATES[state]
-    return Span(text.replace(" ", "\N{NO-BREAK SPACE}"), link, tone, hint=finding.evidence[:400])
+    return Span(text, link, tone, hint=finding.evidence[:400])
 
 
 def _unsettled(material: Material) -> list[Block]:
@@ -120,6 +135,8 @@ def _unsettled(material: Material) -> list[Block]:
     for finding in material.findings:
         if material.variants[finding.run].patterns[finding.pattern] == "not_measured":
             titles[finding.remedy].append(finding.title or finding.pattern)
-    rows: list[list[Inline]] = [["; ".join(dict.fromkeys(names)), remedy] for remedy, names in titles.items()]
-    table = cells.table(["Pattern", "What would settle it"], rows, 60, "findings.json")
-    return [Fold(["How to measure the rest"], table)] if table else []
+    items = [
+        [Span(f"{'; '.join(dict.fromkeys(names))}.", style="strong"), " ", *with_code(remedy)]
+        for remedy, names in titles.items()
+    ]
+    return [Fold(["How to measure the rest"], [Items(items[:MOST_FINDINGS])])] if items else []

@@ -73,7 +73,7 @@ def details_section(material: Material) -> Section:
 
 def _side_by_side(material: Material, family: list[Run]) -> list[Block]:
     timed = [run for run in family if any(spot.time for spot in material.hotspots[run.id])]
-    runs = _one_of_each_setup(material, timed)
+    runs = material.representatives(timed, MOST_COLUMNS)
     on_gpus = [run for run in runs if run.profile.of_kind("kernel")]
     blocks: list[Block] = []
     if len(runs) > max(1, len(on_gpus)):
@@ -85,19 +85,9 @@ def _side_by_side(material: Material, family: list[Run]) -> list[Block]:
     return blocks
 
 
-def _one_of_each_setup(material: Material, runs: list[Run]) -> list[Run]:
-    """All of them if there is room. Otherwise the best of each setup comes before the second best of any."""
-    places = {score.run.id: place for group in material.groups for place, score in enumerate(group.ranked)}
-    seen: dict[str, int] = defaultdict(int)
-    turns = {}
-    for run in sorted(runs, key=lambda run: places.get(run.id, len(places))):
-        turns[run.id] = seen[run.setup]
-        seen[run.setup] += 1
-    chosen = set(sorted(turns, key=turns.__getitem__)[:MOST_COLUMNS])
-    return [run for run in runs if run.id in chosen]
-
-
 def _matched(what: str, matched: Matched, runs: list[Run]) -> list[Block]:
+    if all(len(times) == 1 for times in matched.values()):
+        return []
     totals = {run.id: sum(times.get(run.id, 0) for times in matched.values()) for run in runs}
     weights = {
         label: max(time / totals[run] for run, time in times.items()) for label, times in matched.items()

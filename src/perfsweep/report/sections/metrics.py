@@ -11,7 +11,7 @@ from perfsweep.table.profile import Region
 def metrics_table(material: Material, region: Region) -> list[Block]:
     rows: list[list[Inline]] = []
     for metric in _described(material, set(region.metrics)):
-        origin = Span(wording.shortened(region.origins.get(metric.name, ""), 70), tone="quiet")
+        origin = Span(wording.shortened(region.origins.get(metric.name, ""), 200), tone="quiet")
         value = cells.amount(region.metrics[metric.name], "" if metric.unit == "ratio" else metric.unit)
         rows.append([Span(metric.title, hint=_hint(metric)), value, origin])
     return cells.table(["Metric", "Value", "Measured as"], rows)

@@ -4,19 +4,19 @@ from collections import defaultdict
 
 from perfsweep.analysis import quantities
 from perfsweep.analysis.breakdown import break_down
-from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.run import Run
 from perfsweep.report import wording
 from perfsweep.report.answers import agreement, answer
-from perfsweep.report.blocks import Block, Inline, Items, Paragraph, Section, Sentence, Span, note
+from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, Span, note
 from perfsweep.report.material import Material
 from perfsweep.report.sections import cells
+from perfsweep.report.sections.advice import advice
 from perfsweep.report.sections.changes import summarise_changes
 from perfsweep.report.sections.problems import summarise_problems
 
 MOST_ANSWERS = 3
-MOST_CHANGES = 3
 MOST_PROFILES = 2
+EXTENT_WORDS = {"run": "", "span": " from the first GPU operation to the last", "gpu": " of GPU work"}
 PART_WORDS = {
     "host": "on the host",
     "kernels": "in kernels",
@@ -35,19 +35,9 @@ def opening(material: Material) -> list[Section]:
         Section("change", "Before and after", [Paragraph(sentence) for sentence in compared]),
         Section("answers", "Answers", [Paragraph([agrees], "bad" if wrong else "")] if agrees else []),
         Section("time", "Where the time goes", _time(material)),
-        Section("advice", "What to change", _advice(material)),
+        Section("advice", "What to change", advice(material)),
         Section("trust", "Failures and doubts", summarise_problems(material)),
     ]
-
-
-def best_changes(material: Material) -> list[Finding]:
-    """One for each pattern and place, from the runs worth tuning before any others."""
-    featured = {run.id for run in material.featured}
-    costly = [finding for finding in material.findings if finding.status == "found" and finding.costs_time]
-    distinct: dict[tuple[str, str], Finding] = {}
-    for finding in sorted(costly, key=lambda finding: finding.run not in featured):
-        distinct.setdefault((finding.pattern, finding.label), finding)
-    return list(distinct.values())[:MOST_CHANGES]
 
 
 def _result(material: Material) -> list[Block]:
@@ -66,19 +56,22 @@ def _result(material: Material) -> list[Block]:
             return [Paragraph([headline]), *[Paragraph([" ".join(each.details)])] * bool(each.details)]
         blocks.append(Paragraph([f"{each.group}: ", headline]))
     if len(answers) > MOST_ANSWERS:
-        more = wording.counted(len(answers) - MOST_ANSWERS, "more problem")
+        more = wording.counted(len(answers) - MOST_ANSWERS, "more case")
         blocks.append(Paragraph([f"{more}: see ", Span("the setups side by side", "#setups"), "."]))
     return blocks
 
 
 def _time(material: Material) -> list[Block]:
-    profiled = [run for run in material.by_interest if material.hotspots[run.id] or break_down(run)]
+    profiled = [run for run in material.by_interest if _hottest(material, run) or break_down(run)]
     featured = [run for run in profiled if any(run is other for other in material.featured)]
     shown = (featured or profiled[:1])[:MOST_PROFILES]
     if not shown:
         return [note("Not measured: no profile holds times by kernel or routine.")] if material.valid else []
     return [
-        Paragraph([f"{material.names[run.id]}: ", *_parts(run), *_hottest(material, run)]) for run in shown
+        Paragraph(
+            [Span(f"{material.names[run.id]}.", style="strong"), " ", *_parts(run), *_hottest(material, run)]
+        )
+        for run in shown
     ]
 
 
@@ -88,8 +81,8 @@ def _parts(run: Run) -> Sentence:
         return []
     shares = sorted(((time / breakdown.total, part) for part, time in breakdown.parts.items()), reverse=True)
     words = [f"{quantities.percent(share)} {PART_WORDS[part]}" for share, part in shares if share >= 0.01]
-    total = quantities.quantity(breakdown.total, "s") + ("" if breakdown.whole else " of GPU work")
-    return [f"of {total}, {wording.listed(words, 5)}. "]
+    total = quantities.quantity(breakdown.total, "s") + EXTENT_WORDS[breakdown.extent]
+    return [f"Of {total}, {wording.listed(words, 5)}. "]
 
 
 def _hottest(material: Material, run: Run) -> Sentence:
@@ -107,41 +100,4 @@ def _hottest(material: Material, run: Run) -> Sentence:
                 cells.name(spot.region.label, link),
                 f" ({share} of {whole}). ",
             ]
-    return sentence or ["its counters came without times."]
-
-
-def _advice(material: Material) -> list[Block]:
-    if changes := best_changes(material):
-        return [Items([_change(material, finding) for finding in changes], numbered=True)]
-    states = defaultdict(set)
-    for finding in material.findings:
-        states[finding.status].add(finding.pattern)
-    if not (states["found"] or states["clear"]):
-        return (
-            [note("Not known: no pattern could be judged from what was measured.")] if material.valid else []
-        )
-    unknown = len(states["not_measured"] - states["found"] - states["clear"])
-    blind = f"; {unknown} could not be measured" if unknown else ""
-    judged = wording.counted(len(states["found"] | states["clear"]), "pattern")
-    return [
-        Paragraph(
-            ["Nothing that costs time was found in the ", Span(judged, "#patterns"), f" judged{blind}."]
-        )
-    ]
-
-
-def _change(material: Material, finding: Finding) -> Sentence:
-    link = material.link_to_detail(finding.run, finding.region) or "#findings"
-    place: Sentence = [" in ", cells.name(finding.label, link)] if finding.label else []
-    notes = [
-        finding.location,
-        material.names[finding.run],
-        "" if finding.confidence == "measured" else finding.confidence,
-    ]
-    gain = finding.gain_at_most
-    saves = f": at most {quantities.percent(gain)} of the time to gain" if gain else ""
-    return [
-        Span(finding.title or finding.pattern, "" if place else link, style="strong"),
-        *place,
-        f" ({'; '.join(filter(None, notes))}){saves}. {wording.first_sentence(finding.remedy)}",
-    ]
+    return sentence

@@ -15,6 +15,7 @@ from perfsweep.report.blocks import (
     Sentence,
     Span,
     Tone,
+    with_code,
 )
 from perfsweep.report.files import link_to
 from perfsweep.report.material import Material
@@ -82,8 +83,13 @@ def problem_sentences(material: Material, listed: list[Problem]) -> list[Sentenc
         reason = wording.first_sentence(problems[0].reason, 180)
         example = "For one: " if len({wording.first_sentence(each.reason) for each in problems}) > 1 else ""
         label = Span(what[0].upper() + what[1:], tone=problems[0].tone)
-        sentences.append([label, f" ({who}). {example}{reason}".rstrip()])
+        sentences.append([label, f": {who}. {example}", *_reason(problems[0], reason)])
     return sentences
+
+
+def _reason(problem: Problem, text: str) -> Sentence:
+    """A failure's reason quotes the user's program, whose backticks are only text."""
+    return [text] if problem.tone == "bad" else with_code(text)
 
 
 def summarise_problems(material: Material) -> list[Block]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from perfsweep.analysis.comparison import Change
+from perfsweep.analysis.kernel_changes import match_names
 from perfsweep.analysis.quantities import quantity
 from perfsweep.analysis.roofline import Point
 from perfsweep.analysis.snapshot import Variant
@@ -13,12 +14,14 @@ from perfsweep.report.blocks import Block, Fold, Inline, Picture, Section, note
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.material import Material
 from perfsweep.report.sections import cells
+from perfsweep.table.chips import DATA_SHEET
 
 MOST_CHARTS = 3
 MOST_SINGLE_CHARTS = 4
-#: Numbered points on one chart, and machines, each of which takes a colour.
-MOST_REGIONS = 16
-MOST_MACHINES = 6
+#: On one chart. Each variant takes a colour.
+MOST_REGIONS = 24
+MOST_VARIANTS = 6
+LEVELS = ["memory", "l3", "l2", "l1"]
 UNITS = {"fp64": "flop/s", "fp32": "flop/s", "launch_latency": "s"}
 ROOF_WORDS = {
     "fp64": "FP64 peak",
@@ -26,7 +29,7 @@ ROOF_WORDS = {
     "host_device": "host-device link",
     "launch_latency": "launch latency",
 }
-CAPTION = "Filled points are at main memory, open ones at the caches."
+CAPTION = "each region at each memory level. Read a point against the roof of its level."
 ABSENT = "count flops and bytes with ncu, rocprof or LIKWID, or declare them under the application's `work`."
 
 
@@ -35,19 +38,19 @@ def roofline_section(material: Material) -> Section:
     if not placed:
         return Section("roofline", "Roofline", _ceilings(material), ABSENT)
     families = {
-        name: variants
+        name: [material.variants[run.id] for run in material.representatives(ours, MOST_VARIANTS)]
         for name, runs in material.families.items()
-        if (variants := [variant for run in runs if (variant := material.variants[run.id]).points])
+        if (ours := [run for run in runs if material.variants[run.id].points])
     }
     blocks: list[Block] = [
-        Picture(roofline_chart(name, variants, material.changes, material.names), f"{name}. {CAPTION}")
+        Picture(roofline_chart(name, variants, material.changes, material.names), f"{name}: {CAPTION}")
         for name, variants in list(families.items())[:MOST_CHARTS]
     ]
     for variant in placed[:MOST_SINGLE_CHARTS] if len(placed) > 1 else []:
         name = material.names[variant.id]
         chart = roofline_chart(f"{variant.id} alone", [variant], material.changes, material.names)
-        blocks.append(Fold([f"{name} alone"], [Picture(chart, f"{name}. {CAPTION}")]))
-    blocks += points_table(placed, material.names, material.link_to_detail)
+        blocks.append(Fold([f"{name} alone"], [Picture(chart, f"{name}: {CAPTION}")]))
+    blocks += _points_table(placed, material.names, material.link_to_detail)
     if any(point.declared for variant in placed for point in variant.points):
         blocks.append(note("Declared points rest on the counts under `work`, not on counters."))
     return Section("roofline", "Roofline", [*blocks, *_ceilings(material)])
@@ -56,34 +59,33 @@ def roofline_section(material: Material) -> Section:
 def roofline_chart(
     subject: str, variants: list[Variant], changes: list[Change], names: dict[str, str]
 ) -> Chart:
+    """A kernel has one number in all variants, whatever their compilers call it."""
     earlier = {
         (change.after.id, new.region, new.level): old for change in changes for old, new in change.moves
     }
+    numbers: dict[str, int] = {}
     machines: dict[str, list[Ceiling]] = {}
-    points = []
-    for number, (variant, levels) in enumerate(_hottest(variants), 1):
-        machine = _machine(variant, levels[0].device)
-        if machine not in machines and len(machines) == MOST_MACHINES:
-            continue
-        wanted = {"memory", "l3", "l2", "l1", "fp64", levels[0].precision}
-        ceilings = [
-            each for each in variant.ceilings if each.device == levels[0].device and each.name in wanted
-        ]
-        machines[machine] = max(machines.get(machine, []), ceilings, key=len)
-        name = (levels[0].label or "whole program") + (f" ({names[variant.id]})" if len(variants) > 1 else "")
-        for point in levels:
+    rows = []
+    for variant in variants:
+        regions = _by_region(variant)[: MOST_REGIONS // len(variants)]
+        # A GPU run's host regions are in the table: they would need roofs of their own.
+        regions = [points for points in regions if points[0].device == regions[0][0].device]
+        known = match_names({points[0].label for points in regions}, set(numbers))
+        machine, ceilings = _machine(variant, [points[0] for points in regions])
+        shared = {"variant": names.get(variant.id, variant.id), "machine": machine}
+        for point in (point for points in regions for point in points):
+            number = numbers.setdefault(known.get(point.label, point.label), len(numbers) + 1)
             old = earlier.get((variant.id, point.region, point.level))
-            points.append(_row("point", machine, name, point.performance, number, point, old))
-    roofs = [
-        _row("roof", machine, each.name, each.value) for machine, found in machines.items() for each in found
-    ]
-    return Chart("roofline", subject, [*points, *roofs])
+            rows.append(shared | _row(point.label, point.performance, number, point, old))
+        if machines.get(machine) != ceilings:
+            machines[machine] = ceilings
+            rows += [shared | _row(each.name, each.value) for each in ceilings]
+    return Chart("roofline", subject, rows)
 
 
-def points_table(
+def _points_table(
     variants: list[Variant], names: dict[str, str], link: Callable[[str, str], str]
 ) -> list[Block]:
-    levels = ["memory", "l3", "l2", "l1"]
     rows: list[list[Inline]] = []
     for variant in variants:
         for points in _by_region(variant):
@@ -91,16 +93,16 @@ def points_table(
             notes = [point.origin if point.origin != "measured" else "", "declared counts" * point.declared]
             rows.append(
                 [
-                    cells.name(point.label or "whole program", link(variant.id, point.region)),
+                    cells.name(point.label, link(variant.id, point.region)),
                     names[variant.id],
                     cells.amount(point.performance, "flop/s"),
-                    *(cells.amount(intensities.get(level)) for level in levels),
+                    *(cells.amount(intensities.get(level)) for level in LEVELS),
                     _roof_words(point.bound),
                     cells.amount(point.share, "fraction"),
                     ", ".join(filter(None, notes)),
                 ]
             )
-    per_byte = [f"Flop/byte, {_roof_words(level)}" for level in levels]
+    per_byte = [f"Flop/byte, {_roof_words(level)}" for level in LEVELS]
     columns: list[Inline] = [
         "Region",
         "Variant",
@@ -124,31 +126,20 @@ def _by_region(variant: Variant) -> list[list[Point]]:
     return sorted(regions.values(), key=lambda points: -(points[0].time or 0))
 
 
-def _hottest(variants: list[Variant]) -> list[tuple[Variant, list[Point]]]:
-    """The longest regions of each variant in turn, so that every setup is on the chart."""
-    ranked = [
-        (place, index, levels)
-        for index, variant in enumerate(variants)
-        for place, levels in enumerate(_by_region(variant))
+def _machine(variant: Variant, points: list[Point]) -> tuple[str, list[Ceiling]]:
+    """Its name, and the roofs that bear on these points."""
+    device = points[0].device
+    wanted = dict.fromkeys([*LEVELS, *sorted(point.precision for point in points)])
+    ceilings = [
+        each for name in wanted for each in variant.ceilings if (each.device, each.name) == (device, name)
     ]
-    chosen = sorted(ranked, key=lambda entry: entry[:2])[:MOST_REGIONS]
-    return [
-        (variants[index], levels)
-        for _, index, levels in sorted(chosen, key=lambda entry: (entry[1], entry[0]))
-    ]
-
-
-def _machine(variant: Variant, device: str) -> str:
-    ceilings = [each for each in variant.ceilings if each.device == device]
     cores = next((wording.counted(each.cores, "core") for each in ceilings if each.cores), "")
-    origin = "data sheet" * any(each.origin == "data sheet" for each in ceilings)
-    model = wording.shortened(variant.facts.get(device.upper(), device.upper()), 32)
-    return ", ".join(filter(None, [model, cores, origin if ceilings else "no roofs known"]))
+    origin = "data sheet" * any(each.origin.startswith(DATA_SHEET) for each in ceilings)
+    model = wording.shortened(variant.facts.get(device.upper(), device.upper()), 26)
+    return ", ".join(filter(None, [model, cores, origin if ceilings else "no roofs known"])), ceilings
 
 
 def _row(
-    item: str,
-    machine: str,
     name: str,
     value: float,
     number: int | None = None,
@@ -156,8 +147,7 @@ def _row(
     before: Point | None = None,
 ) -> dict[str, Any]:
     return {
-        "item": item,
-        "machine": machine,
+        "item": "point" if point else "roof",
         "number": number,
         "name": name,
         "level": point.level if point else "",

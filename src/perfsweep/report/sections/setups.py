@@ -32,12 +32,12 @@ def setups_section(material: Material) -> Section:
         rows: list[list[Inline]] = [
             [each.group, " ".join([each.headline, *each.details])] for _, each in answers
         ]
-        blocks += cells.table(["Problem", "Result"], rows)
+        blocks += cells.table(["Case", "Result"], rows)
     blocks += _variants(material)
     blocks.append(
         note(
-            "Speed-up is over each problem's baseline, usually cpu_serial. Its 95% intervals hold together "
-            "within a problem; one that includes 1 means no measurable difference."
+            "Speed-up is over the baseline, usually cpu_serial. An interval that includes 1 means no "
+            "measurable difference. Intervals are at 95%, and those of one case's speed-ups hold together."
         )
     )
     blocks.append(Paragraph([Span("summary.csv", "summary.csv"), " has every column."], "quiet"))

@@ -61,7 +61,7 @@ def _row(material: Material, timeline: Timeline) -> list[Inline]:
     if activity and activity.span:
         times = (activity.span, sum(activity.kernels), sum(activity.copies))
         measures = [
-            *(cells.amount(time, "s") for time in times),
+            *(cells.amount(time or None, "s") for time in times),
             cells.amount(sum(activity.busy) / activity.span, "fraction"),
         ]
     return [

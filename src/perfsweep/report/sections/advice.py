@@ -1,0 +1,58 @@
+"""The changes worth most."""
+
+from collections import defaultdict
+
+from perfsweep.analysis.findings import Finding
+from perfsweep.analysis.quantities import percent
+from perfsweep.report import wording
+from perfsweep.report.blocks import Block, Inline, Items, Paragraph, Sentence, Span, note, with_code
+from perfsweep.report.material import Material
+from perfsweep.report.sections import cells
+
+MOST_CHANGES = 3
+
+
+def advice(material: Material) -> list[Block]:
+    if changes := _best_changes(material):
+        return [Items([_sentence(material, findings) for findings in changes], numbered=True)]
+    judged = {finding.pattern for finding in material.findings if finding.status != "not_measured"}
+    if not judged:
+        return [note("Not known: what was measured settles no pattern.")] if material.valid else []
+    unknown = {finding.pattern for finding in material.findings} - judged
+    blind = f" {len(unknown)} more could not be measured, and may." if unknown else ""
+    patterns = Span(wording.counted(len(judged), "pattern"), "#patterns")
+    return [Paragraph(["Nothing costs time among the ", patterns, f" that could be judged.{blind}"])]
+
+
+def _best_changes(material: Material) -> list[list[Finding]]:
+    """A change is one pattern, wherever one run has it. The runs worth tuning come before any others."""
+    places = defaultdict(list)
+    for finding in material.findings:
+        if finding.status == "found" and finding.costs_time:
+            places[finding.run, finding.pattern].append(finding)
+    featured = {run.id for run in material.featured}
+    changes: dict[str, list[Finding]] = {}
+    for run, pattern in sorted(places, key=lambda key: (key[0] not in featured, -_gain(places[key]))):
+        changes.setdefault(pattern, places[run, pattern])
+    return list(changes.values())[:MOST_CHANGES]
+
+
+def _gain(findings: list[Finding]) -> float:
+    """Gains in separate regions add up, and one for the whole program includes them."""
+    in_regions = sum(finding.gain_at_most or 0 for finding in findings if finding.region)
+    return min(1.0, max(in_regions, *(finding.gain_at_most or 0 for finding in findings)))
+
+
+def _sentence(material: Material, findings: list[Finding]) -> Sentence:
+    first = findings[0]
+    link = material.link_to_finding(first) or "#findings"
+    sentence: list[Inline] = [Span(first.title or first.pattern, "" if first.label else link, style="strong")]
+    if first.confidence != "measured":
+        sentence.append(f" ({first.confidence})")
+    if first.label:
+        sentence += [" in ", cells.name(first.label, link), f" ({first.location})" * bool(first.location)]
+    if len(findings) > 1:
+        sentence += [" and ", Span(wording.counted(len(findings) - 1, "more place"), "#findings")]
+    name, gain = material.names[first.run], _gain(findings)
+    sentence.append(f": at most {percent(gain)} to gain in {name}. " if gain else f", in {name}. ")
+    return [*sentence, *with_code(wording.first_sentence(first.remedy))]
