@@ -9,3 +9,8 @@ CONFIG_DEPTH = 40
 LINE_BYTES = 8 * 2**20
 #: Nested elements in XML, and frames in a call path.
 NESTING_DEPTH = 2_000
+#: One source tree, after exclusions. It is copied for every build.
+SOURCE_FILES = 200_000
+SOURCE_BYTES = 8 * 2**30
+#: An input file in which placeholders are filled.
+TEMPLATE_BYTES = 16 * 2**20

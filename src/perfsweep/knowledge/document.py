@@ -1,13 +1,14 @@
 """A YAML file that is read the way its schema means it, and remembers the line of every value.
 
 The schema guides the reading: text stays as typed where text is expected (`1.10`, `no`, `1:30:00`),
-`1e-3` is a number where a number is expected, a lone value stands for a list of one, and the choices of an
-enum match in any letter case.
+`1e-3` is a number where a number is expected, a lone value stands for a list, and the choices of an enum
+match in any letter case. A list's `separator` (comma or shell) says how to split a lone value.
 """
 
 import codecs
 import math
 import re
+import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -127,7 +128,8 @@ def _compose(path: Path) -> yaml.Node | None:
         remedy = "Check the indentation, and put single quotes around text that holds ': ', '{', '[' or '\\'."
         if "\t" in "".join(text.split("\n")[line - 1 : line]):
             remedy = "Indent with spaces, not tabs."
-        opened = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
+        start: Any = error.context_mark
+        opened = f" {error.context} from line {start.line + 1}" if start else ""
         cause = f"not valid YAML: {error.problem}{opened}"
         raise ConfigError(cause, file=path, line=line, remedy=remedy) from error
     except yaml.reader.ReaderError as error:
@@ -159,10 +161,23 @@ class _Builder:
         if _is_null(node):
             return {} if "object" in types else None
         if types == ["array"]:
-            return [self.build(node, schema.get("items", {}), (*key, 0))]
-        if isinstance(node, yaml.MappingNode):
-            return self._mapping(node, schema, key)
-        return _scalar(node, schema)
+            parts = enumerate(self._split(node, schema.get("separator", ""), key))
+            return [self.build(part, schema.get("items", {}), (*key, i)) for i, part in parts]
+        if not isinstance(node, yaml.MappingNode):
+            return _scalar(node, schema)
+        if types == ["string"] and node.flow_style and len(node.value) == 1 and _is_null(node.value[0][1]):
+            # YAML takes a placeholder without quotes for a mapping.
+            return f"{{{node.value[0][0].value}}}"
+        return self._mapping(node, schema, key)
+
+    def _split(self, node: yaml.Node, separator: str, key: Key) -> list[yaml.Node]:
+        if not separator or not isinstance(node, yaml.ScalarNode):
+            return [node]
+        try:
+            parts = shlex.split(node.value) if separator == "shell" else node.value.replace(",", " ").split()
+        except ValueError as error:
+            raise self.document.error(key, f"cannot be split into words: {error}", "Write a list.") from error
+        return [yaml.ScalarNode(node.tag, part, node.start_mark, node.end_mark, "'") for part in parts]
 
     def _spend(self, key: Key, depth: int) -> None:
         self.count += 1

@@ -45,8 +45,13 @@ class Knowledge:
         return self._topics[name]
 
 
+@functools.cache
 def topic_names() -> list[str]:
     return [path.stem for path in sorted(SHIPPED.glob("schemas/*.yaml")) if _files(SHIPPED, path.stem)]
+
+
+def topic_files(folder: Path) -> list[Path]:
+    return [path for name in topic_names() for path in _files(folder, name)]
 
 
 @functools.cache

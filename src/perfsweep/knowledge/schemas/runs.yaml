@@ -26,7 +26,7 @@ properties:
           propertyNames: {pattern: '^[A-Za-z_][A-Za-z0-9_]*$', description: "A variable's name has letters, digits and underscores."}
           additionalProperties: {type: string}
           description: "Environment variables, taken literally apart from placeholders."
-        modules: &modules {type: array, items: {type: string}, description: "More modules. A leading minus unloads one."}
+        modules: &modules {type: array, separator: comma, items: {type: string}, description: "More modules. A leading minus unloads one."}
         script: &script {type: string, description: "A file to source first, relative to the study."}
   applications:
     type: object
@@ -40,16 +40,17 @@ properties:
         <<: &buildable
           source: {type: string, description: "The source folder, relative to the study. It is copied for each build and never written to."}
           build: {type: string, description: "A shell command, run in the copy. Leave it out to use an existing binary."}
-          binary: {type: string, description: "The program, relative to the copy."}
+          binary: {type: string, description: "The program, relative to the copy. Without `source`, an existing program relative to the study."}
           offload: *offload
           compiler: *compiler
           flags: *flags
           env: *env
           modules: *modules
           script: *script
-          args: &args {type: array, items: {type: string}, description: "The program's arguments, which never pass through a shell."}
+          args: &args {type: array, separator: shell, items: {type: string}, description: "The program's arguments, which never pass through a shell."}
           mpi: {type: boolean, description: "Start even a single rank through the MPI launcher."}
-          wrapper: {type: array, items: {type: string}, description: "A command placed before the program on each rank."}
+          wrapper: {type: array, separator: shell, items: {type: string}, description: "A command placed before the program on each rank."}
+          stdin: {type: string, description: "One of `inputs`, by its name in the run folder, to feed to standard input."}
           inputs: &inputs
             type: array
             description: "Files or folders, relative to the source, staged into each fresh run folder."
@@ -58,8 +59,8 @@ properties:
               additionalProperties: false
               required: [from]
               properties:
-                from: {type: string, description: "The file or folder."}
-                as: {type: string, description: "Its name in the run folder. Default: its own name."}
+                from: {type: string, description: "The file, folder or wildcard pattern."}
+                as: {type: string, description: "Its name in the run folder. Default: its path in the source, and its bare name too."}
                 link: {type: boolean, description: "Link instead of copying, for large files that the program only reads."}
                 template: {type: boolean, description: "Fill placeholders in the file's text."}
                 built: {type: boolean, description: "The build makes it; `from` is relative to the copy."}
@@ -133,12 +134,12 @@ properties:
         parameters: *parameters
         inputs: *inputs
         env: *env
-        setups: {type: array, minItems: 1, items: {type: string}, description: "Default: the four built-in setups and any more that the application lists."}
-        threads: {type: array, minItems: 1, items: {type: integer, minimum: 1}, description: "Threads per rank in the parallel setups. Default: a node's cores, or 1 with `ranks`."}
-        ranks: {type: array, minItems: 1, items: {type: integer, minimum: 1}, description: "MPI ranks in the parallel setups. Default: no MPI."}
+        setups: {type: array, separator: comma, minItems: 1, items: {type: string}, description: "Default: the four built-in setups and any more that the application lists."}
+        threads: {type: array, separator: comma, minItems: 1, items: {type: integer, minimum: 1}, description: "Threads per rank in the parallel setups. Default: a node's cores, or 1 with `ranks`."}
+        ranks: {type: array, separator: comma, minItems: 1, items: {type: integer, minimum: 1}, description: "MPI ranks in the parallel setups. Default: no MPI."}
         ranks_per_node: {type: integer, minimum: 1, description: "Default: as many as the cores allow, and at most one for each GPU."}
         scaling: {type: string, enum: [strong, weak], description: "`weak` if the arguments make the work grow with threads and ranks. Default: strong."}
-        compilers: {type: array, minItems: 1, items: {type: string}, description: "Compilers to sweep."}
+        compilers: {type: array, separator: comma, minItems: 1, items: {type: string}, description: "Compilers to sweep."}
         flags:
           type: [string, array, object]
           items: {type: string}
@@ -150,9 +151,9 @@ properties:
         timeout: {type: string, description: "The limit for one run: `30s`, `10m`, `2h`, `1:30:00` or seconds. Default: 10m."}
         build_timeout: {type: string, description: "The limit for a build. Default: 1h."}
         max_output_mb: {type: number, exclusiveMinimum: 0, description: "A run that prints more is stopped. Default: 256."}
-        profilers: {type: array, items: {type: string}, description: "`auto` (the default) for what the site has, a list, or `[]` to time only."}
+        profilers: {type: array, separator: comma, items: {type: string}, description: "`auto` (the default) for what the site has, a list, or `[]` to time only."}
         profiler_options: {type: object, description: "Options by profiler."}
-        profile_ranks: {type: array, minItems: 1, items: {type: integer, minimum: 0}, description: "The ranks to profile. Default: all."}
+        profile_ranks: {type: array, separator: comma, minItems: 1, items: {type: integer, minimum: 0}, description: "The ranks to profile. Default: all."}
         focus: {type: array, items: {type: string}, description: "Limits profiling to kernels or regions whose name holds one of these."}
         ceilings: {type: boolean, description: "Measure the machine's roofs. Default: true, unless the experiment only times."}
         rank_by: {type: string, description: "A figure to rank by instead of wall time."}

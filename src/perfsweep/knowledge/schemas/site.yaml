@@ -35,16 +35,16 @@ properties:
       architecture: {type: string, description: "What to build for: sm_90, gfx90a."}
       model: {type: string, description: "The product's name."}
       count: {type: integer, minimum: 1, description: "GPUs in a node."}
-  profilers: {type: array, items: {type: string}, description: "What `profilers: auto` uses. Default: what is installed."}
+  profilers: {type: array, separator: comma, items: {type: string}, description: "What `profilers: auto` uses. Default: what is installed."}
   builds: {type: string, enum: [login, compute], description: "Where builds run under Slurm. Default: login."}
   mpi:
     type: object
     additionalProperties: false
     properties:
       launcher: {type: string, enum: [srun, mpirun], description: "Default: srun under Slurm, else mpirun."}
-      implementation: {type: string, enum: [openmpi, mpich], description: "Default: openmpi."}
+      implementation: {type: string, enum: [openmpi, mpich], description: "Default: asked from mpirun."}
       pmi: {type: string, description: "srun's --mpi value. Default: the cluster's own, or pmix where it has none."}
-      options: {type: array, items: {type: string}, description: "More launcher arguments; {ranks}, {threads} and {ranks_per_node} are filled in."}
+      options: {type: array, separator: shell, items: {type: string}, description: "More launcher arguments; {ranks}, {threads} and {ranks_per_node} are filled in."}
       compiler: {type: string, description: "The MPI wrapper that builds get as $MPIFC."}
   binding:
     type: object
@@ -68,11 +68,11 @@ properties:
       exclusive: {type: boolean, description: "Measure on whole nodes. Default: true."}
       gpu_option: {type: string, enum: [gres, gpus-per-node], description: "How GPUs are requested. Default: gres."}
       cores_per_gpu: {type: integer, minimum: 1, description: "Cores that must be requested with each GPU."}
-      memory: {type: string, description: "Memory for each node, such as 64G. Default: the cluster's own; all of an exclusive node."}
+      memory: {type: string, pattern: '^\d+ ?([MmGgTt][Ii]?[Bb]?)?$', description: "Memory for each node, such as 64G. Default: the cluster's own."}
       max_time: {type: string, description: "The partition's longest job. Default: asked from Slurm."}
-      options: {type: array, items: {type: string}, description: "More sbatch arguments."}
+      options: {type: array, separator: shell, items: {type: string}, description: "More sbatch arguments."}
 $defs:
-  modules: {type: array, items: {type: string}}
+  modules: {type: array, separator: comma, items: {type: string}}
   env:
     type: object
     propertyNames: {pattern: '^[A-Za-z_][A-Za-z0-9_]*$', description: "A variable's name has letters, digits and underscores."}

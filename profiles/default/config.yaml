@@ -1,0 +1,9 @@
+# Snakemake loads this for every call. A key here would erase the same key of slurm/config.yaml.
+keep-going: true
+scheduler: greedy
+quiet: [reason, host]
+# perfsweep decides what is up to date and has its own lock, which a killed process cannot leave behind.
+rerun-triggers: [mtime]
+rerun-incomplete: true
+nolock: true
+drop-metadata: true

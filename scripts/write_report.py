@@ -1,0 +1,3 @@
+from perfsweep.study.job import write_report
+
+write_report()

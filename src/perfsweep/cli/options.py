@@ -1,0 +1,31 @@
+"""Arguments that several commands share."""
+
+import argparse
+from pathlib import Path
+
+from perfsweep.config.site import Slurm
+from perfsweep.config.study import Study
+from perfsweep.plan.model import Plan
+from perfsweep.plan.store import Store
+from perfsweep.storage import load
+
+
+def add_study(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-d", "--study", type=Path, default=Path(), metavar="DIR", help="the study (default: here)"
+    )
+
+
+def add_scheduler(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_mutually_exclusive_group()
+    default = "default: as in the last call, or else if the site has Slurm settings"
+    group.add_argument("--slurm", action="store_true", help=f"as for `snakemake --profile slurm` ({default})")
+    group.add_argument("--local", action="store_true", help="as for `snakemake --cores N`")
+
+
+def uses_slurm(arguments: argparse.Namespace, study: Study) -> bool:
+    if arguments.slurm or arguments.local:
+        return bool(arguments.slurm)
+    store = Store(study.folder)
+    last = load(store.plan, Plan) if store.plan.exists() else None
+    return last.slurm if last and last.site == study.site.name else study.site.slurm != Slurm()

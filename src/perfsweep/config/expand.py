@@ -1,0 +1,200 @@
+"""Expands a study's experiments to variants."""
+
+import itertools
+import math
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+
+from perfsweep import limits
+from perfsweep.config import answers
+from perfsweep.config.inputs import resolve_inputs
+from perfsweep.config.placeholders import fill
+from perfsweep.config.profiling import profiling
+from perfsweep.config.settings import Settings, duration, settings_for
+from perfsweep.config.study import BUILT_IN_SETUPS, Layer, Setup, Study
+from perfsweep.config.variant import RESERVED_NAMES, Recipe, Step, Variant
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What the machine decides where the study is silent."""
+
+    #: A node's cores, for a CPU setup (False) or a GPU setup (True).
+    cores: Callable[[bool], int]
+    compiler: Callable[[list[Step]], str]
+    profilers: Collection[str]
+
+
+def expand(study: Study, defaults: Defaults) -> list[Variant]:
+    experiments = [_Experiment(study, name, defaults) for name in study.root.values["experiments"]]
+    total = 0
+    for experiment in experiments:
+        total += experiment.count()
+        if total > limits.VARIANTS:
+            cause = f"the study has at least {total:,} variants; the limit is {limits.VARIANTS:,}"
+            raise experiment.layer.error((), cause, "Sweep fewer values, or split the study.")
+    return [variant for experiment in experiments for variant in experiment.variants()]
+
+
+class _Experiment:
+    def __init__(self, study: Study, name: str, defaults: Defaults) -> None:
+        self.study, self.name, self.defaults = study, name, defaults
+        self.layer = study.root.child("experiments", name)
+        self.given = self.layer.values
+        known = study.root.values["applications"]
+        self.application_name = self.layer.choose(
+            ("application",), self.given["application"], known, "application"
+        )
+        self.application = study.root.child("applications", self.application_name)
+        self.parameters = self._parameters()
+        self.flag_sets = self._flag_sets()
+        self.setups = self._setups()
+        self.figures = answers.figure_rules(self.application)
+        self.checks = answers.checks(self.application)
+        self.evidence = self.application.values.get("gpu_evidence", "")
+        answers.checked_pattern(self.application, ("gpu_evidence",), self.evidence)
+        self.work = answers.declared_work(
+            self.application, [*self.parameters, *self.figures, "threads", "ranks"]
+        )
+        self.profiling = profiling(self.layer, study.folder, defaults.profilers)
+        self.rank_by = self._reference("rank_by", self.figures, "figure")
+        others = [other for other in study.root.values["experiments"] if other != name]
+        self.before = self._reference("baseline", others, "other experiment")
+
+    def count(self) -> int:
+        sizes = [
+            len(self.flag_sets),
+            len(self.given.get("compilers", [""])),
+            *map(len, self.parameters.values()),
+        ]
+        return math.prod(sizes) * sum(math.prod(map(len, self._workers(setup))) for setup, _ in self.setups)
+
+    def variants(self) -> Iterator[Variant]:
+        for values in itertools.product(*self.parameters.values()):
+            parameters = dict(zip(self.parameters, values, strict=True))
+            for setup, settings in self.setups:
+                choices = itertools.product(self._compilers(settings), self.flag_sets, *self._workers(setup))
+                for compiler, flag_set, ranks, threads in choices:
+                    variant = self._named(parameters, setup, compiler, flag_set, ranks, threads)
+                    if settings.available:
+                        self._complete(variant, settings)
+                    else:
+                        variant.skipped = f"{self.application_name} has no {setup.name} setup."
+                    yield variant
+
+    def _named(
+        self, parameters: dict[str, str], setup: Setup, compiler: str, flag_set: str, ranks: int, threads: int
+    ) -> Variant:
+        group = "/".join([self.name, *(f"{name}={value}" for name, value in parameters.items())])
+        series = [group, setup.name]
+        series += [compiler] if len(self.given.get("compilers", [])) > 1 else []
+        series += [f"flags={flag_set}"] if len(self.flag_sets) > 1 else []
+        workers = [f"ranks={ranks}"] if setup.parallel and "ranks" in self.given else []
+        workers += (
+            [f"threads={threads}"] if setup.parallel and ("threads" in self.given or not workers) else []
+        )
+        return Variant(
+            id="/".join([*series, *workers]),
+            experiment=self.name,
+            application=self.application_name,
+            setup=setup.name,
+            recipe=Recipe("", ""),
+            parameters=parameters,
+            compiler=compiler,
+            flag_set=flag_set,
+            gpu=setup.gpu,
+            parallel=setup.parallel,
+            threads=threads,
+            ranks=ranks,
+            group=group,
+            series="/".join(series),
+            scaling=self.given.get("scaling", "strong"),
+            rank_by=self.rank_by,
+            before=self.before,
+        )
+
+    def _complete(self, variant: Variant, settings: Settings) -> None:
+        values = variant.placeholders
+        variant.recipe = settings.recipe(values, self.flag_sets[variant.flag_set])
+        variant.offload = settings.get("offload", "openacc") if variant.gpu else ""
+        variant.mpi = settings.get("mpi", False) or "ranks" in self.given
+        variant.ranks_per_node = self.given.get("ranks_per_node")
+        variant.steps = settings.steps()
+        variant.env = settings.run_env(values)
+        variant.wrapper = settings.words("wrapper", values)
+        variant.args = settings.words("args", values)
+        layers = [*settings.layers, self.layer]
+        variant.inputs = resolve_inputs(layers, self.study.folder, variant.recipe.source, values)
+        if layer := settings.winner("stdin"):
+            names = [name for item in variant.inputs for name in (item.name, item.alias) if name]
+            variant.stdin = layer.choose(("stdin",), fill(layer.values["stdin"], values), names, "input")
+        variant.repeats = self.given.get("repeats", variant.repeats)
+        variant.warmup = max(self.given.get("warmup", variant.warmup), int(variant.gpu))
+        variant.timeout = duration(self.layer, "timeout", "10m")
+        variant.max_output_bytes = int(self.given.get("max_output_mb", 256) * 2**20)
+        variant.profiling = self.profiling
+        variant.figures, variant.checks = self.figures, self.checks
+        variant.gpu_evidence, variant.work = self.evidence, self.work
+
+    def _parameters(self) -> dict[str, list[str]]:
+        parameters = {}
+        for layer in (self.application, self.layer):
+            for name, values in layer.values.get("parameters", {}).items():
+                if name in RESERVED_NAMES:
+                    remedy = f"Choose another name; {{{name}}} is filled in already."
+                    raise layer.error(("parameters", name), f"'{name}' cannot be a parameter", remedy)
+                parameters[name] = list(dict.fromkeys(values))
+        return parameters
+
+    def _flag_sets(self) -> dict[str, str]:
+        flags = self.given.get("flags") or ""
+        if isinstance(flags, dict):
+            return flags
+        return {text: text for text in ([flags] if isinstance(flags, str) else flags)}
+
+    def _setups(self) -> list[tuple[Setup, Settings]]:
+        known = self.study.setups
+        if "setups" in self.given:
+            written = enumerate(self.given["setups"])
+            names = [self.layer.choose(("setups", i), name, known, "setup") for i, name in written]
+        else:
+            listed = {name.lower() for name in self.application.child("setups").values}
+            names = [name for name in known if name in BUILT_IN_SETUPS or name.lower() in listed]
+        setups = [
+            (known[name], settings_for(self.study, self.layer, self.application, known[name]))
+            for name in dict.fromkeys(names)
+        ]
+        return [
+            (setup, settings) for setup, settings in setups if settings.available or "setups" in self.given
+        ]
+
+    def _workers(self, setup: Setup) -> tuple[list[int], list[int]]:
+        """The counts of ranks, and of threads."""
+        if not setup.parallel:
+            return [1], [1]
+        threads = self.given.get("threads") or [
+            1 if "ranks" in self.given else self.defaults.cores(setup.gpu)
+        ]
+        return list(dict.fromkeys(self.given.get("ranks", [1]))), list(dict.fromkeys(threads))
+
+    def _compilers(self, settings: Settings) -> list[str]:
+        known = self.study.knowledge.topic("compilers")
+        if "compilers" in self.given:
+            written = enumerate(self.given["compilers"])
+            names = [self.layer.choose(("compilers", i), name, known, "compiler") for i, name in written]
+        elif layer := settings.winner("compiler") or (
+            self.study.site_layer if self.study.site.compiler else None
+        ):
+            names = [layer.choose(("compiler",), layer.values["compiler"], known, "compiler")]
+        else:
+            names = [self.defaults.compiler(settings.steps())]
+        for name in names if "preset" in self.given else []:
+            presets = known[name].get("presets", {})
+            self.given["preset"] = self.layer.choose(
+                ("preset",), self.given["preset"], presets, f"{name} preset"
+            )
+        return list(dict.fromkeys(names))
+
+    def _reference(self, key: str, known: Collection[str], what: str) -> str:
+        layer: Layer = self.layer
+        return layer.choose((key,), self.given[key], known, what) if key in self.given else ""

@@ -1,0 +1,83 @@
+"""Opens and closes attempts, so that whatever ends one leaves a true record or none."""
+
+import contextlib
+import datetime
+import signal
+from collections.abc import Iterator
+from pathlib import Path
+from types import FrameType
+
+from perfsweep.errors import PerfsweepError, StoreError
+from perfsweep.plan.model import Job
+from perfsweep.plan.store import (
+    OUTCOME,
+    RECORD,
+    WARM_UP,
+    Attempt,
+    BuildRecord,
+    Execution,
+    R,
+    Store,
+    new_attempt,
+)
+from perfsweep.storage import load, save
+
+_STOPS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+
+
+class Interrupted(PerfsweepError):
+    """The job was told to stop."""
+
+
+def stop_on_signals() -> None:
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        for other in _STOPS:
+            signal.signal(other, signal.SIG_IGN)
+        why = "cancelled or out of time" if number == signal.SIGTERM else "interrupted"
+        raise Interrupted(f"The job was {why}", remedy="Run the same command again to resume.")
+
+    for number in _STOPS:
+        # Under nohup a hang-up is meant to be ignored.
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, interrupt)
+
+
+def now() -> str:
+    return datetime.datetime.now(datetime.UTC).isoformat(timespec="microseconds")
+
+
+@contextlib.contextmanager
+def attempt_in(folder: Path, name: str, kind: type[R]) -> Iterator[Attempt[R]]:
+    """It starts as a failure, and the body has to say otherwise."""
+    attempt = Attempt(new_attempt(folder, name), kind("failed", now()))
+    try:
+        try:
+            yield attempt
+        except OSError as error:
+            remedy = "Free some space or fix the permissions, then run the same command again."
+            file = error.filename or attempt.folder
+            raise StoreError(error.strerror or str(error)[:300], file=file, remedy=remedy) from error
+    except PerfsweepError as error:
+        attempt.record.status = "interrupted" if isinstance(error, Interrupted) else "failed"
+        attempt.record.reason = str(error)
+        with contextlib.suppress(StoreError):
+            save(attempt.folder / RECORD, attempt.record)
+        raise
+    save(attempt.folder / RECORD, attempt.record)
+
+
+def record_loss(job: Job, store: Store, since: Path) -> None:
+    """Speaks for a job that failed without a word, such as one cancelled in the queue. `since` dates the job."""
+    if job.kind == "survey":
+        return
+    folder = store.study / job.folder
+    own = [path for path in folder.glob(f"*/{RECORD}") if path.stat().st_mtime >= since.stat().st_mtime]
+    if any(load(path, Execution).status != "ok" for path in own):
+        return
+    reason = (
+        "Its job was cancelled, killed or refused before it finished; Snakemake's log says which. "
+        "Run the same command again to resume."
+    )
+    name = {"build": "build", "time": WARM_UP}.get(job.kind, OUTCOME)
+    kind = BuildRecord if job.kind == "build" else Execution
+    save(new_attempt(folder, name) / RECORD, kind("interrupted", now(), reason))

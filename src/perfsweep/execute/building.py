@@ -1,0 +1,90 @@
+"""Builds an application in a private copy of its sources."""
+
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+from perfsweep.execute.attempts import attempt_in
+from perfsweep.execute.identity import code_identity, shared_libraries
+from perfsweep.execute.logs import duration_words, exit_words, first_error
+from perfsweep.execute.process import Limits, run_process
+from perfsweep.plan.model import Build
+from perfsweep.plan.shell import ShellError, base_environment, describe, prepare
+from perfsweep.plan.store import Attempt, BuildRecord, Store
+
+LOG = "build.log"
+_LOG_BYTES = 256 * 2**20
+
+
+def run_build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
+    with attempt_in(folder, "build", BuildRecord) as attempt:
+        record = attempt.record
+        record.provenance = _provenance(build)
+        record.binary = os.path.normpath(f"source/{build.binary}")
+        shutil.copytree(store.copy(build.source), attempt.folder / "source", symlinks=True)
+        record.reason = (_compile(build, attempt.folder, store) if build.command else "") or _check(
+            build, attempt
+        )
+        if not record.reason:
+            libraries = shared_libraries(attempt.folder)
+            record.identity = code_identity(
+                attempt.folder / record.binary, libraries, attempt.folder, build.key
+            )
+            record.library_folders = sorted(
+                {str(path.parent.relative_to(attempt.folder)) for path in libraries}
+            )
+            listings = (
+                path for pattern in build.remark_files for path in sorted(attempt.folder.rglob(pattern))
+            )
+            record.remark_files = [str(path.relative_to(attempt.folder)) for path in listings]
+            record.status = "ok"
+    return attempt
+
+
+def _compile(build: Build, folder: Path, store: Store) -> str:
+    """Why it failed, if it did."""
+    try:
+        env = prepare(build.steps, base_environment({}), store.study)
+    except ShellError as error:
+        (folder / LOG).write_text(f"{error}\n")
+        return str(error)
+    link = " ".join(filter(None, [build.variables["LDFLAGS"], (env | build.env).get("LDFLAGS", "")]))
+    env |= build.variables | build.env | {"LDFLAGS": link}
+    # Otherwise `git describe` in a build would find the repository that holds the study.
+    env["GIT_CEILING_DIRECTORIES"] = str(folder.absolute())
+    limits = Limits(build.timeout, _LOG_BYTES, truncate=True)
+    ending = run_process(["bash", "-c", build.command], folder / "source", env, [folder / LOG], limits)
+    if ending.stopped:
+        return f"The build took longer than {duration_words(build.timeout)}. Raise `build_timeout`."
+    if not ending.status:
+        return ""
+    said = first_error(folder / LOG)[0]
+    reason = f"The build {exit_words(ending.status)}{f': {said}' if said else ''}".rstrip(".") + "."
+    if not shutil.which(compiler := build.variables["FC"], path=env.get("PATH")):
+        reason += f" {compiler} is not on PATH: install it, or add its module to the site."
+    return reason
+
+
+def _check(build: Build, attempt: Attempt[BuildRecord]) -> str:
+    """Some makefiles exit 0 after a failed compilation."""
+    binary = attempt.folder / attempt.record.binary
+    if not binary.is_file() or not binary.stat().st_size:
+        said = first_error(attempt.folder / LOG)[0]
+        remedy = "Check `binary` and the log; a program that needs no building needs no `build`."
+        return f"The build ended without making '{build.binary}'{f' ({said})' if said else ''}. {remedy}"
+    if not os.access(binary, os.X_OK):
+        return f"'{build.binary}' is not executable. Use chmod +x."
+    return ""
+
+
+def _provenance(build: Build) -> dict[str, str]:
+    facts = {
+        "build_command": build.command,
+        "build_variables": shlex.join(f"{name}={value}" for name, value in build.variables.items() if value),
+        "flags": build.variables.get("FFLAGS", ""),
+        "compiler_version": build.compiler_version,
+        "modules": "; ".join(map(describe, build.steps)),
+        "commit": build.commit,
+    }
+    return {name: value for name, value in facts.items() if value}

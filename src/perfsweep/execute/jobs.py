@@ -1,0 +1,121 @@
+"""Does one job. What the application does wrong is recorded; only what stops the job itself is raised."""
+
+import contextlib
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from perfsweep.execute.attempts import attempt_in, stop_on_signals
+from perfsweep.execute.locks import locked
+from perfsweep.execute.runner import STDERR, STDOUT, Options, Runner
+from perfsweep.execute.timing import time_variant
+from perfsweep.plan.detect import detect_cpu, detect_hardware
+from perfsweep.plan.model import Build, Job, Planned, Task
+from perfsweep.plan.pending import SLOWDOWN
+from perfsweep.plan.progress import is_settled, missing_repeats
+from perfsweep.plan.shell import ShellError
+from perfsweep.plan.store import (
+    OUTCOME,
+    RECORD,
+    WARM_UP,
+    Attempt,
+    BuildRecord,
+    Execution,
+    Store,
+    read_attempts,
+)
+from perfsweep.storage import load, save
+
+if TYPE_CHECKING:
+    from perfsweep.execute.profiling import KernelReader
+
+# A timing job imports neither the profilers nor the ELF reader: its start is most of a short job's cost.
+
+
+def run_job(job: Job, store: Store, read_kernels: "KernelReader") -> None:
+    stop_on_signals()
+    folder = store.study / job.folder
+    if job.kind == "survey":
+        save(folder, detect_hardware(os.environ))
+        return
+    with contextlib.ExitStack() as stack:
+        # Jobs of a killed Snakemake may still be running.
+        stack.enter_context(locked(store.cache / "locks" / job.id))
+        if not job.allocation:
+            stack.enter_context(locked(store.cache / "locks" / "machine", shared=job.kind == "build"))
+        if job.build and job.kind == "build":
+            _build(job.build, folder, store)
+        elif job.build and job.planned and job.kind == "ceilings":
+            _ceilings(job, job.build, job.planned, store)
+        elif job.planned and job.task:
+            _measure(job, job.planned, job.task, store, read_kernels)
+
+
+def _build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
+    from perfsweep.execute.building import run_build
+
+    last = read_attempts(folder, BuildRecord).get("build")
+    if last and last.ok and (last.folder / last.record.binary).exists():
+        return last
+    return run_build(build, folder, store)
+
+
+def _runner(job: Job, planned: Planned, build: Attempt[BuildRecord], store: Store) -> Runner:
+    try:
+        return Runner(job, planned, build, store)
+    except ShellError:
+        with attempt_in(store.study / job.folder, WARM_UP if job.kind == "time" else OUTCOME, Execution):
+            raise
+
+
+def _measure(job: Job, planned: Planned, task: Task, store: Store, read_kernels: "KernelReader") -> None:
+    folder = store.study / job.folder
+    if task.kind != "time" and is_settled(read_attempts(folder, Execution), task.required):
+        return
+    if task.kind == "profile":
+        timed = read_attempts(folder.with_name("time"), Execution)
+        if missing_repeats(timed, planned.variant.repeats):
+            return
+    built = store.study / job.built
+    runner = _runner(job, planned, Attempt(built, load(built / RECORD, BuildRecord)), store)
+    if task.kind == "time":
+        time_variant(runner, lambda: _traces_kernels(runner, read_kernels))
+    elif task.kind == "debug":
+        with attempt_in(folder, OUTCOME, Execution) as attempt:
+            runner.run(attempt, Options(slowdown=SLOWDOWN))
+            attempt.record.outputs = {0: [STDOUT, STDERR]}
+    else:
+        from perfsweep.execute.profiling import Profiling
+
+        Profiling(runner, task, read_kernels).run()
+
+
+def _traces_kernels(runner: Runner, read_kernels: "KernelReader") -> bool | None:
+    from perfsweep.execute.profiling import Profiling
+    from perfsweep.profilers.registry import PROFILERS
+
+    vendor = runner.hardware.gpu.vendor if runner.hardware.gpu else ""
+    names = [name for name, profiler in PROFILERS.items() if profiler.traces and vendor in profiler.targets]
+    for name in sorted(names, key=lambda name: bool(PROFILERS[name].superseded_by)):
+        tracer = Profiling(runner, Task("profile", name, name, ""), read_kernels)
+        if tracer.is_installed():
+            return tracer.traces_kernels()
+    return None
+
+
+def _ceilings(job: Job, build: Build, planned: Planned, store: Store) -> None:
+    folder = store.study / job.folder
+    if is_settled(read_attempts(folder, Execution), required=False):
+        return
+    built = _build(build, folder / "builds", store)
+    caches = detect_cpu().cache_bytes
+    planned.variant.args = (
+        [] if planned.variant.gpu else [str(caches.get(name, 0)) for name in ("l1", "l2", "l3")]
+    )
+    with attempt_in(folder, OUTCOME, Execution) as attempt:
+        record = attempt.record
+        if built.ok:
+            Runner(job, planned, built, store).run(attempt, Options())
+            record.outputs = {0: [STDOUT]}
+        if not attempt.ok:
+            record.status, record.reason = "not_measured", record.reason or built.record.reason

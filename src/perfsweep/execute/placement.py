@@ -1,0 +1,65 @@
+"""What the ranks reported about themselves."""
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from perfsweep.plan.store import Placement
+
+
+@dataclass
+class RankReport:
+    """As rank.py writes it."""
+
+    rank: int
+    status: int
+    seconds: float
+    cpu_seconds: float
+    peak_memory_bytes: int
+    host: str
+    cpus: list[int]
+    gpus: str | None
+
+    @property
+    def placement(self) -> Placement:
+        return Placement(self.rank, self.host, self.cpus, self.gpus)
+
+
+def take_reports(folder: Path) -> list[RankReport]:
+    reports = []
+    for path in folder.glob("rank-*.json"):
+        try:
+            reports.append(msgspec.json.decode(path.read_bytes(), type=RankReport))
+        except msgspec.MsgspecError:
+            continue  # Cut short when the rank was killed, so it counts as missing.
+        path.unlink()
+    return sorted(reports, key=lambda report: report.rank)
+
+
+def placement_warnings(placements: list[Placement], threads: int, available: int | None = None) -> list[str]:
+    """`available` is the number of cores that a local run may keep busy."""
+    warnings = []
+    fewest = min(len(placement.cpus) for placement in placements)
+    if fewest < threads or (available and threads * len(placements) > available):
+        what = (
+            f"{threads} threads"
+            if len(placements) == 1
+            else f"{len(placements)} ranks of {threads} thread(s)"
+        )
+        cores = available or len(
+            {(placement.host, cpu) for placement in placements for cpu in placement.cpus}
+        )
+        warnings.append(f"Oversubscribed: {what} ran on {cores} core(s). Use fewer, or more nodes.")
+    for _, group in itertools.groupby(sorted(placements, key=lambda p: p.host), key=lambda p: p.host):
+        for one, other in itertools.combinations(group, 2):
+            if shared := sorted(set(one.cpus) & set(other.cpus)):
+                cause = f"Ranks {one.rank} and {other.rank} share cores ({cpu_ranges(shared)})."
+                return [*warnings, f"{cause} Check the site's launcher and binding."]
+    return warnings
+
+
+def cpu_ranges(cpus: list[int]) -> str:
+    runs = [[cpu for _, cpu in run] for _, run in itertools.groupby(enumerate(cpus), lambda p: p[1] - p[0])]
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -1,0 +1,169 @@
+"""Runs a profiler's missing passes over one variant."""
+
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from perfsweep.errors import ConfigError, FormatError
+from perfsweep.execute.attempts import attempt_in
+from perfsweep.execute.logs import both_ends, tail
+from perfsweep.execute.process import Limits, run_process
+from perfsweep.execute.runner import STDERR, STDOUT, Options, Runner
+from perfsweep.knowledge.library import Knowledge
+from perfsweep.plan.detect import output_of
+from perfsweep.plan.model import Task
+from perfsweep.plan.pending import SLOWDOWN
+from perfsweep.plan.requests import profiled_ranks, request_for
+from perfsweep.plan.store import OUTCOME, PROOF, Attempt, Execution, read_attempts
+from perfsweep.profilers.interface import Pass, TracedKernel, find_outputs
+from perfsweep.profilers.registry import PROFILERS
+
+#: Reads traces into their kernels, longest first.
+KernelReader = Callable[[list[Path]], list[TracedKernel]]
+_EXPORT_LOG = "export.txt"
+_EXPORT_LIMITS = Limits(3600, 2**36)
+
+
+@dataclass
+class Profiling:
+    runner: Runner
+    task: Task
+    read_kernels: KernelReader
+
+    def __post_init__(self) -> None:
+        self.profiler = PROFILERS[self.task.tool]
+        self.knowledge = Knowledge(self.runner.store.study / "config")
+        self.version = self._ask(self.profiler.version_command)
+        self.listing = self._ask(self.profiler.listing_command)
+
+    def run(self) -> None:
+        try:
+            failure = self._missing_program() or self._run_passes()
+        except (ConfigError, FormatError) as error:
+            failure = Execution("not_measured", "", str(error))
+        with attempt_in(self.runner.folder, OUTCOME, Execution) as attempt:
+            attempt.record.status, attempt.record.reason = (
+                (failure.status, failure.reason) if failure else ("ok", "")
+            )
+            if attempt.record.status == "failed":
+                attempt.record.status = "not_measured"
+
+    def traces_kernels(self) -> bool | None:
+        """For a timing that needs proof of the GPU. None if no trace could be had."""
+        try:
+            attempt = self._run_pass(PROOF, self._passes([])[0])
+            return bool(self._kernels(attempt)) if attempt.ok else None
+        except (ConfigError, FormatError):
+            return None
+
+    def is_installed(self) -> bool:
+        return self._missing_program() is None
+
+    def _missing_program(self) -> Execution | None:
+        for program in self.profiler.programs:
+            if not shutil.which(program, path=self.runner.env.get("PATH")):
+                return Execution("not_measured", "", f"{program} is not on PATH. {self.profiler.install}")
+        return None
+
+    def _run_passes(self) -> Execution | None:
+        """The first failure. Passes after a trace are planned anew with its kernels."""
+        done = {name: a for name, a in read_attempts(self.runner.folder, Execution).items() if a.ok}
+        traces = (
+            read_attempts(self.runner.folder.with_name(self.task.trace), Execution) if self.task.trace else {}
+        )
+        queue = self._passes(self._kernels(traces.get("trace")))
+        failures, tried = [], set()
+        while queue := [passes for passes in queue if _name(passes) not in tried]:
+            name = _name(queue[0])
+            attempt = done.get(name) or self._run_pass(name, queue[0])
+            if not attempt.ok:
+                failures.append(attempt.record)
+                if not tried or attempt.record.status == "timed_out":
+                    break
+            elif self.profiler.traces and name == "trace" and len(queue) > 1:
+                queue = self._passes(self._kernels(attempt))
+            tried.add(name)
+        return failures[0] if failures else None
+
+    def _passes(self, kernels: list[TracedKernel]) -> list[dict[int, Pass]]:
+        """Each pass, by rank."""
+        runner, ranks = self.runner, profiled_ranks(self.runner.variant)
+        requests = (
+            request_for(runner.planned, self.task, runner.command, rank, runner.hardware, self.knowledge)
+            for rank in ranks
+        )
+        by_rank = [
+            self.profiler.passes(
+                replace(request, kernels=kernels, version=self.version, listing=self.listing)
+            )
+            for request in requests
+        ]
+        return [dict(zip(ranks, passes, strict=True)) for passes in zip(*by_rank, strict=True)]
+
+    def _kernels(self, trace: Attempt[Execution] | None) -> list[TracedKernel]:
+        if not trace or not trace.ok:
+            return []
+        return self.read_kernels(
+            [trace.folder / name for names in trace.record.outputs.values() for name in names]
+        )
+
+    def _run_pass(self, name: str, passes: dict[int, Pass]) -> Attempt[Execution]:
+        with attempt_in(self.runner.folder, name, Execution) as attempt:
+            record, folder = attempt.record, attempt.folder
+            record.provenance["tool_version"] = " ".join(self.version.split())[:200]
+            for rank, one in passes.items():
+                _write_files(folder / "out" / str(rank), one.files)
+            wrapped = {rank: (one.command, one.environment) for rank, one in passes.items()}
+            ending = self.runner.run(attempt, Options(wrapped, slowdown=SLOWDOWN))
+            if ending.stopped:
+                return attempt
+            crash = "" if next(iter(passes.values())).ends_early else record.reason
+            record.status = "failed"
+            empty = [rank for rank, one in passes.items() if crash or not self._collect(attempt, rank, one)]
+            record.status, record.reason = (
+                ("failed", self._explain(folder, crash, empty)) if empty else ("ok", "")
+            )
+            if attempt.ok:
+                shutil.rmtree(folder / "run", ignore_errors=True)
+        return attempt
+
+    def _collect(self, attempt: Attempt[Execution], rank: int, one: Pass) -> bool:
+        folder, out = attempt.folder, attempt.folder / "out" / str(rank)
+        for command, target in one.exports:
+            logs = [out / target, folder / _EXPORT_LOG] if target else [folder / _EXPORT_LOG]
+            ending = run_process(command, folder / "run", self.runner.env, logs, _EXPORT_LIMITS)
+            if ending.status or ending.stopped:
+                return False
+        outputs = [os.path.relpath(path, folder) for path in find_outputs(out, one.outputs)]
+        attempt.record.outputs[rank] = outputs
+        native = (path for pattern in one.native_files for path in sorted(out.glob(pattern)))
+        attempt.record.native_files += [os.path.relpath(path, folder) for path in native]
+        return bool(outputs)
+
+    def _explain(self, folder: Path, crash: str, empty: list[int]) -> str:
+        log = "\n".join(both_ends(folder / name) for name in (STDOUT, STDERR, _EXPORT_LOG))
+        if cause := self.profiler.explain(log):
+            return cause
+        if crash:
+            return f"Under {self.task.tool}: {crash}"
+        where = f" for rank {empty[0]}" if self.runner.variant.ranks > 1 else ""
+        said = self.profiler.if_empty or tail(folder / _EXPORT_LOG, 300) or "See its log."
+        return f"{self.task.tool} left no data{where}. {said}"
+
+    def _ask(self, command: tuple[str, ...]) -> str:
+        return output_of(command, self.runner.env) if command else ""
+
+
+def _name(passes: dict[int, Pass]) -> str:
+    return next(iter(passes.values())).name
+
+
+def _write_files(out: Path, files: dict[str, str]) -> None:
+    out.mkdir(parents=True)
+    for name, text in files.items():
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (out / name).write_text(text)
+        if text.startswith("#!"):
+            (out / name).chmod(0o755)

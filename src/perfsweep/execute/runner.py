@@ -1,0 +1,190 @@
+"""Runs one variant's program once, in a fresh folder, and fills in the record of that execution."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from perfsweep.execute.energy import EnergyMeter
+from perfsweep.execute.logs import duration_words, exit_words, tail
+from perfsweep.execute.placement import RankReport, placement_warnings, take_reports
+from perfsweep.execute.process import Ending, Limits, run_process
+from perfsweep.execute.staging import stage, unstage
+from perfsweep.hardware import Hardware
+from perfsweep.plan.detect import VISIBLE_GPUS, allowed_cores, detect_cpu, detect_gpu, usable_cores
+from perfsweep.plan.model import Job, Planned
+from perfsweep.plan.shell import base_environment, prepare, tuning_variables
+from perfsweep.plan.store import Attempt, BuildRecord, Execution, Store
+
+STDOUT, STDERR = "stdout.txt", "stderr.txt"
+#: Each launcher's variables for a rank's number, and for its place on its node. Inside a Slurm job
+#: mpirun's ranks inherit Slurm's, which are then wrong.
+_RANK_VARIABLES = {
+    "": ([], []),
+    "srun": (["SLURM_PROCID"], ["SLURM_LOCALID"]),
+    "mpirun": (
+        ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"],
+        ["OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID"],
+    ),
+}
+_PINNING = {"OMP_PLACES": "cores", "OMP_PROC_BIND": "close"}
+_OWN_PINNING = (*_PINNING, "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
+_SECRET = re.compile(r"(?i)secret|token|passw|credential|key")
+
+
+@dataclass
+class Options:
+    """How one execution differs from a timed repeat."""
+
+    #: By rank: the command that replaces the program's, and more variables.
+    wrapped: Mapping[int, tuple[list[str], dict[str, str]]] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
+    slowdown: int = 1
+    #: Looked for in the output, most of which is then dropped.
+    watch: re.Pattern[str] | None = None
+
+
+class Runner:
+    def __init__(self, job: Job, planned: Planned, build: Attempt[BuildRecord], store: Store) -> None:
+        self.planned, self.variant, self.build, self.store = planned, planned.variant, build, store
+        self.folder = store.study / job.folder
+        self.env = prepare(self.variant.steps, base_environment(planned.inherited), store.study)
+        self.pinned = not any(name in self.env | self.variant.env for name in _OWN_PINNING)
+        #: Set on each rank, since not every launcher passes variables on.
+        self.settings = {
+            "OMP_NUM_THREADS": str(self.variant.threads),
+            **(_PINNING if self.pinned else {}),
+            **self.variant.env,
+            **(job.task.env if job.task else {}),
+        }
+        self.env |= self.settings
+        if libraries := [str((build.folder / name).absolute()) for name in build.record.library_folders]:
+            path = ":".join(filter(None, [*libraries, self.env.get("LD_LIBRARY_PATH")]))
+            self.env["LD_LIBRARY_PATH"] = self.settings["LD_LIBRARY_PATH"] = path
+        gpu = (detect_gpu(self.env) or job.hardware.gpu) if self.variant.gpu else None
+        self.hardware = Hardware(detect_cpu(), gpu)
+        self.gpu_variable = VISIBLE_GPUS.get(gpu.vendor, "") if gpu else ""
+        self.meter = None
+        if gpu and gpu.vendor == "nvidia" and planned.launch.nodes == 1:
+            used = self.variant.ranks if planned.launch.gpu_per_rank else gpu.count or 1
+            self.meter = EnergyMeter(self.env.get(self.gpu_variable), used)
+        binary = str((build.folder / build.record.binary).absolute())
+        self.command = [*self.variant.wrapper, binary, *self.variant.args]
+
+    def run(self, attempt: Attempt[Execution], options: Options) -> Ending:
+        folder, record, variant = attempt.folder, attempt.record, self.variant
+        launcher = self.planned.launch.launcher
+        record.hardware, record.lineage = self.hardware, self.planned.lineage
+        record.provenance |= self._provenance(options)
+        copies = stage(self.planned.inputs, folder / "run", self.store, self.build.folder)
+        (folder / "launch.json").write_text(json.dumps(self._launch(options)))
+        starter = [
+            sys.executable,
+            "-I",
+            "-S",
+            str(Path(__file__).with_name("rank.py")),
+            str(folder.absolute()),
+        ]
+        cap = min(variant.max_output_bytes, 2**20) if options.watch else variant.max_output_bytes
+        limits = Limits(variant.timeout * options.slowdown, cap, truncate=bool(options.watch))
+        logs = [folder / STDOUT, folder / STDERR]
+
+        before = self.meter.joules() if self.meter else None
+        ending = run_process(
+            [*launcher, *starter],
+            folder / "run",
+            self.env,
+            logs,
+            limits,
+            options.watch,
+            lifeline=not launcher,
+        )
+        if (
+            self.meter
+            and before is not None
+            and (after := self.meter.joules()) is not None
+            and after > before
+        ):
+            record.gpu_energy_joules = after - before
+
+        reports = take_reports(folder)
+        (folder / "launch.json").unlink()
+        record.reason = self._failure(ending, reports, limits, folder)
+        record.status = "ok" if not record.reason else "timed_out" if ending.stopped == "time" else "failed"
+        if attempt.ok:
+            unstage(copies)
+            record.seconds = max(report.seconds for report in reports)
+            record.cpu_seconds = sum(report.cpu_seconds for report in reports)
+            record.peak_memory_bytes = sum(report.peak_memory_bytes for report in reports)
+            record.placements = [report.placement for report in reports]
+            available = None if self.planned.allocation else usable_cores()
+            record.warnings = placement_warnings(record.placements, variant.threads, available)
+        return ending
+
+    def _launch(self, options: Options) -> dict[str, object]:
+        launch, variant = self.planned.launch, self.variant
+        numbering, placing = _RANK_VARIABLES[launch.launcher[0] if launch.launcher else ""]
+        # OpenMP's variables do not hold a serial program still. GPU runtimes and profilers have threads
+        # of their own, which should not have to share the program's core.
+        confined = self.pinned and not (launch.launcher or variant.gpu or options.wrapped)
+        return {
+            "ranks": {
+                rank: {"command": command, "env": env} for rank, (command, env) in options.wrapped.items()
+            },
+            "others": {"command": self.command, "env": {}},
+            "env": self.settings | dict(options.env),
+            "stdin": variant.stdin or os.devnull,
+            "rank_variables": numbering,
+            "place_variables": placing,
+            "gpu_variable": self.gpu_variable,
+            "gpus": (self.hardware.gpu.count or 0) if self.hardware.gpu else 0,
+            "gpu_per_rank": launch.gpu_per_rank and variant.gpu,
+            "cpus": [cpu for core in allowed_cores()[: variant.threads] for cpu in core] if confined else [],
+            "lifeline": not launch.launcher,
+        }
+
+    def _failure(self, ending: Ending, reports: list[RankReport], limits: Limits, folder: Path) -> str:
+        if ending.stopped == "time":
+            return (
+                f"Stopped after {duration_words(limits.seconds)}. Raise `timeout`, or use a smaller problem."
+            )
+        if ending.stopped:
+            printed = f"{limits.output_bytes / 2**20:g} MB"
+            return f"Stopped after printing more than {printed}. Print less, or raise `max_output_mb`."
+        said = next((line for line in tail(folder / STDERR, 2000).splitlines() if re.search(r"\w", line)), "")
+        said = f": {said.strip()[:200].rstrip('.')}." if said else "."
+        if crashed := next((report for report in reports if report.status), None):
+            who = f"Rank {crashed.rank}" if self.variant.ranks > 1 else "The program"
+            return f"{who} {exit_words(crashed.status)}{said}"
+        if ending.status:
+            return f"{(self.planned.launch.launcher or ['The program'])[0]} {exit_words(ending.status)}{said}"
+        if missing := sorted(set(range(self.variant.ranks)) - {report.rank for report in reports}):
+            return f"Rank {missing[0]} of {self.variant.ranks} never ran. Check the site's `mpi` settings."
+        return ""
+
+    def _provenance(self, options: Options) -> dict[str, str]:
+        command, own = next(iter(options.wrapped.values()), (self.command, {}))
+        env = self.env | dict(options.env) | own
+        allowed = {
+            *tuning_variables(env),
+            *self.settings,
+            *options.env,
+            *own,
+            *VISIBLE_GPUS.values(),
+            "LOADEDMODULES",
+        }
+        shown = [f"{name}={env[name]}" for name in sorted(allowed & set(env)) if not _SECRET.search(name)]
+        facts = {
+            "command": shlex.join([*self.planned.launch.launcher, *command]),
+            "environment": shlex.join(shown),
+            "host": os.uname().nodename,
+            "system": f"{os.uname().sysname} {os.uname().release}",
+            "load": f"{os.getloadavg()[0]:.2f}",
+            "slurm_job": os.environ.get("SLURM_JOB_ID", ""),
+            "commit": self.build.record.provenance.get("commit", ""),
+        }
+        return {name: value.encode(errors="replace").decode() for name, value in facts.items() if value}

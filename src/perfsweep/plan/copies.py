@@ -1,0 +1,75 @@
+"""The sources and inputs that a plan refers to. Jobs use copies, so later edits cannot reach a queued job."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from perfsweep import limits
+from perfsweep.config.placeholders import fill
+from perfsweep.config.variant import Input, Recipe, Step, Variant
+from perfsweep.errors import ConfigError
+from perfsweep.plan.hashes import FileHashes
+from perfsweep.plan.store import CONTENT, Store
+from perfsweep.plan.trees import Tree, single_tree, source_tree, text_tree
+
+
+class Copies:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.hashes = FileHashes(store.cache / "hashes.json")
+        self.trees: dict[str, Tree] = {}
+        self._listed: dict[tuple[str, ...], str] = {}
+
+    def source(self, recipe: Recipe) -> tuple[str, str]:
+        """The key of its sources, and the binary's path in them."""
+        study = self.store.study
+        if not recipe.command and (not recipe.source or recipe.binary.startswith(("/", "../"))):
+            path = study / recipe.source / recipe.binary
+            return self._add(single_tree(path, path.name, self.hashes)), path.name
+        # A binary from an earlier build by hand must not pass for a new one.
+        own = "/" + re.sub(r"([\\*?\[\] ])", r"\\\1", recipe.binary)
+        patterns = (*recipe.exclude, own if recipe.command else f"!{own}")
+        if (listed := ("source", recipe.source, *patterns)) not in self._listed:
+            self._listed[listed] = self._add(source_tree(study / recipe.source, study, patterns, self.hashes))
+        return self._listed[listed], recipe.binary
+
+    def input(self, item: Input, variant: Variant) -> str:
+        if item.built:
+            return ""
+        path = self.store.study / item.origin
+        if item.template:
+            return self._add(text_tree(CONTENT, _filled(path, variant)))
+        if (listed := ("input", item.origin)) not in self._listed:
+            self._listed[listed] = self._add(single_tree(path, CONTENT, self.hashes))
+        return self._listed[listed]
+
+    def folder(self, path: Path) -> str:
+        return self._add(source_tree(path, self.store.study, [], self.hashes))
+
+    def steps(self, steps: Iterable[Step]) -> list[str]:
+        return [
+            f"{step.action} {self.hashes.of(self.store.study / step.name) if step.action == 'source' else step.name}"
+            for step in steps
+        ]
+
+    def write(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            if not self.store.copy(key).exists():
+                self.trees[key].copy_to(self.store.copy(key))
+
+    def _add(self, tree: Tree) -> str:
+        self.trees[tree.key] = tree
+        return tree.key
+
+
+def _filled(path: Path, variant: Variant) -> bytes:
+    if path.stat().st_size > limits.TEMPLATE_BYTES:
+        cause = f"is larger than a template's limit of {limits.TEMPLATE_BYTES // 2**20} MiB"
+        raise ConfigError(cause, file=path, remedy="Remove `template`.")
+    try:
+        text = path.read_bytes().decode(errors="surrogateescape")
+    except OSError as error:
+        raise ConfigError(
+            f"cannot be read: {error.strerror}", file=path, remedy="Fix its permissions."
+        ) from error
+    return fill(text, variant.placeholders).encode(errors="surrogateescape")

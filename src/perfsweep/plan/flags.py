@@ -1,0 +1,78 @@
+"""The variables that a build gets."""
+
+from typing import Any
+
+from perfsweep.config.site import Site
+from perfsweep.config.variant import Variant
+from perfsweep.hardware import Gpu
+from perfsweep.plan.machine import Machine
+from perfsweep.plan.toolchain import Toolchain
+
+_MODELS = {"openacc": "OpenACC", "openmp": "OpenMP target"}
+_VENDORS = {"nvidia": "NVIDIA", "amd": "AMD", "intel": "Intel"}
+
+
+def offload_entry(compiler: dict[str, Any], variant: Variant, gpu: Gpu | None) -> dict[str, Any]:
+    """Empty on the CPU, and where the compiler cannot do it."""
+    entry: dict[str, Any] = (
+        compiler.get("offload", {}).get(variant.offload, {}).get(gpu.vendor if gpu else "", {})
+    )
+    return entry
+
+
+def refusal(compiler: dict[str, Any], variant: Variant, gpu: Gpu) -> str:
+    if offload_entry(compiler, variant, gpu):
+        return ""
+    others = [model for model, vendors in compiler.get("offload", {}).items() if gpu.vendor in vendors]
+    remedy = f"Use `offload: {others[0]}`, or another compiler." if others else "Use another compiler."
+    return f"{variant.compiler} cannot offload {_MODELS[variant.offload]} to {_VENDORS[gpu.vendor]} GPUs. {remedy}"
+
+
+def build_variables(
+    variant: Variant, site: Site, machine: Machine, tools: Toolchain, *, native: bool, debug: bool = False
+) -> dict[str, str]:
+    """`native` says that the build runs on the CPU that is measured."""
+    entry = tools.entries[variant.compiler]
+    command = tools.compiler(variant.compiler).command
+    gpu = machine.hardware.gpu if variant.gpu else None
+    offload = offload_entry(entry, variant, gpu)
+    architecture = entry.get("architectures", {}).get(gpu.architecture, gpu.architecture) if gpu else ""
+
+    if debug:
+        first = _debug_flags(entry.get("debug", {}), command, tools, variant.gpu)
+    else:
+        tuning = site.cpu_flags if site.cpu_flags is not None else entry.get("native", "") if native else ""
+        first = [
+            entry["presets"][variant.recipe.preset] if variant.recipe.preset else entry["optimise"],
+            tuning,
+        ]
+
+    def flags(own: str) -> str:
+        text = " ".join(filter(None, [*first, own, entry.get("remarks", "")]))
+        text = text.replace("{arch}", architecture).replace("{cc}", architecture.removeprefix("sm_"))
+        return f"{text} {variant.recipe.flags}".strip()
+
+    host = "openmp" if variant.parallel else "serial"
+    combined = offload[host] if gpu else entry["host"][host]
+    wrapper = site.mpi.compiler or entry.get("mpi_command", "mpif90")
+    return {
+        "FC": wrapper if variant.mpi else command,
+        "MPIFC": wrapper,
+        # Wrappers otherwise call the compiler with which the MPI library was built.
+        **(dict.fromkeys(("OMPI_FC", "MPICH_FC", "I_MPI_F90"), command) if wrapper != command else {}),
+        "FFLAGS": flags(combined),
+        "HOST_FFLAGS": flags(entry["host"][host]),
+        "OFFLOAD_FFLAGS": flags(offload["serial"] if offload.get("separate") else combined),
+        "LDFLAGS": offload.get("link", ""),
+        "SETUP": variant.setup,
+        "OFFLOAD": variant.offload,
+        "GPU_ARCH": architecture,
+        "MPI": "1" if variant.mpi else "",
+    }
+
+
+def _debug_flags(debug: dict[str, Any], command: str, tools: Toolchain, gpu: bool) -> list[str]:
+    probed = [
+        p["flag"] if tools.accepts(command, p["flag"]) else p["fallback"] for p in debug.get("probed", [])
+    ]
+    return [debug.get("flags", "-O0 -g"), debug.get("gpu_flags", "") if gpu else "", *probed]

@@ -1,0 +1,136 @@
+"""How a variant's ranks are started and placed, and what is asked of Slurm for them."""
+
+import math
+import os
+import re
+
+from perfsweep.config.placeholders import fill
+from perfsweep.config.site import Site
+from perfsweep.config.variant import Variant
+from perfsweep.plan.machine import Machine
+from perfsweep.plan.model import Allocation, Launch
+from perfsweep.plan.toolchain import Toolchain
+
+BUILD_CORES = 4
+
+
+def plan_launch(variant: Variant, site: Site, machine: Machine, tools: Toolchain) -> Launch:
+    per_node = _ranks_per_node(variant, machine)
+    mpi = (site.mpi.implementation or tools.mpi_implementation()) if variant.mpi else ""
+    launch = Launch([], math.ceil(variant.ranks / per_node), per_node, mpi, site.binding.gpu_per_rank)
+    values = {"ranks": str(variant.ranks), "threads": str(variant.threads), "ranks_per_node": str(per_node)}
+    options = [fill(option, values) for option in site.mpi.options] if mpi else []
+    if machine.slurm and not (mpi and site.mpi.launcher == "mpirun"):
+        launch.launcher = [*_srun(variant, site, machine, launch), *options]
+    elif mpi:
+        # A site's options are for its own launcher, which may not be the one used outside Slurm.
+        options = options if machine.slurm or site.mpi.launcher != "srun" else []
+        launch.launcher = _mpirun(variant, machine, launch, options)
+    return launch
+
+
+def plan_allocation(variant: Variant, site: Site, machine: Machine, launch: Launch) -> Allocation | None:
+    if not machine.slurm:
+        return None
+    slurm, cores, per_node = site.slurm, machine.nodes(variant.gpu).cores, launch.ranks_per_node
+    installed = (machine.hardware.gpu.count or 1) if machine.hardware.gpu else 0
+    masked = bool(_masks(variant, site, launch)) and launch.launcher[0] == "srun"
+    gpus = min(per_node, installed) if variant.gpu else 0
+    if masked or (variant.gpu and not site.binding.gpu_per_rank and slurm.exclusive):
+        gpus = installed
+    cpus = _cpus(variant, machine, launch)
+    if slurm.cores_per_gpu and (variant.gpu or not slurm.cpu_partition):
+        # Such sites hand out cores and GPUs only together.
+        gpus = min(installed, max(gpus, math.ceil(cpus * per_node / slurm.cores_per_gpu)))
+        cpus = max(cpus, min(cores, gpus * slurm.cores_per_gpu) // per_node)
+    allocation = _request(site, machine, variant.gpu, gpus)
+    allocation.nodes, allocation.tasks = launch.nodes, variant.ranks
+    allocation.cpus_per_task = None if masked else cpus
+    own = [f"--ntasks-per-node={per_node}", "--threads-per-core=1", *(["--exclusive"] * slurm.exclusive)]
+    allocation.options[:0] = own
+    return allocation
+
+
+def small_allocation(site: Site, machine: Machine, gpu: bool, cores: int) -> Allocation:
+    """For a build or a look at the hardware, which can share a node."""
+    paired = site.slurm.cores_per_gpu if gpu or not site.slurm.cpu_partition else None
+    allocation = _request(site, machine, gpu, int(gpu or bool(paired)))
+    allocation.cpus_per_task = min(paired or cores, machine.nodes(gpu).cores)
+    return allocation
+
+
+def _request(site: Site, machine: Machine, gpu_nodes: bool, gpus: int) -> Allocation:
+    slurm, nodes = site.slurm, machine.nodes(gpu_nodes)
+    by_gres = slurm.gpu_option == "gres"
+    memory = re.match(r"(\d+) ?([GT]?)", slurm.memory.upper())
+    return Allocation(
+        partition=nodes.partition,
+        account=slurm.account or os.environ.get("SBATCH_ACCOUNT", ""),
+        qos=slurm.qos,
+        constraint=slurm.constraint,
+        gres=f"gpu:{gpus}" if gpus and by_gres else "",
+        memory_mb=int(memory[1]) * {"": 1, "G": 2**10, "T": 2**20}[memory[2]] if memory else 0,
+        options=[*([f"--gpus-per-node={gpus}"] if gpus and not by_gres else []), *slurm.options],
+        max_seconds=nodes.max_seconds,
+    )
+
+
+def _ranks_per_node(variant: Variant, machine: Machine) -> int:
+    if not machine.slurm:
+        return variant.ranks
+    if variant.ranks_per_node:
+        return min(variant.ranks, variant.ranks_per_node)
+    most = max(1, machine.nodes(variant.gpu).cores // variant.threads)
+    if variant.gpu and machine.hardware.gpu:
+        most = min(most, machine.hardware.gpu.count or 1)
+    # Spread evenly over as few nodes as will do.
+    return math.ceil(variant.ranks / math.ceil(variant.ranks / most))
+
+
+def _cpus(variant: Variant, machine: Machine, launch: Launch) -> int:
+    return max(1, min(variant.threads, machine.nodes(variant.gpu).cores // launch.ranks_per_node))
+
+
+def _masks(variant: Variant, site: Site, launch: Launch) -> list[list[int]]:
+    """The cores for each rank of a node, if the site's groups can hold them."""
+    groups = [_numbers(text)[: variant.threads] for text in site.binding.cores[: launch.ranks_per_node]]
+    fits = len(groups) == launch.ranks_per_node and all(len(group) == variant.threads for group in groups)
+    return groups if fits and variant.gpu and site.slurm.exclusive else []
+
+
+def _numbers(ranges: str) -> list[int]:
+    bounds = [list(map(int, part.split("-"))) for part in ranges.split(",")]
+    return [number for bound in bounds for number in range(bound[0], bound[-1] + 1)]
+
+
+def _srun(variant: Variant, site: Site, machine: Machine, launch: Launch) -> list[str]:
+    """Nothing is left to srun's defaults: they depend on variables that may not reach the job."""
+    if not (masks := _masks(variant, site, launch)):
+        binding = [f"--cpus-per-task={_cpus(variant, machine, launch)}", "--cpu-bind=cores"]
+    elif variant.threads == 1:
+        binding = ["--cpu-bind=map_cpu:" + ",".join(str(mask[0]) for mask in masks)]
+    else:
+        binding = ["--cpu-bind=mask_cpu:" + ",".join(f"{sum(1 << cpu for cpu in mask):x}" for mask in masks)]
+    pmi = site.mpi.pmi if launch.mpi else "none"
+    if not pmi and machine.slurm_settings.get("MpiDefault") in ("none", "(null)"):
+        pmi = "pmix" if launch.mpi == "openmpi" else "pmi2"
+    return [
+        *("srun", f"--nodes={launch.nodes}", f"--ntasks={variant.ranks}"),
+        *(f"--ntasks-per-node={launch.ranks_per_node}", *binding),
+        *([f"--mpi={pmi}"] if pmi else []),
+        *("--export=ALL", "--kill-on-bad-exit=1"),
+    ]
+
+
+def _mpirun(variant: Variant, machine: Machine, launch: Launch, options: list[str]) -> list[str]:
+    fits = launch.ranks_per_node * variant.threads <= machine.nodes(variant.gpu).cores
+    if launch.mpi == "mpich":
+        own = ["-ppn", str(launch.ranks_per_node), "-bind-to", f"core:{variant.threads}" if fits else "none"]
+    elif fits:
+        own = ["--map-by", f"ppr:{launch.ranks_per_node}:node:PE={variant.threads}", "--bind-to", "core"]
+    else:
+        own = ["--oversubscribe", "--bind-to", "none"]
+    if any(re.match(r"--?(map-by|bind-to)", option) for option in options):
+        own = []
+    as_root = ["--allow-run-as-root"] if launch.mpi == "openmpi" and os.geteuid() == 0 else []
+    return ["mpirun", "-n", str(variant.ranks), *own, *as_root, *options]

@@ -1,0 +1,146 @@
+"""A plan: all that a study needs built and measured, as plain data. Its paths are relative to the study."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from perfsweep.config.variant import Input, Step, Variant
+from perfsweep.hardware import Hardware
+
+
+@dataclass
+class Allocation:
+    """What a job asks Slurm for."""
+
+    partition: str = ""
+    account: str = ""
+    qos: str = ""
+    constraint: str = ""
+    nodes: int = 1
+    tasks: int = 1
+    #: None where the launcher binds by explicit masks.
+    cpus_per_task: int | None = 1
+    gres: str = ""
+    memory_mb: int = 0
+    options: list[str] = field(default_factory=list)
+    max_seconds: float | None = None
+
+
+@dataclass
+class Build:
+    key: str
+    title: str
+    #: The key of the sources' copy.
+    source: str
+    command: str
+    binary: str
+    variables: dict[str, str]
+    steps: list[Step]
+    env: dict[str, str]
+    timeout: float
+    #: Empty if the compiler was not found.
+    compiler_version: str = ""
+    remark_files: list[str] = field(default_factory=list)
+    #: The application's own folder, and its git commit when the copy was taken.
+    origin: str = ""
+    commit: str = ""
+    #: None if it runs beside Snakemake.
+    allocation: Allocation | None = None
+
+
+@dataclass
+class Launch:
+    #: srun or mpirun with its arguments; empty to start the program directly.
+    launcher: list[str] = field(default_factory=list)
+    nodes: int = 1
+    ranks_per_node: int = 1
+    #: openmpi or mpich; empty without MPI.
+    mpi: str = ""
+    gpu_per_rank: bool = True
+
+
+@dataclass
+class Task:
+    """One job's work on one variant."""
+
+    kind: Literal["time", "profile", "debug"]
+    #: Its folder, beside the variant's other tasks.
+    name: str
+    tool: str
+    build: str
+    #: False under `profilers: auto`, where a tool that cannot measure is no failure.
+    required: bool = True
+    options: dict[str, Any] = field(default_factory=dict)
+    #: The most runs of the application that it can take.
+    runs: int = 1
+    #: The task whose trace picks this one's kernels.
+    trace: str = ""
+    env: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Staged:
+    input: Input
+    #: The key of its copy. Empty if the build makes it.
+    content: str
+
+
+@dataclass
+class Planned:
+    variant: Variant
+    #: Hashes all that decides a measurement, apart from the binary.
+    situation: str = ""
+    #: Hashes what makes it the same variant from one build to the next.
+    lineage: str = ""
+    launch: Launch = field(default_factory=Launch)
+    allocation: Allocation | None = None
+    #: Tuning variables from the user's shell.
+    inherited: dict[str, str] = field(default_factory=dict)
+    inputs: list[Staged] = field(default_factory=list)
+    #: Timing first. Empty if it is skipped.
+    tasks: list[Task] = field(default_factory=list)
+    #: Profilers that `auto` would use if they were installed, each with the way to get it.
+    absent: dict[str, str] = field(default_factory=dict)
+    ceilings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Ceilings:
+    """One run of a machine benchmark. It is built where it runs, and launched like a variant."""
+
+    key: str
+    title: str
+    build: Build
+    planned: Planned
+
+
+@dataclass
+class Plan:
+    site: str
+    slurm: bool
+    hardware: Hardware
+    variants: list[Planned] = field(default_factory=list)
+    builds: dict[str, Build] = field(default_factory=dict)
+    ceilings: dict[str, Ceilings] = field(default_factory=dict)
+
+
+@dataclass
+class Job:
+    """All that one job needs, so that it never reads runs.yaml."""
+
+    id: str
+    kind: Literal["survey", "build", "time", "profile", "debug", "ceilings"]
+    title: str
+    reason: str
+    #: The longest it can take.
+    seconds: float
+    #: Where its results go. Empty until its build is done.
+    folder: str = ""
+    #: None if it runs beside Snakemake.
+    allocation: Allocation | None = None
+    after: list[str] = field(default_factory=list)
+    hardware: Hardware = field(default_factory=Hardware)
+    build: Build | None = None
+    planned: Planned | None = None
+    task: Task | None = None
+    #: The build's folder, for a measurement.
+    built: str = ""

@@ -1,0 +1,146 @@
+"""The jobs that a plan still needs."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from perfsweep.plan.model import Job, Planned, Task
+from perfsweep.plan.progress import Executions, Progress, is_settled, last_failure, missing_repeats
+from perfsweep.plan.store import SET_ASIDE
+from perfsweep.storage import digest
+
+#: A run under a profiler, or without optimisation, may take this many times the timeout.
+SLOWDOWN = 3
+#: For Snakemake's start, modules, staging and exports.
+_MARGIN = 300.0
+
+
+def build_jobs(progress: Progress) -> list[Job]:
+    jobs = []
+    for key, build in progress.plan.builds.items():
+        if reason := _why_build(progress, key):
+            folder = _relative(progress, progress.store.build(key))
+            seconds = build.timeout + _MARGIN
+            jobs.append(
+                Job(
+                    key,
+                    "build",
+                    f"Build {build.title}",
+                    reason,
+                    seconds,
+                    folder,
+                    build.allocation,
+                    build=build,
+                )
+            )
+    return jobs
+
+
+def _why_build(progress: Progress, key: str) -> str:
+    attempt = progress.builds[key]
+    if attempt is None:
+        return "no build has these sources and flags"
+    if not attempt.ok:
+        return "it failed last time"
+    if (attempt.folder / attempt.record.binary).exists():
+        return ""
+    users = (
+        (planned, task) for planned in progress.plan.variants for task in planned.tasks if task.build == key
+    )
+    return "" if all(progress.is_done(*user) for user in users) else "its binary was deleted"
+
+
+def measurement_jobs(progress: Progress, foresee: bool = False) -> list[Job]:
+    """With `foresee`, also those whose build is still to come. Equal variants share their jobs."""
+    jobs: dict[str, Job] = {}
+    for planned in progress.plan.variants:
+        for job in _variant_jobs(progress, planned, foresee):
+            if job.id not in jobs or _repeats(job) > _repeats(jobs[job.id]):
+                jobs[job.id] = job
+    wanted = {
+        key
+        for planned in progress.plan.variants
+        for key in planned.ceilings
+        if foresee or progress.built(planned.tasks[0].build)
+    }
+    return [*jobs.values(), *_ceilings_jobs(progress, wanted)]
+
+
+def _repeats(job: Job) -> int:
+    return job.planned.variant.repeats if job.planned else 0
+
+
+def _variant_jobs(progress: Progress, planned: Planned, foresee: bool) -> Iterator[Job]:
+    ids: dict[str, str] = {}
+    for task in planned.tasks:
+        folder, build = progress.folder(planned, task), progress.built(task.build)
+        if progress.is_done(planned, task) or not (folder or foresee):
+            continue
+        relative = _relative(progress, folder) if folder else ""
+        ids[task.name] = digest(relative or [planned.situation, task.build, task.name])
+        executions = progress.executions(folder)
+        verb = {"time": "Time", "profile": f"Profile with {task.tool}:", "debug": "Debug"}[task.kind]
+        yield Job(
+            id=ids[task.name],
+            kind=task.kind,
+            title=f"{verb} {planned.variant.id}",
+            reason=_reason(planned, task, folder, executions),
+            seconds=_runs(planned, task, executions) * planned.variant.timeout + _MARGIN,
+            folder=relative,
+            allocation=planned.allocation,
+            after=[ids[name] for name in ("time", task.trace) if name in ids and task.kind == "profile"],
+            hardware=progress.plan.hardware,
+            build=progress.plan.builds[task.build],
+            planned=planned,
+            task=task,
+            built=_relative(progress, build.folder) if build else "",
+        )
+
+
+def _runs(planned: Planned, task: Task, executions: Executions) -> int:
+    """In timeouts. A GPU setup may need one traced run to prove that it uses the GPU."""
+    variant = planned.variant
+    if task.kind == "time":
+        return variant.warmup + len(missing_repeats(executions, variant.repeats)) + variant.gpu * SLOWDOWN
+    return task.runs * SLOWDOWN
+
+
+def _reason(planned: Planned, task: Task, folder: Path | None, executions: Executions) -> str:
+    if folder is None:
+        return "after the build, unless it gives a binary that is measured already"
+    if failure := last_failure(executions):
+        return f"last time: {failure.record.status.replace('_', ' ')}"
+    if executions:
+        missing = len(missing_repeats(executions, planned.variant.repeats))
+        return (
+            f"{missing} of {planned.variant.repeats} repeats missing"
+            if task.kind == "time"
+            else "passes missing"
+        )
+    if any(folder.parent.glob(f"{task.name}{SET_ASIDE}*")):
+        return "you asked to measure it again"
+    if folder.parent.exists():
+        return "new profiler or options"
+    return "the binary changed" if folder.parents[1].exists() else "not yet measured with these settings"
+
+
+def _ceilings_jobs(progress: Progress, wanted: set[str]) -> Iterator[Job]:
+    for key, ceilings in progress.plan.ceilings.items():
+        folder = progress.store.ceilings(key)
+        if key in wanted and not is_settled(progress.executions(folder), required=False):
+            yield Job(
+                id=key,
+                kind="ceilings",
+                title=f"Measure the ceilings of {'the ' * ceilings.planned.variant.gpu}{ceilings.title}",
+                reason="not yet measured on this machine with this compiler",
+                seconds=ceilings.planned.variant.timeout + _MARGIN,
+                folder=_relative(progress, folder),
+                allocation=ceilings.planned.allocation,
+                hardware=progress.plan.hardware,
+                build=ceilings.build,
+                planned=ceilings.planned,
+            )
+
+
+def _relative(progress: Progress, path: Path) -> str:
+    return os.path.relpath(path, progress.store.study)

@@ -1,0 +1,191 @@
+"""Turns a study and a machine into a plan."""
+
+import dataclasses
+import os
+
+from perfsweep.bundle import PACKAGE
+from perfsweep.config.debugging import debug_only
+from perfsweep.config.expand import Defaults, expand
+from perfsweep.config.placeholders import fill_command
+from perfsweep.config.profiling import profiler_names
+from perfsweep.config.study import Study
+from perfsweep.config.variant import Recipe, Variant
+from perfsweep.errors import ConfigError
+from perfsweep.plan import keys
+from perfsweep.plan.copies import Copies
+from perfsweep.plan.flags import build_variables, offload_entry, refusal
+from perfsweep.plan.launch import BUILD_CORES, plan_allocation, plan_launch, small_allocation
+from perfsweep.plan.machine import Machine
+from perfsweep.plan.model import Build, Ceilings, Plan, Planned, Staged, Task
+from perfsweep.plan.shell import tuning_variables
+from perfsweep.plan.store import Store
+from perfsweep.plan.tasks import choose_profilers, debug_task, profile_tasks
+from perfsweep.plan.toolchain import Toolchain, Toolchains
+from perfsweep.profilers.registry import PROFILERS
+
+_CEILINGS_TIMEOUT = 300.0
+
+
+class Planner:
+    def __init__(self, study: Study, machine: Machine) -> None:
+        self.study, self.site, self.machine = study, study.site, machine
+        self.copies = Copies(Store(study.folder))
+        self.toolchains = Toolchains(study.folder, study.knowledge.topic("compilers"))
+        self.inherited = tuning_variables(os.environ)
+        self.offered = profiler_names(study.site_layer, PROFILERS)
+        self.plan = Plan(study.site.name, machine.slurm, machine.hardware)
+        self._checked: set[tuple[str, str]] = set()
+
+    def make(self) -> Plan:
+        if found := debug_only(self.inherited):
+            raise ConfigError(found[1], remedy=f"Unset it in your shell; {found[2]}")
+        defaults = Defaults(
+            cores=lambda gpu: self.machine.nodes(gpu).cores,
+            compiler=lambda steps: self.toolchains.after(steps).default_compiler(),
+            profilers=PROFILERS,
+        )
+        self.plan.variants = [self._variant(variant) for variant in expand(self.study, defaults)]
+        self._add_ceilings()
+        return self.plan
+
+    def tools(self, variant: Variant) -> Toolchain:
+        return self.toolchains.after(variant.steps, variant.env.get("PATH", ""))
+
+    def _variant(self, variant: Variant) -> Planned:
+        tools = self.tools(variant)
+        if variant.gpu and not variant.skipped:
+            gpu = self.machine.hardware.gpu
+            variant.skipped = (
+                refusal(tools.entries[variant.compiler], variant, gpu) if gpu else self.machine.no_gpu
+            )
+        if variant.skipped:
+            return Planned(variant)
+        planned = self._placed(variant)
+        planned.inputs = [Staged(item, self.copies.input(item, variant)) for item in variant.inputs]
+        identity = self.machine.nodes(variant.gpu).identity
+        planned.situation = keys.situation_key(planned, self.copies.steps(variant.steps), self.site, identity)
+        planned.lineage = keys.lineage_key(variant)
+
+        build = self._add_build(variant)
+        names, planned.absent = choose_profilers(variant, self.offered, self.machine.hardware, tools)
+        self._check_options(variant, names)
+        planned.tasks = [Task("time", "time", "timing", build), *profile_tasks(variant, names, build)]
+        if variant.profiling.debug:
+            planned.tasks.append(debug_task(variant, tools, self._add_build(variant, debug=True)))
+        runtime = offload_entry(tools.entries[variant.compiler], variant, self.machine.hardware.gpu).get(
+            "env", {}
+        )
+        for task in planned.tasks:
+            task.env = {name: value for name, value in runtime.items() if name not in variant.env} | task.env
+        return planned
+
+    def _placed(self, variant: Variant) -> Planned:
+        launch = plan_launch(variant, self.site, self.machine, self.tools(variant))
+        nodes = self.machine.nodes(variant.gpu)
+        if nodes.count and launch.nodes > nodes.count:
+            cause = f"{variant.id} needs {launch.nodes} nodes, and partition '{nodes.partition}' has {nodes.count}"
+            experiment = self.study.root.child("experiments", variant.experiment)
+            raise experiment.error(("ranks",), cause, "Use fewer ranks or threads, or set `ranks_per_node`.")
+        allocation = plan_allocation(variant, self.site, self.machine, launch)
+        return Planned(variant, launch=launch, allocation=allocation, inherited=self.inherited)
+
+    def _add_build(self, variant: Variant, debug: bool = False) -> str:
+        on_compute = self.machine.slurm and self.site.builds == "compute"
+        source, binary = self.copies.source(variant.recipe)
+        build = self._build(variant, source, binary, native=on_compute or not self.machine.slurm, debug=debug)
+        if on_compute and build.command:
+            build.allocation = small_allocation(self.site, self.machine, variant.gpu, BUILD_CORES)
+        self.plan.builds.setdefault(build.key, build)
+        return build.key
+
+    def _build(self, variant: Variant, source: str, binary: str, native: bool, debug: bool = False) -> Build:
+        recipe, tools = variant.recipe, self.tools(variant)
+        build = Build(
+            "", variant.application, source, "", binary, {}, [], {}, recipe.timeout, origin=recipe.source
+        )
+        if recipe.command:
+            build.variables = build_variables(
+                variant, self.site, self.machine, tools, native=native, debug=debug
+            )
+            build.command = fill_command(
+                recipe.command, variant.placeholders | {"flags": build.variables["FFLAGS"]}
+            )
+            build.steps, build.env = variant.steps, recipe.env
+            build.compiler_version = tools.compiler(variant.compiler).version
+            build.remark_files = tools.entries[variant.compiler].get("remark_files", [])
+            build.title += f" for {variant.setup} with {variant.compiler}{' (debug)' * debug}"
+        cpu = self.machine.nodes(variant.gpu).identity if native and recipe.command else None
+        build.key = keys.build_key(build, self.copies.steps(build.steps), cpu)
+        return build
+
+    def _check_options(self, variant: Variant, names: list[str]) -> None:
+        for name in names:
+            if (variant.experiment, name) not in self._checked:
+                self._checked.add((variant.experiment, name))
+                options = variant.profiling.options.get(name, {})
+                try:
+                    PROFILERS[name].check_options(options, self.machine.hardware, self.study.knowledge)
+                except ConfigError as error:
+                    key = ("experiments", variant.experiment, "profiler_options", name)
+                    line = f" (its line {error.line})" if error.line else ""
+                    raise self.study.root.error(key, error.cause + line, error.remedy) from error
+
+    def _add_ceilings(self) -> None:
+        """Each CPU benchmark measures one core too, so serial variants borrow another's."""
+        wanting = [
+            planned for planned in self.plan.variants if planned.tasks and planned.variant.profiling.ceilings
+        ]
+        first: dict[tuple[object, ...], str] = {}
+        for planned in sorted(
+            wanting, key=lambda planned: planned.variant.threads * planned.variant.ranks == 1
+        ):
+            variant = planned.variant
+            in_use = variant.threads * planned.launch.ranks_per_node
+            cores = 1 if variant.gpu else min(in_use, self.machine.cpu_nodes.cores)
+            kind = (variant.compiler, variant.offload, *variant.steps)
+            key = first[kind] if cores == 1 and kind in first else self._ceilings(variant, cores)
+            first.setdefault(kind, key)
+            planned.ceilings = [key]
+
+    def _ceilings(self, like: Variant, cores: int) -> str:
+        device = "gpu" if like.gpu else "cpu"
+        # A roof belongs to the GPU, and gfortran's OpenMP target loops reach a fifth of what its OpenACC ones do.
+        openacc = dataclasses.replace(like, offload="openacc")
+        if like.gpu and offload_entry(
+            self.toolchains.entries[like.compiler], openacc, self.machine.hardware.gpu
+        ):
+            like = openacc
+        define = {"openacc": "-DUSE_OPENACC ", "openmp": "-DUSE_OPENMP_TARGET ", "": ""}[like.offload]
+        recipe = Recipe("", "ceilings", f'"$FC" $OFFLOAD_FFLAGS {define}{device}.F90 -o ceilings $LDFLAGS')
+        env = self.site.env | self.site.setups.get(device, {}).get("env", {})
+        variant = Variant(f"{device} ceilings", "", "ceilings", device, dataclasses.replace(recipe, env=env))
+        variant.compiler, variant.gpu, variant.offload, variant.steps = (
+            like.compiler,
+            like.gpu,
+            like.offload,
+            like.steps,
+        )
+        variant.parallel, variant.threads, variant.timeout, variant.env = (
+            not like.gpu,
+            cores,
+            _CEILINGS_TIMEOUT,
+            env,
+        )
+        key = keys.key(
+            device=device,
+            offload=like.offload,
+            cores=cores,
+            compiler=[like.compiler, self.tools(like).compiler(like.compiler).version],
+            steps=self.copies.steps(like.steps),
+            machine=self.machine.nodes(like.gpu).identity,
+        )
+        if key not in self.plan.ceilings:
+            build = self._build(variant, self.copies.folder(PACKAGE / "ceilings"), "ceilings", native=True)
+            title = (
+                f"GPU with {like.compiler}"
+                if like.gpu
+                else f"{cores} core{'s' * (cores > 1)} with {like.compiler}"
+            )
+            planned = dataclasses.replace(self._placed(variant), inherited={})
+            self.plan.ceilings[key] = Ceilings(key, title, build, planned)
+        return key

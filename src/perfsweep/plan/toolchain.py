@@ -1,0 +1,100 @@
+"""Finds compilers and tools, as a setup's modules present them on the machine where the study is planned."""
+
+import re
+import shlex
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from perfsweep.config.variant import Step
+from perfsweep.plan.detect import output_of
+from perfsweep.plan.shell import ShellError, base_environment, prepare
+
+
+@dataclass(frozen=True)
+class Compiler:
+    command: str
+    #: Empty if it is not installed here.
+    version: str = ""
+
+
+@dataclass
+class Toolchain:
+    env: dict[str, str]
+    entries: dict[str, Any]
+    #: Why the modules did not load. They may yet load on a compute node, so it stops nothing.
+    problem: str = ""
+    _answers: dict[tuple[str, ...], str] = field(default_factory=dict)
+    _programs: dict[str, bool] = field(default_factory=dict)
+
+    def has(self, program: str) -> bool:
+        if program not in self._programs:
+            self._programs[program] = bool(shutil.which(program, path=self.env.get("PATH")))
+        return self._programs[program]
+
+    def ask(self, *command: str) -> str:
+        if command not in self._answers:
+            self._answers[command] = output_of(command, self.env).strip()
+        return self._answers[command]
+
+    def compiler(self, name: str) -> Compiler:
+        entry = self.entries[name]
+        command = entry["command"]
+        if not self.has(command):
+            found = (path for pattern in entry.get("alternatives", []) for path in self._versions(pattern))
+            command = next(found, command)
+        version = self.ask(command, *entry.get("version", ["--version"]))
+        # Cray's ends with the time of day.
+        return Compiler(command, re.sub(r"\s+\w{3} \w{3} +\d+, \d{4} .*", "", version.partition("\n")[0]))
+
+    def default_compiler(self) -> str:
+        """Where a vendor's compiler is at hand, gfortran is usually there only because the system has it."""
+        names = sorted(self.entries, key=lambda name: (name == "flang", name == "gfortran"))
+        return next((name for name in names if self.compiler(name).version), "gfortran")
+
+    def mpi_implementation(self) -> str:
+        return "mpich" if re.search("HYDRA|Intel", self.ask("mpirun", "--version")) else "openmpi"
+
+    def accepts(self, command: str, flag: str) -> bool:
+        if (command, flag) not in self._answers:
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, "probe.f90").write_text("end\n")
+                script = f"cd {shlex.quote(folder)} && {shlex.quote(command)} {flag} -c probe.f90 && echo yes"
+                self._answers[command, flag] = output_of(["sh", "-c", script], self.env)
+        return bool(self._answers[command, flag])
+
+    def _versions(self, pattern: str) -> list[str]:
+        """Newest first."""
+        if "*" not in pattern:
+            return [pattern] if self.has(pattern) else []
+        names = {
+            path.name for folder in self.env.get("PATH", "").split(":") for path in Path(folder).glob(pattern)
+        }
+        numbered = [
+            (match, name) for name in names if (match := re.fullmatch(pattern.replace("*", r"(\d+)"), name))
+        ]
+        return [name for _, name in sorted(numbered, key=lambda pair: -int(pair[0][1]))]
+
+
+@dataclass
+class Toolchains:
+    """Each list of modules is loaded once."""
+
+    study: Path
+    entries: dict[str, Any]
+    _loaded: dict[tuple[Any, ...], Toolchain] = field(default_factory=dict)
+
+    def after(self, steps: Sequence[Step], path: str = "") -> Toolchain:
+        """`path` is the PATH that the study's `env` sets, if it does."""
+        key = (*steps, path)
+        if key not in self._loaded:
+            env, problem = base_environment({}), ""
+            try:
+                env = prepare(steps, env, self.study)
+            except ShellError as error:
+                problem = str(error)
+            self._loaded[key] = Toolchain(env | ({"PATH": path} if path else {}), self.entries, problem)
+        return self._loaded[key]

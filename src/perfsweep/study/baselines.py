@@ -1,0 +1,102 @@
+"""Pairs each run with those that it is compared with, and checks that their answers agree."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from perfsweep.analysis.run import Run
+from perfsweep.config.variant import Variant
+from perfsweep.storage import digest
+from perfsweep.study.figures import Printed, disagreement
+
+_BASELINE_SETUP = "cpu_serial"
+
+
+@dataclass
+class Measured:
+    run: Run
+    variant: Variant
+    #: Hashes the inputs' content.
+    inputs: str
+    printed: list[Printed]
+
+    @property
+    def problem(self) -> str:
+        variant = self.variant
+        return digest([variant.application, variant.parameters, variant.args, variant.env, self.inputs])
+
+
+def compare_with_baselines(everything: list[Measured]) -> None:
+    """A group's baseline is its first cpu_serial that ran; failing that, another experiment's for that problem."""
+    serial = [one for one in everything if one.variant.setup == _BASELINE_SETUP and one.run.status == "ok"]
+    by_group = {one.variant.group: one for one in reversed(serial)}
+    by_problem = {one.problem: one for one in reversed(serial)}
+    listed = {one.variant.group for one in everything if one.variant.setup == _BASELINE_SETUP}
+    by_experiment = defaultdict(list)
+    for one in everything:
+        by_experiment[one.variant.experiment].append(one)
+
+    for one in everything:
+        before = _counterpart(one, by_experiment[one.variant.before])
+        one.run.before = before.run.id if before else ""
+        if one.variant.before and not before and one.run.status == "ok":
+            one.run.warnings.append(
+                f"Experiment {one.variant.before} has no variant like it to compare with."
+            )
+        if one.variant.scaling == "weak" and one.run.workers > 1:
+            continue  # It solves a larger problem than cpu_serial does.
+        baseline = (
+            by_group.get(one.variant.group) if one.variant.group in listed else by_problem.get(one.problem)
+        )
+        one.run.baseline = baseline.run.id if baseline else ""
+        tuned_from = (
+            before if before and before.problem == one.problem and before.run.status == "ok" else None
+        )
+        if one.run.status == "ok" and baseline is not one:
+            _check_agreement(one, baseline or tuned_from)
+
+
+def _counterpart(one: Measured, candidates: list[Measured]) -> Measured | None:
+    """Same setup and workers. Of those, the one that differs least, since the difference is the experiment."""
+
+    def differences(other: Measured) -> int:
+        ours, theirs = one.variant, other.variant
+        parameters = sum(
+            theirs.parameters.get(name, value) != value for name, value in ours.parameters.items()
+        )
+        return 4 * parameters + 2 * (ours.compiler != theirs.compiler) + (ours.flag_set != theirs.flag_set)
+
+    def swept_apart(other: Measured) -> bool:
+        """A parameter that the other experiment sweeps must match: another size is no 'before'."""
+        return any(
+            other.variant.parameters.get(name, value) != value
+            and len({candidate.variant.parameters.get(name) for candidate in candidates}) > 1
+            for name, value in one.variant.parameters.items()
+        )
+
+    shape = (one.variant.setup, one.variant.threads, one.variant.ranks)
+    alike = [
+        other
+        for other in candidates
+        if (other.variant.setup, other.variant.threads, other.variant.ranks) == shape
+    ]
+    best = min(alike, key=differences, default=None)
+    return best if best and not swept_apart(best) else None
+
+
+def _check_agreement(one: Measured, reference: Measured | None) -> None:
+    tolerances = {name: rule.agree for name, rule in one.variant.figures.items() if rule.agree is not None}
+    if tolerances and reference is None:
+        one.run.warnings.append(f"No {_BASELINE_SETUP} result to compare its {', '.join(tolerances)} with.")
+        return
+    for name, tolerance in tolerances.items():
+        assert reference is not None
+        expected = reference.printed[0].figures[name]
+        faults = (
+            disagreement(name, tolerance, own.figures[name], expected, reference.run.id)
+            for own in one.printed
+        )
+        fault = next(filter(None, faults), "")
+        one.run.figures[name].agrees = not fault
+        one.run.checks_passed += not fault
+        if fault and one.run.status == "ok":
+            one.run.status, one.run.reason = "wrong_answer", fault

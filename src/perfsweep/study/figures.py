@@ -1,0 +1,88 @@
+"""Finds an application's own figures in what it printed, and judges its answer."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from perfsweep.config.variant import Check, FigureRule
+from perfsweep.execute.runner import STDERR, STDOUT
+
+#: Fortran drops the letter from a three-digit exponent: 0.1-100.
+_NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+))(?:[eEdDqQ]([-+]?\d+)|([-+]\d{3})(?!\d))?")
+
+
+@dataclass
+class Printed:
+    """What one execution printed."""
+
+    #: The text of each figure's matches.
+    figures: dict[str, list[str]] = field(default_factory=dict)
+    failed_checks: list[str] = field(default_factory=list)
+
+
+def read_printed(attempt: Path, figures: dict[str, FigureRule], checks: list[Check]) -> Printed:
+    streams = {rule.stream for rule in figures.values()} | {check.stream for check in checks}
+    texts = {stream: _text(attempt, stream) for stream in streams}
+    printed = Printed()
+    for name, rule in figures.items():
+        matches = re.finditer(rule.pattern, texts[rule.stream] or "", re.MULTILINE)
+        found = [next((group for group in match.groups() if group is not None), "") for match in matches]
+        printed.figures[name] = {"first": found[:1], "last": found[-1:], "all": found}[rule.match]
+    for check in checks:
+        text, where = texts[check.stream], "the output" if check.stream == "output" else check.stream
+        if text is None:
+            printed.failed_checks.append(f"The program wrote no {where}.")
+        elif (match := re.search(check.pattern, text, re.MULTILINE)) and not check.must_match:
+            line = text[text.rfind("\n", 0, match.start()) + 1 : match.end() + 200].partition("\n")[0]
+            printed.failed_checks.append(f"'{check.pattern}' must not be in {where}: {line.strip()[-200:]}")
+        elif not match and check.must_match:
+            printed.failed_checks.append(f"'{check.pattern}' is not in {where}.")
+    return printed
+
+
+def fortran_number(text: str) -> float:
+    """NaN for anything but a finite number, such as a field of asterisks. A unit may follow it."""
+    text = text.strip().lstrip("([")
+    if re.match(r"[-+]?[1-9]\d{0,2}(,\d{3})+(?![\d,eEdD])", text):
+        text = text.replace(",", "")
+    match = _NUMBER.match(re.sub(r"^([-+]?\d+),(?=\d)", r"\1.", text))
+    value = float(f"{match[1]}e{match[2] or match[3] or 0}") if match else math.nan
+    return value if math.isfinite(value) else math.nan
+
+
+def own_fault(name: str, rule: FigureRule, texts: list[str]) -> str:
+    """Why one execution's figure is wrong in itself, if it is."""
+    if not texts and (rule.agree is not None or rule.min is not None or rule.max is not None):
+        return f"{name} was not printed. If the answer is right, check its pattern."
+    for text in texts:
+        value = fortran_number(text)
+        if math.isnan(value):
+            return f"{name} is {text.strip()[:40] or 'empty'}, not a finite number."
+        if rule.min is not None and value < rule.min:
+            return f"{name} is {value:.10g}, below its minimum of {rule.min:g}."
+        if rule.max is not None and value > rule.max:
+            return f"{name} is {value:.10g}, above its maximum of {rule.max:g}."
+    return ""
+
+
+def disagreement(
+    name: str, tolerance: dict[str, float], texts: list[str], reference: list[str], whose: str
+) -> str:
+    if len(texts) != len(reference):
+        return f"{name} was printed {len(texts)} times, but {len(reference)} times by {whose}."
+    for value, expected in zip(map(fortran_number, texts), map(fortran_number, reference), strict=True):
+        allowed = tolerance.get("atol", 0) + tolerance.get("rtol", 0) * abs(expected)
+        if not abs(value - expected) <= allowed:
+            return f"{name} is {value!r}, but {expected!r} in {whose}; they may differ by {allowed:.3g}."
+    return ""
+
+
+def _text(attempt: Path, stream: str) -> str | None:
+    own = {"stdout": [STDOUT], "stderr": [STDERR], "output": [STDOUT, STDERR]}.get(stream.lower())
+    run = attempt / "run"
+    paths = [attempt / name for name in own] if own else [run / stream]
+    if not own and not paths[0].exists() and not stream.startswith("/"):
+        paths = sorted(run.glob(stream))
+    texts = [path.read_text("utf-8-sig", errors="replace") for path in paths if path.is_file()]
+    return "\n".join(texts) if texts else None

@@ -1,0 +1,62 @@
+"""What the workflow's scripts call."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from perfsweep.errors import PerfsweepError
+from perfsweep.execute.jobs import run_job
+from perfsweep.plan.model import Job
+from perfsweep.plan.store import Store
+from perfsweep.storage import load
+
+if TYPE_CHECKING:
+    from perfsweep.profilers.interface import TracedKernel
+
+
+@contextmanager
+def exiting_on_error() -> Iterator[None]:
+    try:
+        yield
+    except PerfsweepError as error:
+        sys.exit(f"error: {error}")
+
+
+def do_job(marker: str) -> None:
+    """The job is written down beside its marker, which only tells Snakemake that it is over."""
+    with exiting_on_error():
+        run_job(load(Path(marker).with_suffix(".json"), Job), Store(Path.cwd()), _traced_kernels)
+    Path(marker).touch()
+
+
+def write_report() -> None:
+    from perfsweep.study.results import write_study_results
+
+    with exiting_on_error():
+        write_study_results(Store(Path.cwd()))
+
+
+def _traced_kernels(paths: list[Path]) -> "list[TracedKernel]":
+    from perfsweep.errors import UnknownFormatError
+    from perfsweep.profilers.interface import TracedKernel
+    from perfsweep.readers.registry import read_path
+
+    # Launches are counted within one rank, and one trace may be there in several forms.
+    totals: dict[tuple[str, str], dict[str, float]] = {}
+    for path in paths:
+        own: dict[tuple[str, str, str], float] = {}
+        try:
+            records = read_path(path).records
+        except UnknownFormatError:
+            continue
+        for record in records:
+            if record.kind == "kernel" and record.metric in ("time", "calls") and record.value:
+                key = (record.region, record.label, record.metric)
+                own[key] = own.get(key, 0) + record.value
+        for (name, label, metric), value in own.items():
+            kernel = totals.setdefault((name, label), {"time": 0, "calls": 0})
+            kernel[metric] = max(kernel[metric], value)
+    kernels = [TracedKernel(*names, int(total["calls"]), total["time"]) for names, total in totals.items()]
+    return sorted(kernels, key=lambda kernel: -kernel.seconds)

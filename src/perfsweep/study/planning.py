@@ -1,0 +1,50 @@
+"""Plans a study for the machine that it will run on."""
+
+import os
+from pathlib import Path
+
+from perfsweep.config.study import Study
+from perfsweep.errors import ConfigError
+from perfsweep.knowledge.library import topic_files, topic_names
+from perfsweep.plan.cluster import ask_slurm
+from perfsweep.plan.detect import output_of
+from perfsweep.plan.machine import Machine, cluster_machine, this_machine
+from perfsweep.plan.planner import Planner
+
+
+def find_machine(study: Study, slurm: bool, submitting: bool = False) -> Machine:
+    if not slurm:
+        return this_machine(study)
+    cluster = ask_slurm()
+    if submitting and cluster is None:
+        remedy = "Check that `sinfo` works in this shell, or run here with `snakemake --cores N`."
+        raise ConfigError("Slurm is not installed or does not answer", remedy=remedy)
+    if submitting:
+        check_account(study)
+    return cluster_machine(study, cluster)
+
+
+def check_account(study: Study) -> None:
+    slurm = study.site.slurm
+    if slurm.needs_account and not (slurm.account or os.environ.get("SBATCH_ACCOUNT")):
+        remedy = f"Write `site: {{extends: {study.site.name}, slurm: {{account: YOUR_PROJECT}}}}`."
+        raise study.root.error(("site",), f"{study.site.name} needs an account to charge", remedy)
+
+
+def make_plan(study: Study, machine: Machine) -> Planner:
+    # A mistake in an override would otherwise show only in the report, after all the measuring.
+    for name in topic_names() if topic_files(study.folder / "config") else []:
+        study.knowledge.topic(name)
+    planner = Planner(study, machine)
+    planner.make()
+    return planner
+
+
+def git_commit(folder: Path) -> str:
+    """Empty unless git tracks something in the folder."""
+    git = ["git", "--no-optional-locks", "-C", str(folder)]
+    if not output_of([*git, "log", "-1", "--format=%h", "--", "."], os.environ):
+        return ""
+    commit = output_of([*git, "rev-parse", "--short", "HEAD"], os.environ).strip()
+    edited = output_of([*git, "status", "--porcelain", "--untracked-files=no", "--", "."], os.environ)
+    return f"{commit}+edits" if edited else commit

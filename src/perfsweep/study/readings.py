@@ -1,0 +1,144 @@
+"""Reads what a variant's build, profilers, debug run and ceilings left in the store."""
+
+import dataclasses
+from collections.abc import Callable
+from pathlib import Path
+
+from perfsweep.analysis.run import Run, ToolOutcome
+from perfsweep.errors import FormatError, UnknownFormatError
+from perfsweep.execute.building import LOG
+from perfsweep.plan.model import Planned, Task
+from perfsweep.plan.progress import Progress
+from perfsweep.plan.store import OUTCOME, Attempt, BuildRecord, Execution
+from perfsweep.readers.ceilings import read_ceilings
+from perfsweep.readers.logs import read_runtime_log
+from perfsweep.readers.records import Reading
+from perfsweep.readers.registry import fill_labels, read_path
+from perfsweep.readers.remarks import read_remarks
+from perfsweep.study.cache import cached, code_stamp, in_results
+from perfsweep.study.timings import log_of
+
+
+class Readings:
+    def __init__(self, progress: Progress) -> None:
+        self.progress, self.store = progress, progress.store
+        self._remarks: dict[Path, list[Reading]] = {}
+
+    def collect(self, run: Run, planned: Planned) -> list[Reading]:
+        """Also tells `run` what became of each tool."""
+        readings = self._of_build(self.progress.built(planned.tasks[0].build), "build")
+        for task in planned.tasks[1:]:
+            readings += self.of_task(run, planned, task)
+        for name, install in planned.absent.items():
+            run.tools.append(ToolOutcome(name, "not_measured", f"{name} is not installed. {install}"))
+        for key in planned.ceilings:
+            readings += self._of_ceilings(run, key)
+        return readings
+
+    def _of_build(self, build: Attempt[BuildRecord] | None, execution: str) -> list[Reading]:
+        if build is None:
+            return []
+        if build.folder not in self._remarks:
+            paths = [build.folder / name for name in (LOG, *build.record.remark_files)]
+            found = (self._read(path, build.record.started, read_remarks) for path in paths if path.exists())
+            self._remarks[build.folder] = [reading for reading in found if isinstance(reading, Reading)]
+        return [dataclasses.replace(r, execution=execution) for r in self._remarks[build.folder] if r.records]
+
+    def of_task(self, run: Run, planned: Planned, task: Task) -> list[Reading]:
+        executions = self.progress.executions(self.progress.folder(planned, task))
+        outcome = self._outcome(task, executions)
+        run.tools.append(outcome)
+        readings = []
+        for name, attempt in sorted(executions.items(), key=lambda item: item[1].record.started):
+            outcome.commands += filter(None, [attempt.record.provenance.get("command")])
+            if not attempt.ok and not outcome.log:
+                outcome.log = log_of(attempt, self.store)[0]
+            if version := attempt.record.provenance.get("tool_version"):
+                run.provenance[f"{task.tool}_version"] = version
+            # A debug run that crashed is the one whose log is wanted most.
+            if attempt.ok or task.kind == "debug":
+                outcome.native_files += [
+                    in_results(self.store, attempt.folder / f) for f in attempt.record.native_files
+                ]
+                readings += self._of_pass(planned, task, name, attempt, outcome)
+        for reading in readings if task.kind == "debug" else []:
+            run.provenance |= {
+                name: text for name, text in reading.provenance.items() if name not in run.provenance
+            }
+        return readings
+
+    def _outcome(self, task: Task, executions: dict[str, Attempt[Execution]]) -> ToolOutcome:
+        build = self.progress.builds[task.build]
+        if build and not build.ok:
+            return ToolOutcome(
+                task.tool, "failed", build.record.reason, in_results(self.store, build.folder / LOG)
+            )
+        stopped = [a for a in executions.values() if a.record.status == "interrupted"]
+        closing = executions.get(OUTCOME) or next(iter(stopped), None)
+        if closing is None:
+            return ToolOutcome(task.tool, "not_measured", "It has not run yet.")
+        if closing.ok:
+            return ToolOutcome(task.tool, "ok")
+        if closing.record.status == "not_measured" and not task.required:
+            again = f" `perfsweep remeasure --profiler {task.tool}` tries again."
+            return ToolOutcome(task.tool, "not_measured", closing.record.reason + again)
+        return ToolOutcome(task.tool, "failed", closing.record.reason)
+
+    def _of_pass(
+        self, planned: Planned, task: Task, name: str, attempt: Attempt[Execution], outcome: ToolOutcome
+    ) -> list[Reading]:
+        reader = read_runtime_log if task.kind == "debug" else read_path
+        readings = []
+        for rank, files in sorted(attempt.record.outputs.items()):
+            results = [self._read(attempt.folder / file, attempt.record.started, reader) for file in files]
+            read = [result for result in results if isinstance(result, Reading)]
+            # A tool's folder may hold more than its data, which comes first.
+            problems = [r for r in results if isinstance(r, FormatError) and (not read or not _is_foreign(r))]
+            if problems and outcome.status == "ok":
+                outcome.status, outcome.reason = (
+                    "failed" if task.required else "not_measured",
+                    str(problems[0]),
+                )
+            for reading in read:
+                reading.execution = "debug" if task.kind == "debug" else f"{task.tool}-{name}"
+                for record in reading.records if planned.variant.ranks > 1 and task.kind == "profile" else []:
+                    record.rank = rank if record.rank is None else record.rank
+            readings += read
+        return readings
+
+    def _of_ceilings(self, run: Run, key: str) -> list[Reading]:
+        attempt = self.progress.executions(self.store.ceilings(key)).get(OUTCOME)
+        if attempt is None:
+            return []
+        path, reason = attempt.folder / "stdout.txt", attempt.record.reason
+        result = self._read(path, attempt.record.started, read_ceilings) if attempt.ok else None
+        if isinstance(result, Reading):
+            result.execution = "ceilings"
+            run.ceilings += result.ceilings
+            return [result]
+        reason = f"{reason or result} `perfsweep remeasure --ceilings` tries again."
+        status = "not_measured" if attempt.ok or attempt.record.status == "not_measured" else "failed"
+        run.tools.append(ToolOutcome("ceilings", status, reason, log_of(attempt, self.store)[0]))  # type: ignore[arg-type]
+        return []
+
+    def _read(self, path: Path, started: str, reader: Callable[[Path], Reading]) -> Reading | FormatError:
+        source = in_results(self.store, path)
+
+        def read() -> Reading:
+            reading = reader(path)
+            fill_labels(reading)
+            reading.source = source
+            return reading
+
+        try:
+            return cached(self.store, [source, started, code_stamp("readers")], Reading, read)
+        except FormatError as error:
+            return error
+        except OSError as error:
+            return FormatError(
+                f"cannot be read: {error.strerror}", file=path, remedy="Use `perfsweep remeasure`."
+            )
+
+
+def _is_foreign(error: FormatError) -> bool:
+    return isinstance(error, UnknownFormatError)

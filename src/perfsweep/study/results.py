@@ -1,0 +1,66 @@
+"""Writes a study's results, and knows when they are up to date."""
+
+import contextlib
+from dataclasses import dataclass
+
+from perfsweep.errors import StoreError
+from perfsweep.execute.locks import locked
+from perfsweep.knowledge.library import Knowledge, topic_files
+from perfsweep.plan.model import Plan
+from perfsweep.plan.progress import Progress
+from perfsweep.plan.store import Store
+from perfsweep.storage import digest, load, save
+from perfsweep.study.cache import code_stamp
+
+_FILES = ("report.html", "report.md", "summary.csv", "measurements.csv", "findings.json")
+
+
+@dataclass
+class Written:
+    #: Hashes all that the results were made from.
+    state: str
+    lines: list[str]
+    failed: bool
+
+
+def stored_plan(store: Store) -> Plan:
+    """The plan of the last `snakemake` call, whatever runs.yaml says by now."""
+    if not store.plan.exists():
+        remedy = "Run `snakemake --cores N` or `snakemake --profile slurm` in a study's folder first."
+        raise StoreError("no study has been started here", file=store.results, remedy=remedy)
+    return load(store.plan, Plan)
+
+
+def write_study_results(store: Store) -> Written:
+    # Imported here, since a call that has nothing to do must stay quick.
+    from perfsweep.report.results import write_results
+    from perfsweep.study.runs import gather_runs
+
+    with locked(store.cache / "locks" / "results"):
+        progress = Progress(stored_plan(store), store)
+        knowledge = Knowledge(store.study / "config")
+        state = _state(progress)
+        verdict = write_results(gather_runs(progress, knowledge), store.results, knowledge)
+        written = Written(state, verdict.lines, verdict.failed)
+        save(store.cache / "written.json", written)
+    return written
+
+
+def last_written(store: Store) -> Written | None:
+    with contextlib.suppress(StoreError):
+        return load(store.cache / "written.json", Written)
+    return None
+
+
+def current_results(progress: Progress) -> Written | None:
+    """None if writing them again could change anything."""
+    written = last_written(progress.store)
+    complete = all((progress.store.results / name).exists() for name in _FILES)
+    return written if written and complete and written.state == _state(progress) else None
+
+
+def _state(progress: Progress) -> str:
+    overrides = [path.read_bytes() for path in topic_files(progress.store.study / "config")]
+    return digest(
+        [progress.plan.variants, progress.plan.site, progress.fingerprint(), overrides, code_stamp()]
+    )

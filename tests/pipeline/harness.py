@@ -1,0 +1,132 @@
+"""A study in a temporary folder, driven through the real commands."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import pytest
+
+from perfsweep.bundle import BUNDLE
+
+needs_gfortran = pytest.mark.skipif(not shutil.which("gfortran"), reason="gfortran is not installed")
+
+#: Notes each start in $TALLY, which no hash holds, and then does what its test asks.
+TALLYING = '#!/bin/sh\necho "$*" >> "$TALLY"\n'
+SCRIPT_APPLICATION = """\
+applications:
+  app:
+    source: app
+    build: cp app.sh app
+    binary: app
+"""
+
+
+class Study:
+    def __init__(self, folder, env=None):
+        self.folder = Path(folder)
+        self.results = self.folder / "results"
+        self.tally = self.folder.parent / "tally"
+        # An empty config makes Slurm's clients fail at once, where none would make them search the network.
+        no_slurm = self.folder.parent / "no-slurm.conf"
+        for name in ("Snakefile", "slurm/config.yaml", "profiles/default/config.yaml"):
+            if not (self.folder / name).exists():
+                self.write(name, (BUNDLE / name).read_text())
+        no_slurm.touch()
+        self.env = os.environ | {
+            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+            "TALLY": str(self.tally),
+            "SLURM_CONF": str(no_slurm),
+            "COLUMNS": "400",
+        }
+        self.env |= env or {}
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text))
+        if text.startswith("#!"):
+            path.chmod(0o755)
+        return path
+
+    def configure(self, *parts):
+        self.write("config/runs.yaml", "".join(map(textwrap.dedent, parts)))
+
+    def edit(self, old, new, name="config/runs.yaml"):
+        path = self.folder / name
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+
+    def script(self, body="", name="app/app.sh"):
+        self.write(name, TALLYING + textwrap.dedent(body) + "\n")
+
+    def start(self, *command):
+        return subprocess.Popen(
+            command,
+            cwd=self.folder,
+            env=self.env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def run(self, *command, status=0):
+        """Returns both streams."""
+        process = self.start(*command)
+        output = process.communicate()[0]
+        assert process.returncode == status, output
+        assert "Traceback (most recent" not in output, output
+        return output
+
+    def snakemake(self, *arguments, status=0):
+        return self.run("snakemake", *(arguments or ("--cores", "2")), status=status)
+
+    def perfsweep(self, *arguments, status=0):
+        return self.run("perfsweep", *arguments, status=status)
+
+    def starts(self):
+        """The arguments of each start of the application since this was last asked."""
+        lines = self.tally.read_text().splitlines() if self.tally.exists() else []
+        self.tally.write_text("")
+        return lines
+
+    def rerun(self, status=0):
+        self.starts()
+        self.snakemake(status=status)
+        return self.starts()
+
+    def summary(self):
+        return self._table("summary.csv")
+
+    def row(self, **columns):
+        (row,) = (row for row in self.summary() if all(row[name] == value for name, value in columns.items()))
+        return row
+
+    def measurements(self):
+        return self._table("measurements.csv")
+
+    def findings(self):
+        return json.loads((self.results / "findings.json").read_text())["findings"]
+
+    def records(self, pattern):
+        """The stored records of the executions whose folders match, such as `time/repeat-*`."""
+        paths = sorted(self.results.glob(f"store/raw/*/*/{pattern}/record.json"))
+        return [json.loads(path.read_text()) for path in paths]
+
+    def _table(self, name):
+        with (self.results / name).open(newline="", encoding="utf-8-sig") as file:
+            return list(csv.DictReader(file))
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return value
