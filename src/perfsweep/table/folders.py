@@ -80,15 +80,17 @@ def _number_ranks(readings: list[Reading], root: Path) -> None:
     A rank is a number after the word `rank`, or one that runs from 0 through files otherwise alike.
     """
     unranked = [r for r in readings if r.records and all(record.rank is None for record in r.records)]
-    families: dict[tuple[str, str, str], dict[int, Reading]] = defaultdict(dict)
+    families: dict[tuple[object, ...], dict[int, Reading]] = defaultdict(dict)
     for reading in unranked:
         name = os.path.relpath(reading.source, root)
         if stated := _RANK.findall(name):
             _set_rank(reading, int(stated[-1]))
             continue
+        counters = frozenset(record.counter for record in reading.records if not record.metric)
         for number in re.finditer(r"\d{1,6}", name):
-            if not _NOT_RANK.search(name[: number.start()]):
-                families[reading.tool, name[: number.start()], name[number.end() :]][int(number[0])] = reading
+            before, after = name[: number.start()], name[number.end() :]
+            if not _NOT_RANK.search(before):
+                families[reading.tool, counters, before, after][int(number[0])] = reading
     for family in families.values():
         if len(family) > 1 and set(family) == set(range(len(family))):
             for rank, reading in family.items():
@@ -116,6 +118,8 @@ def _drop_repeated_forms(readings: list[Reading]) -> None:
             kept.append((totals, reading))
             for earlier in same:
                 _drop_known(reading, earlier, kind)
+                if kind == "kernel" and earlier.has_timeline:
+                    reading.has_timeline = False
 
 
 def _totals(reading: Reading, kind: Kind, labels: dict[str, str]) -> Totals:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
-from pathlib import PurePath
 from statistics import median
 from typing import TypeVar, get_args
 
@@ -13,11 +12,13 @@ from perfsweep.readers.logs import DEBUG_TOOLS
 from perfsweep.readers.records import Kind, Reading, Record
 from perfsweep.table.annotate import annotate
 from perfsweep.table.chips import DATA_SHEET, chip_of, data_sheet_ceilings
+from perfsweep.table.notices import list_warnings
 from perfsweep.table.passes import Regions, best_first
 from perfsweep.table.plausibility import Bounds
 from perfsweep.table.profile import Profile, Region
 from perfsweep.table.regions import Context, Joined, join_region
 from perfsweep.table.rules import rules_of
+from perfsweep.table.traces import keep_one_trace
 
 #: The tool named in the records of unprofiled repeats.
 TIMER = "perfsweep"
@@ -41,20 +42,16 @@ def build_profile(
     profiled = best_first(r for r in readings if r.tool not in (*DEBUG_TOOLS, TIMER))
     context = _context(profiled, profile, knowledge, wall_time)
     regions = Regions(profiled, context.rules)
+    profile.warnings += keep_one_trace(regions, context.rules)
     joined = {key: join_region(measured, context) for key, measured in regions.by_key.items()}
     profile.readings = annotate(readings, profiled, regions, joined, context.rules)
 
     kept = _focus(list(joined.values()), focus, profile.warnings)
     profile.regions = [one.region for one in kept if one.region.metrics]
-    _complete_program(profile, [r for r in readings if r.tool == TIMER], wall_time, list(joined.values()))
+    _complete_program(profile, [r for r in readings if r.tool == TIMER], wall_time)
     _time_sampled_regions(profile)
     profile.regions.sort(key=_longest_first)
-    profile.warnings += _reading_warnings(readings) + _region_warnings(kept)
-    if not context.traced and any("time" in kernel.metrics for kernel in profile.of_kind("kernel")):
-        profile.warnings.append(
-            "Kernel times come from a counter pass, which slows kernels and may see only some launches. "
-            "Add a trace for the real times."
-        )
+    profile.warnings += list_warnings(readings, kept, context.traced)
     return profile
 
 
@@ -108,7 +105,7 @@ def _context(
     cpu_peak = max((c.value for c in memory if c.device == "cpu" and c.origin != DATA_SHEET), default=0)
     return Context(
         rules_of(knowledge),
-        Bounds(chip, max([wall_time or 0.0, *lengths]) or None),
+        Bounds(chip, max(lengths, default=None), wall_time),
         gpu_constants=chip.constants | {"peak_memory_bandwidth": gpu_peak},
         cpu_constants={"peak_memory_bandwidth": cpu_peak},
         traced=traced,
@@ -128,9 +125,7 @@ def _focus(joined: list[Joined], focus: Sequence[str], warnings: list[str]) -> l
     return [one for one in joined if one.region.kind not in ("kernel", "region") or wanted(one.region)]
 
 
-def _complete_program(
-    profile: Profile, repeats: list[Reading], wall_time: float | None, joined: list[Joined]
-) -> None:
+def _complete_program(profile: Profile, repeats: list[Reading], wall_time: float | None) -> None:
     """Unprofiled repeats know the whole program best. Rates keep the time of their own pass."""
     program = profile.program
     samples = defaultdict(list)
@@ -142,10 +137,6 @@ def _complete_program(
     for metric, values in samples.items():
         program.metrics[metric], program.origins[metric] = median(values), f"{TIMER}: median of the repeats"
         program.workers.pop(metric, None)
-    if any(one.region.kind == "transfer" and "time" in one.rejected for one in joined):
-        for metric in ("transfer_time", "gpu_busy_time", "gpu_span"):
-            for table in (program.metrics, program.origins, program.workers):
-                table.pop(metric, None)
     if program.metrics and not profile.of_kind("program"):
         profile.regions.append(program)
 
@@ -164,23 +155,3 @@ def _time_sampled_regions(profile: Profile) -> None:
 
 def _longest_first(region: Region) -> tuple[int, float]:
     return get_args(Kind).index(region.kind), -region.metrics.get("time", 0.0)
-
-
-def _reading_warnings(readings: list[Reading]) -> list[str]:
-    """Ranks and passes repeat themselves, so each warning stands once, with its first file."""
-    sources: dict[str, str] = {}
-    for reading in readings:
-        for warning in reading.warnings:
-            sources.setdefault(warning, PurePath(reading.source).name or reading.tool)
-    return [f"{source}: {warning}" for warning, source in sources.items()]
-
-
-def _region_warnings(joined: list[Joined]) -> list[str]:
-    labels = defaultdict(list)
-    for one in joined:
-        for warning in one.warnings:
-            labels[warning].append(one.region.label or "The whole program")
-    return [
-        f"{', '.join(names[:3])}{f' and {len(names) - 3} more' if len(names) > 3 else ''}: {warning}."
-        for warning, names in labels.items()
-    ]

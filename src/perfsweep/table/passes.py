@@ -3,7 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 
 from perfsweep.readers.records import Kind, Reading, Record
 from perfsweep.table.kernels import label_kernels
@@ -30,6 +31,11 @@ class Pass:
     @property
     def reading(self) -> Reading:
         return self.readings[0]
+
+    @property
+    def file(self) -> str:
+        """For messages. Passes often differ only in their folder."""
+        return "/".join(PurePath(self.reading.source).parts[-2:])
 
     @property
     def counters(self) -> set[str]:
@@ -73,11 +79,16 @@ class Measured:
 
 
 def best_first(readings: Iterable[Reading]) -> list[Reading]:
-    """Traces before counter passes, then the one with most launches, then a timeline before its summary."""
+    """Traces before counter passes, and tracing tools before others.
 
-    def order(reading: Reading) -> tuple[bool, float, bool]:
+    Among one tool's files, that with the most launches leads, and a timeline comes before its summary.
+    """
+    readings = list(readings)
+    tracers = {reading.tool for reading in readings if reading.has_timeline}
+
+    def order(reading: Reading) -> tuple[bool, bool, float, bool]:
         launches = sum(r.value or 0 for r in reading.records if r.kind == "kernel" and r.metric == "calls")
-        return reading.counted, -launches, not reading.has_timeline
+        return reading.counted, reading.tool not in tracers, -launches, not reading.has_timeline
 
     return sorted(readings, key=order)
 
@@ -110,7 +121,8 @@ class Regions:
             # A file that holds several passes, as LIKWID's can, names each in `detail`.
             cells = sheets[key, record.detail if record.detail.startswith("group ") else ""]
             if name := self._name(record):
-                _place(cells.setdefault(name, []), record)
+                weighted = record if record.weighted is None else replace(record, value=record.weighted)
+                _place(cells.setdefault(name, []), weighted)
         for (key, _), cells in sheets.items():
             ranks = {record.rank for records in cells.values() for record in records}
             known = {rank for rank in ranks if rank is not None}

@@ -12,10 +12,23 @@ from perfsweep.table.workers import split
 
 #: Counters start a little before the kernel and stop a little after it, and clocks boost.
 MARGIN = 1.15
+#: How much longer than an unprofiled run a traced one may take.
+TRACING_COST = 2
 #: Matrix instructions count as flops and reach twice the vector peak.
 MATRIX_GAIN = 2
 #: Far beyond any processor: flop/s of one core, and bytes/s of one socket.
 CORE_FLOPS, SOCKET_BYTES = 1e12, 3e12
+
+#: A rate that is impossible may be so through its count, which goes with it.
+_TOTALS = {
+    "memory_bandwidth": ("memory_bytes", "memory_read_bytes", "memory_write_bytes"),
+    "flop_rate": ("flops", "flops_fp64", "flops_fp32"),
+}
+#: The time of copies, then what rests on the same timestamps.
+_COPY_TIMES = {
+    "transfer": ("time", "small_time", "argument_time", "transfer_bandwidth"),
+    "program": ("transfer_time", "gpu_busy_time", "gpu_span"),
+}
 
 
 class Doubt(NamedTuple):
@@ -26,8 +39,9 @@ class Doubt(NamedTuple):
 @dataclass(frozen=True)
 class Bounds:
     chip: Chip
-    #: The longest that any tool saw the program run.
-    run_time: float | None
+    #: The longest that any profiler saw the program run.
+    profiled_time: float | None
+    wall_time: float | None
 
 
 def doubts(region: Measured, values: Scope, bounds: Bounds, rules: Rules) -> Iterator[Doubt]:
@@ -38,9 +52,9 @@ def doubts(region: Measured, values: Scope, bounds: Bounds, rules: Rules) -> Ite
             yield Doubt((name,), f"{name} is negative")
         elif value.number > entry.get("most", value.number) * MARGIN > 0:
             yield Doubt((name,), f"{name} is {value.number:.3g}, and cannot be above {entry['most']:g}")
-    if region.kind == "transfer":
-        yield from _copy_doubts(numbers, bounds.run_time)
-    elif region.kind == "kernel":
+    if region.kind in _COPY_TIMES:
+        yield from _copy_doubts(numbers, _COPY_TIMES[region.kind], bounds)
+    if region.kind == "kernel":
         yield from _kernel_doubts(numbers, bounds.chip)
     elif not _on_gpu(region):
         yield from _cpu_doubts(numbers, region)
@@ -73,14 +87,16 @@ def _total(measured: Pass, keys: Iterable[str]) -> float:
 
 
 def _on_gpu(region: Measured) -> bool:
-    cells = (records for measured in region.passes for records in measured.cells.values())
-    return any(records[0].device is not None for records in cells)
+    """LIKWID counts marked regions on GPUs too."""
+    return any(one.cells[key][0].device is not None for one in region.passes for key in one.counters)
 
 
-def _copy_doubts(numbers: dict[str, float], run_time: float | None) -> Iterator[Doubt]:
-    if run_time and (time := numbers.get("time", 0)) > run_time * MARGIN:
+def _copy_doubts(numbers: dict[str, float], metrics: tuple[str, ...], bounds: Bounds) -> Iterator[Doubt]:
+    run_time = max(bounds.profiled_time or 0, bounds.wall_time or 0)
+    time = numbers.get(metrics[0], 0)
+    if run_time and time > run_time * (MARGIN if bounds.profiled_time else TRACING_COST):
         cause = f"the copies take {time:.3g} s in a run of {run_time:.3g} s, so their timestamps are wrong"
-        yield Doubt(("time", "small_time", "argument_time", "transfer_bandwidth"), cause)
+        yield Doubt(metrics, cause)
 
 
 def _kernel_doubts(numbers: dict[str, float], chip: Chip) -> Iterator[Doubt]:
@@ -101,13 +117,6 @@ def _cpu_doubts(numbers: dict[str, float], region: Measured) -> Iterator[Doubt]:
         workers = max(len(split(measured)) for measured in region.passes)
         yield from _above(numbers, "flop_rate", workers * CORE_FLOPS, "any CPU")
         yield from _above(numbers, "memory_bandwidth", workers * SOCKET_BYTES, "any CPU")
-
-
-#: A rate that is impossible may be so through its count, which goes with it.
-_TOTALS = {
-    "memory_bandwidth": ("memory_bytes", "memory_read_bytes", "memory_write_bytes"),
-    "flop_rate": ("flops", "flops_fp64", "flops_fp32"),
-}
 
 
 def _above(numbers: dict[str, float], rate: str, peak: float, hardware: str) -> Iterator[Doubt]:

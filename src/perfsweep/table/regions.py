@@ -1,8 +1,9 @@
 """From one region's passes to its metrics."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from perfsweep.table.derive import Scope, derive
 from perfsweep.table.passes import GPU_KINDS, Cells, Measured, Pass
@@ -39,6 +40,13 @@ class Joined:
     warnings: list[str] = field(default_factory=list)
 
 
+class _Launches(NamedTuple):
+    """What a pass saw of a kernel. 0 for what it does not tell."""
+
+    calls: float
+    time: float
+
+
 def join_region(measured: Measured, context: Context) -> Joined:
     uncounted = drop_uncounted(measured, context.rules)
     rejected: dict[str, str] = {}
@@ -50,6 +58,8 @@ def join_region(measured: Measured, context: Context) -> Joined:
     region.metrics = {name: value.number for name, value in values.items()}
     region.origins = {name: f"{value.tool}: {value.origin}" for name, value in values.items()}
     region.workers = _workers(measured, values, context, rejected)
+    if measured.kind in GPU_KINDS and len(gpus := region.workers.get("time", ())) > 1:
+        region.origins["time"] += f", mean of {len(gpus)} GPUs or ranks"
     joined = Joined(region, values, _clock(measured, context), rejected)
     joined.warnings = [f"{cause}; the value is not used" for cause in dict.fromkeys(rejected.values())]
     if uncounted:
@@ -68,22 +78,20 @@ def _clock(measured: Measured, context: Context) -> Pass | None:
     for metric in ("time", "calls"):
         if able := [one for one in passes if metric in one.cells]:
             if measured.kind == "kernel" and able[0].reading.counted:
-                return max(able, key=lambda one: _seen(one, context.rules)[0])
+                return max(able, key=lambda one: _seen(one, context.rules).calls)
             return able[0]
     return None
 
 
-def _seen(measured: Pass, rules: Rules) -> tuple[float, float]:
-    """The launches that a pass saw, and their time. 0 for what it does not tell."""
+def _seen(measured: Pass, rules: Rules) -> _Launches:
     cells: Cells = {name: measured.cells[name] for name in ("calls", "time") if name in measured.cells}
     scope = combine(replace(measured, cells=cells), rules)
-    calls, time = (scope[name].number if name in scope else 0.0 for name in ("calls", "time"))
-    return calls, time
+    return _Launches(*(scope[name].number if name in scope else 0.0 for name in ("calls", "time")))
 
 
 def _values(measured: Measured, context: Context, banned: Mapping[str, str]) -> Scope:
     rules, clock = context.rules, _clock(measured, context)
-    calls = _seen(clock, rules)[0] if clock and measured.kind == "kernel" else None
+    calls = _seen(clock, rules).calls if clock and measured.kind == "kernel" else None
     scopes = [combine(one, rules, calls) for one in measured.passes]
     settled: Scope = {}
     for one, scope in zip(measured.passes, scopes, strict=True):
@@ -118,30 +126,28 @@ def _workers(
     return dict(workers)
 
 
-def _launch_warnings(measured: Measured, clock: Pass | None, rules: Rules) -> list[str]:
+def _launch_warnings(measured: Measured, clock: Pass | None, rules: Rules) -> Iterator[str]:
+    counted = [(one, _seen(one, rules)) for one in measured.passes if one.reading.counted]
+    counted = [(one, seen) for one, seen in counted if seen.calls]
+    if not counted:
+        return
     if clock is None:
-        in_trace = not all(one.reading.counted for one in measured.passes)
-        timed = any("time" in one.cells for one in measured.passes)
-        return (
-            ["counted, but missing from the trace, so its time is unknown"] if timed and not in_trace else []
-        )
-    seen = [(one.reading, *_seen(one, rules)) for one in measured.passes if one.reading.counted]
-    seen = [(reading, calls, time) for reading, calls, time in seen if calls]
-    warnings = []
-    for reading, calls, _ in seen[1:]:
-        if reading.tool == seen[0][0].tool and calls != seen[0][1]:
-            warnings.append(
-                f"the passes differ, with {seen[0][1]:g} launches in {seen[0][0].source} and {calls:g} in "
-                f"{reading.source}; counts are joined as means per launch"
+        yield "counted, but missing from the trace, so its time is unknown"
+        return
+    first, usual = counted[0]
+    for one, seen in counted:
+        if one.reading.tool == first.reading.tool and seen.calls != usual.calls:
+            yield (
+                f"the passes differ, with {usual.calls:g} launches in {first.file} and {seen.calls:g} in "
+                f"{one.file}; counts are joined as means per launch"
             )
             break
-    all_calls, all_time = _seen(clock, rules)
-    for _, calls, time in seen:
-        if time and all_time and calls < all_calls:
-            short, long = sorted((time / calls, all_time / all_calls))
-            if long > max(short * UNLIKE_FACTOR, short + UNLIKE_SECONDS):
-                warnings.append(
-                    "the counted launches differ much from the others in time, so its totals are rough"
-                )
-                break
-    return warnings
+    if any(_are_unlike(seen, _seen(clock, rules)) for _, seen in counted):
+        yield "the counted launches differ much from the others in time, so its totals are rough"
+
+
+def _are_unlike(some: _Launches, every: _Launches) -> bool:
+    if not (some.time and every.time and some.calls < every.calls):
+        return False
+    short, long = sorted((some.time / some.calls, every.time / every.calls))
+    return long > max(short * UNLIKE_FACTOR, short + UNLIKE_SECONDS)

@@ -71,7 +71,14 @@ flops:
       - "{FP rate [MFLOP/s]} * time"
   # No operations in one precision says nothing about the other.
   formulas: [flops_fp64 + flops_fp32, flops_fp64 or None, flops_fp32 or None]
-flop_rate: {title: Flop rate, unit: flop/s, meaning: Operations in each second., rate_of: flops}
+flop_rate:
+  title: Flop rate
+  unit: flop/s
+  meaning: Operations in each second.
+  cpu:
+    counter: flops, or Intel Advisor's GFLOPS
+    formulas: ["{GFLOPS}"]
+  rate_of: flops
 
 memory_read_bytes:
   title: Bytes read from memory
@@ -183,7 +190,14 @@ memory_bandwidth:
   rate_of: memory_bytes
 l3_bandwidth: {title: L3 bandwidth, unit: bytes/s, meaning: L3 traffic in each second., rate_of: l3_bytes}
 l2_bandwidth: {title: L2 bandwidth, unit: bytes/s, meaning: L2 traffic in each second., rate_of: l2_bytes}
-l1_bandwidth: {title: L1 bandwidth, unit: bytes/s, meaning: L1 traffic in each second., rate_of: l1_bytes}
+l1_bandwidth:
+  title: L1 bandwidth
+  unit: bytes/s
+  meaning: L1 traffic in each second.
+  cpu:
+    counter: l1_bytes, or Intel Advisor's L1 GB/s
+    formulas: ["{L1 GB/s}"]
+  rate_of: l1_bytes
 arithmetic_intensity:
   title: Arithmetic intensity
   unit: flop/bytes
