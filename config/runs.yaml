@@ -20,7 +20,8 @@ experiments:
     application: shallow_water
     args: [--size, "{size}"]
     parameters:
-      size: [384]              # suits a laptop; a GPU needs 1536 or more to be filled
+      # This size suits a laptop. On a GPU use 1024 or more, or start-up and launches outweigh the work.
+      size: [320]
     setups: [cpu_serial, cpu_parallel, gpu_serial, gpu_parallel]
     repeats: 5
     profilers: auto            # what the site has; [] only times

@@ -84,10 +84,11 @@ contains
     end do
   end subroutine read_tiles
 
-  !> Four independent chains of multiply-adds in each thread.
-  subroutine chains_fp64(trips, a, b, sums)
+  !> Four independent chains of multiply-adds in each thread. With a third register in each, an H200
+  !> reaches 91% of its FP64 peak instead of 99%.
+  subroutine chains_fp64(trips, a, sums)
     integer, value :: trips
-    real(real64), value :: a, b
+    real(real64), value :: a
     real(real64), intent(inout) :: sums(most_threads)
     real(real64) :: w, x, y, z
     integer :: thread, trip
@@ -107,18 +108,18 @@ contains
       !$acc loop seq
 #endif
       do trip = 1, trips
-        w = (((w*a + b)*a + b)*a + b)*a + b
-        x = (((x*a + b)*a + b)*a + b)*a + b
-        y = (((y*a + b)*a + b)*a + b)*a + b
-        z = (((z*a + b)*a + b)*a + b)*a + b
+        w = (((w*a + a)*a + a)*a + a)*a + a
+        x = (((x*a + a)*a + a)*a + a)*a + a
+        y = (((y*a + a)*a + a)*a + a)*a + a
+        z = (((z*a + a)*a + a)*a + a)*a + a
       end do
       sums(thread) = w + x + y + z
     end do
   end subroutine chains_fp64
 
-  subroutine chains_fp32(trips, a, b, sums)
+  subroutine chains_fp32(trips, a, sums)
     integer, value :: trips
-    real(real32), value :: a, b
+    real(real32), value :: a
     real(real64), intent(inout) :: sums(most_threads)
     real(real32) :: w, x, y, z
     integer :: thread, trip
@@ -138,10 +139,10 @@ contains
       !$acc loop seq
 #endif
       do trip = 1, trips
-        w = (((w*a + b)*a + b)*a + b)*a + b
-        x = (((x*a + b)*a + b)*a + b)*a + b
-        y = (((y*a + b)*a + b)*a + b)*a + b
-        z = (((z*a + b)*a + b)*a + b)*a + b
+        w = (((w*a + a)*a + a)*a + a)*a + a
+        x = (((x*a + a)*a + a)*a + a)*a + a
+        y = (((y*a + a)*a + a)*a + a)*a + a
+        z = (((z*a + a)*a + a)*a + a)*a + a
       end do
       sums(thread) = w + x + y + z
     end do
@@ -200,6 +201,7 @@ program gpu_ceilings
   allocate (tiles(lanes*loads*tile_count), sums(most_threads), small(lanes), source=1.0_real64)
   call keep_on_device(size(tiles), tiles)
   call keep_on_device(size(sums), sums)
+  ! Without a small array on the device, gfortran's launches take four times as long.
   call keep_on_device(size(small), small)
 
   print '(a)', 'perfsweep ceilings'
@@ -207,9 +209,9 @@ program gpu_ceilings
   chain_flops = real(most_threads, real64)*chain_trips*flops_per_trip
   latency = best_seconds(idle)
   call report('fp64', chain_flops/(best_seconds(fp64) - latency), 'flop/s')
-  call expect(8.0_real64)
+  call expect(4.0_real64)
   call report('fp32', chain_flops/(best_seconds(fp32) - latency), 'flop/s')
-  call expect(8.0_real64)
+  call expect(4.0_real64)
   latency = min(latency, best_seconds(idle))
   call report('launch_latency', latency, 's')
   call report('memory', bandwidth(tile_count/groups, tile_count, groups, counts_sums=.true.), 'bytes/s')
@@ -225,7 +227,7 @@ contains
     character(32) :: text
     integer :: status
 
-    ! The MI250X's. Half of it also suits a GPU with more, since it is far beyond any L1.
+    ! The MI250X's. On a GPU with larger caches, some reads then hit L1 and the L2 roof comes out high.
     l2_bytes = 8*2**20
     if (command_argument_count() == 0) return
     call get_command_argument(1, text)
@@ -290,9 +292,9 @@ contains
     case (reading)
       call read_tiles(groups*lanes, trips, span, stride, tiles, sums)
     case (fp64)
-      call chains_fp64(chain_trips, 0.5_real64, 1.0_real64, sums)
+      call chains_fp64(chain_trips, 0.5_real64, sums)
     case (fp32)
-      call chains_fp32(chain_trips, 0.5_real32, 1.0_real32, sums)
+      call chains_fp32(chain_trips, 0.5_real32, sums)
     case (upload)
       call copy_to_device(copied_values, tiles)
     case (download)
