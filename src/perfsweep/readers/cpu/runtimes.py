@@ -12,7 +12,8 @@ Owner = Literal["program", "system", "openmp", "mpi", "gpu"]
 _LIBRARIES: dict[Owner, str] = {
     "gpu": r"lib(?:cuda|cudart|amdhip64|hsa-runtime64|gomp-plugin|omptarget|accdevice|acccuda|crayacc|ze_)",
     "openmp": r"lib(?:gomp|omp|iomp5|nvomp|craymp|pgmp)[-.\d]",
-    "mpi": r"lib(?:mpi|open-(?:pal|rte)|pmi|fabric|uc[pstmc][._]|psm|hcoll|cxi|xpmem|ibverbs|mlx5|mca_)|mca_",
+    "mpi": r"lib(?:mpi|open-(?:pal|rte)|pmi|fabric|uc[pstmc][._]|psm|hcoll|cxi|xpmem|ibverbs|mlx5|event)"
+    r"|(?:lib)?mca_",
     "system": r"\[(?:kernel|vdso)|vmlinux|(?:lib(?:c|pthread|rt)|ld)[-.]",
 }
 #: For runtimes that were linked statically.

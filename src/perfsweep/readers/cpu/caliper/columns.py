@@ -24,7 +24,7 @@ _EXCLUSIVE = (
 )
 #: Exclusive in some versions and recipes, inclusive in others.
 _EITHER = (r"Avg time/rank",)
-_CALLS = (r"(?:sum#)*region\.count|Calls|Visits|Calls/rank \(avg\)|Count(?: \(max\))?",)
+_CALLS = (r"(?:sum#)*(?:region|rc)\.count|Calls|Visits|Calls/rank \(avg\)|Count(?: \(max\))?",)
 _GPU_TIME = (
     r"(?:sum#|scale#)*(?:cupti|rocm)\.activity\.duration|time \(gpu\)|(?:Avg )?GPU [Tt]ime(?: \(E\))?",
 )
@@ -35,6 +35,8 @@ _ROLES = {
     "either": _EITHER,
     "calls": _CALLS,
     "gpu": _GPU_TIME,
+    "work": (r"Time \(work\)(?: \(total\))?",),
+    "barrier": (r"Time \(barrier\)(?: \(total\))?",),
 }
 _BOOKKEEPING = re.compile(
     r"aggregate\.slot|^timeseries\.|^time\.offset|timestamp|starttime|iteration#|^Node order"
@@ -45,7 +47,7 @@ _STATISTIC = re.compile(
 
 
 def find_roles(columns: Iterable[str]) -> dict[str, str]:
-    """The column for each of inclusive, exclusive, either, calls and gpu that has one."""
+    """The best column for each role that has one."""
     names = list(columns)
     found = {
         role: next((name for pattern in patterns for name in names if re.fullmatch(pattern, name)), None)

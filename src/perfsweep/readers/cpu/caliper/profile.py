@@ -19,7 +19,13 @@ from perfsweep.readers.units import to_base
 
 #: Printed values are rounded, so a parent can fall this far short of its children.
 _ROUNDING = 1e-3
-_METRICS = {"inclusive": "time", "exclusive": "self_time", "calls": "calls"}
+_METRICS = {
+    "inclusive": "time",
+    "exclusive": "self_time",
+    "calls": "calls",
+    "work": "useful_time",
+    "barrier": "openmp_wait_time",
+}
 
 
 class Place(NamedTuple):
@@ -95,7 +101,7 @@ def _record(place: Place, column: str, value: float, unit: str, metric: str) -> 
     record = Record(kind, " > ".join(place.path), column, *to_base(value, unit), metric)
     record.rank, record.thread, record.detail = place.rank, place.thread, place.kernel
     record.aggregate = "sum" if adds_up(column) or metric else "mean"
-    if place.kernel:
+    if place.kernel and (not place.path or _includes_children(column)):
         record.kind, record.region, record.detail = "kernel", place.kernel, record.region
     return record
 
@@ -159,13 +165,15 @@ def _subtree_sums(exclusive: _Values) -> _Values:
     return sums
 
 
+def _includes_children(column: str) -> bool:
+    """Whether a kernel's value stands under every enclosing region, as in the text reports."""
+    return "GPU" in column and "(E)" not in column
+
+
 def _kernel_times(values: _Values, column: str, unit: str) -> Iterator[Record]:
-    """Reports repeat a kernel under every enclosing region, so there only the outermost rows count."""
-    kernels = {place: value for place, value in values.items() if place.kernel}
-    repeated = "GPU" in column and "(E)" not in column
     totals: _Values = defaultdict(float)
-    for place, value in kernels.items():
-        if not repeated or len(place.path) <= 1:
+    for place, value in values.items():
+        if place.kernel and (len(place.path) <= 1 or not _includes_children(column)):
             totals[place._replace(path=())] += value
     yield from (
         _record(place, f"{column} in all regions", value, unit, "time") for place, value in totals.items()

@@ -13,10 +13,12 @@ from perfsweep.readers.records import Reader, Reading
 from perfsweep.readers.text import ended_lines
 
 _HEADER = re.compile(
-    r"^(Path|Function) +(?=[^\n]{0,400}(?:time/rank|Time \(|[a-zU] [Tt]ime|Time %|time\.duration))",
+    r"^(?:Path +(?=[^\n]{0,400}(?:[Tt]ime|duration))|Function +(?=[^\n]{0,400}Time \((?:min|s)\)))",
     re.MULTILINE,
 )
 _NUMBER = re.compile(r"(?<!\S)(?:-?\d+(?:[.,]\d+)?(?:e[-+]\d+)?|-?nan|inf)(?!\S)")
+#: Caliper prints six decimals, which tells its rows from the program's own lines.
+_TIME = re.compile(r"\d[.,]\d{6}(?!\S)")
 _TEXT_COLUMNS = re.compile(r"^\w+ +(?:Kernel +)?")
 _KERNEL = re.compile(r"(?<= )Kernel(?= )")
 #: The heading of a column without any value, which would otherwise run into the next heading.
@@ -61,9 +63,10 @@ def _reports(path: Path) -> list[list[_Line]]:
 
 
 def _columns(header: str, first: int, lines: list[_Line]) -> dict[int, str]:
-    """Each heading by the position at which its numbers end: under its last letter, or in the blanks after."""
+    """Each heading by where its numbers end: under its last letter, or in the blanks after it."""
     ends: set[int] = set()
-    for line in [line for _, line in lines if line.endswith("\n")] or [line for _, line in lines]:
+    whole = [line for _, line in lines if line.endswith("\n")] or [line for _, line in lines]
+    for line in [line for line in whole if _TIME.search(line)] or whole:
         found = {number.end() for number in _NUMBER.finditer(line, first)}
         if not _is_other_output(line, first) and not any(header[end : end + 1].strip() for end in found):
             ends |= found
@@ -95,6 +98,8 @@ def _rows(path: Path, header: str, lines: list[_Line]) -> Iterator[Row]:
         if _is_other_output(line, first):
             continue
         if _NUMBER.sub("", line[first:]).strip() or not all(cell.end() in columns for cell in cells):
+            if line.endswith("\n") and not _TIME.search(line):
+                continue
             remedy = "Use the report as Caliper wrote it, with its spaces and to its end."
             raise FormatError(
                 "the row does not line up with the header", file=path, line=number, remedy=remedy

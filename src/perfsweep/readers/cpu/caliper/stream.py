@@ -26,6 +26,10 @@ def _read(path: Path) -> Reading:
     units: dict[str, str] = {}
     reading = build_reading(path, _rows(path, stream, units), units)
     reading.provenance = {name: str(stream.globals[name]) for name in _PROVENANCE if name in stream.globals}
+    timed = [record for record in reading.records if record.metric == "time"]
+    pooled = all(record.rank is None and not record.counter.startswith("avg#") for record in timed)
+    if pooled and stream.globals.get("mpi.world.size", "1") != "1" and "mpi.rank" not in stream.globals:
+        reading.warnings.append("The profile does not tell its ranks apart, so its times are sums over them.")
     return reading
 
 

@@ -117,7 +117,13 @@ def _time_records(tree: Tree, clock: str) -> Iterator[Record]:
     workers = tree.workers or {Worker(): tree.totals[clock]}
     name = clock.partition(":Sum")[0]
     exclusive = {worker: _exclusive(tree, values, clock) for worker, values in workers.items()}
-    yield from sample_records(f"{name} exclusive", "s", exclusive)
+    # The runtimes' service threads would pass for idle workers.
+    working = {
+        worker: routines
+        for worker, routines in exclusive.items()
+        if not worker.thread or any(routine.owner in ("program", "openmp") for routine in routines)
+    }
+    yield from sample_records(f"{name} exclusive", "s", working)
     for (rank, thread), values in tree.workers.items():
         for frame, value in [(tree.frames[0], values.get(0, 0.0)), *_inclusive(tree, values)]:
             # Entry points such as <program root>, and the runtimes' routines, only pass time on.

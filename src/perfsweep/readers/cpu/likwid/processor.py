@@ -21,13 +21,13 @@ _ARCHITECTURES = {
     "A64FX": "arm64fx",
     "Thunder X2": "arm8_tx2",
 }
-_FIELD = re.compile(r'"?([A-Z][A-Za-z0-9./() ]{1,40}):"?[\s,;]+(.*)')
+_FIELD = re.compile(r"([A-Z][A-Za-z0-9./() ]{1,40}):[\s,;]+(.*)")
 
 
 def split_field(line: str) -> tuple[str, str] | None:
     """A `Name: value` line, plain or as CSV."""
-    found = _FIELD.fullmatch(line)
-    return (found[1], found[2].rstrip(",; \t").strip('" ')) if found else None
+    found = _FIELD.fullmatch(line.replace('"', ""))
+    return (found[1], found[2].rstrip(",; \t")) if found else None
 
 
 def named_processor(fields: Mapping[str, str]) -> Cpu | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from perfsweep.errors import FormatError
 from perfsweep.readers.delimited import split_cells, unpadded
+from perfsweep.readers.numbers import is_missing, is_number
 from perfsweep.readers.text import ended_lines
 
 #: A table's header, with its delimiter. The columns are threads, GPUs, ranks or statistics.
@@ -132,7 +133,10 @@ class _Scanner:
         drawn = table.delimiter == "|"
         cells = _cells(line, table.delimiter)
         keys = 2 if table.title == "Event" else 1
-        if len(cells) == keys + len(table.columns) and (not drawn or line[0] == line[-1] == "|"):
+        belongs = line.startswith("|") and line.endswith("|") if drawn else self._is_unfinished(table)
+        # Past its announced length, or without one, a CSV table goes on while its rows look right.
+        belongs = belongs or (not drawn and ": " not in line and all(map(_is_value, cells[keys:])))
+        if belongs and len(cells) == keys + len(table.columns):
             table.rows.append(Row(number, cells[0], cells[1] if keys == 2 else "", cells[keys:]))
         elif line.startswith("|") if drawn else len(cells) > 1 and self._is_unfinished(table):
             cause = f"the row has {len(cells)} cells where the header has {keys + len(table.columns)}"
@@ -153,6 +157,10 @@ class _Scanner:
     def _damaged(self, cause: str, line: int) -> FormatError:
         remedy = "Copy the file again. If several processes wrote into it, part them with `-o out_%r.csv`."
         return FormatError(cause, file=self.path, line=line, remedy=remedy)
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_missing(cell)
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfsweep.errors import FormatError
-from perfsweep.readers.cpu.perf.threads import Samples, Task, routine_at
+from perfsweep.readers.cpu.perf.threads import Samples, Task
 from perfsweep.readers.cpu.runtimes import owner_of
 from perfsweep.readers.numbers import Numbers
 from perfsweep.readers.records import Reading
@@ -64,8 +64,8 @@ def _add(samples: Samples, row: dict[str, str], period: float) -> None:
     library = row.get("Shared Object", "")
     symbol = re.sub(r"^\[.\] ", "", row.get("Symbol", ""))
     command = thread[2] if thread else row.get("Command", "")
-    routine = routine_at(symbol, library, owner_of(symbol, library))
-    samples.add(Task(None, int(thread[1]) if thread else None), command, routine, period)
+    task = Task(None, int(thread[1]) if thread else None)
+    samples.add(task, command, (symbol, library), owner_of(symbol, library), period)
 
 
 def _sections(path: Path, warnings: list[str]) -> list[_Section]:

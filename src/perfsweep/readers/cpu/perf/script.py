@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from perfsweep.errors import FormatError
-from perfsweep.readers.cpu.perf.threads import Samples, Task, routine_at
+from perfsweep.readers.cpu.perf.threads import Frame, Samples, Task
 from perfsweep.readers.cpu.runtimes import Owner, is_yielding, owner_of, runtime_name
 from perfsweep.readers.records import Reader, Reading
 from perfsweep.readers.text import ended_lines
@@ -18,9 +18,6 @@ _SAMPLE = re.compile(
 _ADDRESS = re.compile(r"\s*[0-9a-f]+ ")
 _OFFSET = re.compile(r"\+0x[0-9a-f]+$")
 _LOST = re.compile(r"PERF_RECORD_LOST|lost \d+ chunks|Processed \d+ samples and lost")
-
-#: A symbol and its library.
-Frame = tuple[str, str]
 
 
 def _recognises(path: Path, head: str) -> bool:
@@ -41,7 +38,7 @@ def _read(path: Path) -> Reading:
         latest[task] = owner = _owner(frames, latest.get(task, "program"))
         if (event := sample["event"]) not in events:
             events[event] = Samples(event)
-        events[event].add(task, sample["command"], routine_at(*frames[0], owner), float(sample["period"]))
+        events[event].add(task, sample["command"], frames[0], owner, float(sample["period"]))
     for samples in events.values():
         samples.add_to(reading)
     return reading

@@ -37,20 +37,32 @@ def _read(path: Path) -> Reading:
     numbers = Numbers(path, [text for count in measured for text in (count.value, count.share)], assume=".")
     runs = [_totals(run, numbers) for run in _runs(measured)]
     _add_runs(reading, runs)
-    counted = {count.event for count in measured}
-    for reason in ("<not supported>", "<not counted>"):
-        events = dict.fromkeys(c.event for c in counts if c.value == reason and c.event not in counted)
-        if events:
-            reading.warnings.append(
-                f"Not measured, as perf reports them {reason[1:-1]}: {', '.join(events)}."
-            )
+    _note_uncounted(reading, counts)
     add_report(path, reading)
     if not reading.records:
-        cause = " ".join(["perf counted nothing.", *reading.warnings])
+        events = ", ".join(dict.fromkeys(count.event for count in counts))
+        cause = f"perf could not count {events}" if events else "perf's output holds no counts"
         raise FormatError(
             cause, file=path, remedy="Check the events with `perf list`, and that the program ran."
         )
     return reading
+
+
+def _note_uncounted(reading: Reading, counts: list[Count]) -> None:
+    """An event that the processor lacks casts no doubt on the others. One that got no counter does."""
+    if lacking := dict.fromkeys(count.event for count in counts if count.value == "<not supported>"):
+        reading.provenance["perf events not supported"] = ", ".join(lacking)
+    # An idle interval, or a kind of core on which the program never ran, is reported as not counted too.
+    counted = {(count.event, count.place) for count in counts if not count.value.startswith("<")}
+    missed = dict.fromkeys(
+        f"{count.event} on {count.place}" if count.place else count.event
+        for count in counts
+        if count.value == "<not counted>"
+        and (count.event, count.place) not in counted
+        and not count.event.startswith(("duration_time", "cpu_atom/"))
+    )
+    if missed:
+        reading.warnings.append(f"Not counted, and so not measured: {', '.join(list(missed)[:20])}.")
 
 
 def _runs(counts: list[Count]) -> list[list[Count]]:

@@ -1,7 +1,8 @@
 """Turns perf's samples into records, with threads and ranks numbered from 0 instead of by system id."""
 
+import functools
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import NamedTuple
 
 from perfsweep.readers.cpu.runtimes import Owner
@@ -10,7 +11,13 @@ from perfsweep.readers.records import Reading, Record
 
 #: A thread with less than this share of the busiest thread's samples may be a helper.
 _HELPER_SHARE = 0.05
+_LAUNCHER = re.compile(
+    r"mpi(?:run|exec).*|orte(?:d|run)|prte(?:d|run)?|hydra.*|srun|(?:ba|da)?sh|perf(?:-exec)?"
+)
 _NAMELESS = re.compile(r"|\[unknown\]|(?:0x)?[0-9a-f]{8,}|0x[0-9a-f]+")
+
+#: A symbol and its library.
+Frame = tuple[str, str]
 
 
 class Task(NamedTuple):
@@ -28,10 +35,14 @@ class Samples:
         self.is_clock = bool(re.search(r"(?:cpu|task)-clock", event))
         self.periods: dict[Task, dict[Routine, float]] = defaultdict(lambda: defaultdict(float))
         self.commands: dict[Task, str] = {}
+        #: The threads seen in the executable itself or in OpenMP.
+        self.computing: set[Task] = set()
 
-    def add(self, task: Task, command: str, routine: Routine, period: float) -> None:
-        self.periods[task][routine] += period
+    def add(self, task: Task, command: str, frame: Frame, owner: Owner, period: float) -> None:
+        self.periods[task][_routine(*frame, owner)] += period
         self.commands[task] = command
+        if owner == "openmp" or (owner == "program" and ".so" not in frame[1] and frame[1][:1] != "["):
+            self.computing.add(task)
 
     def add_to(self, reading: Reading) -> None:
         scale, unit = (1e9, "s") if self.is_clock else (1.0, "count")
@@ -51,17 +62,21 @@ class Samples:
 
     def _workers(self) -> list[Task]:
         """Without launchers and the runtimes' service threads, which would pass for idle workers."""
-        totals = Counter({task: sum(periods.values()) for task, periods in self.periods.items()})
-        busiest, most = totals.most_common(1)[0]
+        totals = {task: sum(periods.values()) for task, periods in self.periods.items()}
+        busiest = max(totals, key=lambda task: (not _LAUNCHER.fullmatch(self.commands[task]), totals[task]))
 
         def works(task: Task) -> bool:
-            computes = any(routine.owner in ("program", "openmp") for routine in self.periods[task])
-            return self.commands[task] == self.commands[busiest] and computes
+            if self.commands[task] == self.commands[busiest] and task in self.computing:
+                return True
+            if _LAUNCHER.fullmatch(self.commands[task]) or totals[task] < _HELPER_SHARE * totals[busiest]:
+                return False
+            return any(routine.owner == "program" for routine in self.periods[task])
 
-        return [task for task, total in totals.items() if total >= _HELPER_SHARE * most or works(task)]
+        return [task for task in totals if task == busiest or works(task)]
 
 
-def routine_at(symbol: str, library: str, owner: Owner) -> Routine:
+@functools.lru_cache(maxsize=2**14)
+def _routine(symbol: str, library: str, owner: Owner) -> Routine:
     """Addresses without a symbol are pooled under their library's name."""
     if _NAMELESS.fullmatch(symbol):
         symbol = f"[{library.rpartition('/')[2].strip('[]') or 'unknown'}]"
