@@ -35,23 +35,30 @@ def outcomes(rng, noise, variants, slowdown=1.0):
     return [change.outcome for change in compare_pairs(pairs)]
 
 
+def false_alarms(rng, noise, variants, studies):
+    return (
+        sum(set(outcomes(rng, noise, variants)) != {"no measurable difference"} for _ in range(studies))
+        / studies
+    )
+
+
+def catches(rng, noise, variants, studies):
+    return sum(outcomes(rng, noise, variants, 1.1)[0] == "slower" for _ in range(studies)) / studies
+
+
 @pytest.mark.parametrize("noise", NOISES)
 @pytest.mark.parametrize(("variants", "studies"), [(1, 2000), (20, 300)])
 def test_identical_code_is_called_different_in_at_most_5_percent_of_studies(noise, variants, studies):
-    rng = random.Random(1)
-    alarms = sum(set(outcomes(rng, noise, variants)) != {"no measurable difference"} for _ in range(studies))
-    assert alarms / studies <= 0.05
+    assert false_alarms(random.Random(1), noise, variants, studies) <= 0.05
 
 
 @pytest.mark.parametrize("noise", NOISES)
 def test_a_10_percent_slowdown_is_caught_at_least_95_percent_of_the_time(noise):
-    rng = random.Random(2)
-    assert sum(outcomes(rng, noise, 1, 1.1) == ["slower"] for _ in range(1000)) >= 950
+    assert catches(random.Random(2), noise, 1, 1000) >= 0.95
 
 
 def test_a_10_percent_slowdown_is_caught_among_20_variants():
-    rng = random.Random(3)
-    assert sum(outcomes(rng, "lognormal", 20, 1.1)[0] == "slower" for _ in range(400)) >= 380
+    assert catches(random.Random(3), "lognormal", 20, 400) >= 0.95
 
 
 @pytest.mark.parametrize("noise", ["lognormal", "exponential"])
@@ -63,3 +70,18 @@ def test_the_best_of_20_identical_variants_is_rarely_called_a_winner(noise):
         (group,) = rank_groups(score_runs(runs, []))
         winners += not answer(group).headline.startswith("No measurable difference")
     assert winners / 200 <= 0.05
+
+
+def print_rates(studies=5000):
+    """The table in docs/report.md."""
+    for noise in NOISES:
+        rng = random.Random(0)
+        rates = [
+            *(false_alarms(rng, noise, variants, studies) for variants in (1, 20)),
+            *(catches(rng, noise, variants, studies) for variants in (1, 20)),
+        ]
+        print(f"| {noise} | {' | '.join(f'{rate:.1%}' for rate in rates)} |")
+
+
+if __name__ == "__main__":
+    print_rates()

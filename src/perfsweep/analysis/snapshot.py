@@ -10,7 +10,7 @@ from perfsweep.analysis.run import Run
 from perfsweep.hardware import Ceiling
 
 #: Provenance that differs between any two measurements.
-INCIDENTAL = {"date", "load", "job"}
+INCIDENTAL = {"date", "load", "job", "BUILD"}
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def _result(material: Material) -> list[Block]:
         count = wording.counted(len(material.valid), "run")
         return [
             Paragraph(
-                [Span(f"Profiles of {count}.", style="strong"), " Without timed repeats, nothing is ranked."]
+                [Span(f"{count} imported.", style="strong"), " Without timed repeats, nothing is ranked."]
             )
         ]
     blocks: list[Block] = []
