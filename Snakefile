@@ -1,4 +1,4 @@
-"""Builds, times, profiles and diagnoses the experiments in config/runs.yaml."""
+# Builds, times, profiles and diagnoses the experiments in config/runs.yaml.
 
 from perfsweep.study.call import Call
 

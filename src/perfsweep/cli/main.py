@@ -23,7 +23,7 @@ COMMANDS = {
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *ignored: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *ignored: object) -> None:
         from importlib.metadata import version
 
         print(f"perfsweep {version('perfsweep')}")

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from perfsweep.config.site import Slurm
 from perfsweep.config.study import Study
+from perfsweep.errors import StoreError
+from perfsweep.execute.locks import is_locked
 from perfsweep.plan.model import Plan
 from perfsweep.plan.store import Store
 from perfsweep.storage import load
@@ -29,3 +31,8 @@ def uses_slurm(arguments: argparse.Namespace, study: Study) -> bool:
     store = Store(study.folder)
     last = load(store.plan, Plan) if store.plan.exists() else None
     return last.slurm if last and last.site == study.site.name else study.site.slurm != Slurm()
+
+
+def refuse_while_running(store: Store) -> None:
+    if any(map(is_locked, store.lock("call").parent.glob("*"))):
+        raise StoreError("the study is running", file=store.results, remedy="Wait for it, or stop it.")

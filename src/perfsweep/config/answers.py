@@ -50,7 +50,7 @@ def declared_work(application: Layer, names: Iterable[str]) -> dict[str, dict[st
     """A name in a formula may be written as a placeholder too."""
     work = application.child("work")
     regions = {name: work.child("regions", name) for name in work.child("regions").values}
-    declared = {
+    declared: dict[str, dict[str, str]] = {
         region: {key: _formula(layer, key, list(names)) for key in ("flops", "bytes") if key in layer.values}
         for region, layer in ({"": work} | regions).items()
     }

@@ -52,7 +52,7 @@ class Settings:
         return steps
 
     def run_env(self, values: Mapping[str, str]) -> dict[str, str]:
-        env = {}
+        env: dict[str, str] = {}
         for layer in [*self.site_layers, *self.layers, self.experiment]:
             refuse_debug_variables(layer)
             env |= {name: fill(text, values) for name, text in layer.values.get("env", {}).items()}

@@ -67,7 +67,7 @@ def attempt_in(folder: Path, name: str, kind: type[R]) -> Iterator[Attempt[R]]:
 
 
 def record_loss(job: Job, store: Store, since: Path) -> None:
-    """Speaks for a job that failed without a word, such as one cancelled in the queue. `since` dates the job."""
+    """Speaks for a job that failed without a word, as when cancelled in the queue. `since` dates it."""
     if job.kind == "survey":
         return
     folder = store.study / job.folder

@@ -36,7 +36,7 @@ def _loaded_sections(path: Path, attempt: Path) -> str:
     place = os.fsencode(f"{attempt.parent.name}/{attempt.name}")
     try:
         with path.open("rb") as file:
-            for section in ELFFile(file).iter_sections():  # type: ignore[no-untyped-call]
+            for section in ELFFile(file).iter_sections():
                 if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section.name != ".note.gnu.build-id":
                     content.update(f"{section.name} {section.data_size}".encode())
                     if section["sh_type"] != "SHT_NOBITS":

@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from perfsweep.execute.attempts import attempt_in, stop_on_signals
+from perfsweep.execute.attempts import attempt_in
 from perfsweep.execute.locks import locked
 from perfsweep.execute.runner import STDERR, STDOUT, Options, Runner
 from perfsweep.execute.timing import time_variant
-from perfsweep.plan.detect import detect_cpu, detect_hardware
+from perfsweep.plan.detect import detect_cpu, detect_hardware, gpu_cache_bytes
 from perfsweep.plan.model import Build, Job, Planned, Task
 from perfsweep.plan.pending import SLOWDOWN
 from perfsweep.plan.progress import is_settled, missing_repeats
@@ -33,16 +33,15 @@ if TYPE_CHECKING:
 
 
 def run_job(job: Job, store: Store, read_kernels: "KernelReader") -> None:
-    stop_on_signals()
     folder = store.study / job.folder
     if job.kind == "survey":
         save(folder, detect_hardware(os.environ))
         return
     with contextlib.ExitStack() as stack:
         # Jobs of a killed Snakemake may still be running.
-        stack.enter_context(locked(store.cache / "locks" / job.id))
+        stack.enter_context(locked(store.lock(job.id)))
         if not job.allocation:
-            stack.enter_context(locked(store.cache / "locks" / "machine", shared=job.kind == "build"))
+            stack.enter_context(locked(store.lock("machine"), shared=job.kind == "build"))
         if job.build and job.kind == "build":
             _build(job.build, folder, store)
         elif job.build and job.planned and job.kind == "ceilings":
@@ -108,14 +107,19 @@ def _ceilings(job: Job, build: Build, planned: Planned, store: Store) -> None:
     if is_settled(read_attempts(folder, Execution), required=False):
         return
     built = _build(build, folder / "builds", store)
-    caches = detect_cpu().cache_bytes
-    planned.variant.args = (
-        [] if planned.variant.gpu else [str(caches.get(name, 0)) for name in ("l1", "l2", "l3")]
-    )
     with attempt_in(folder, OUTCOME, Execution) as attempt:
         record = attempt.record
         if built.ok:
-            Runner(job, planned, built, store).run(attempt, Options())
+            runner = Runner(job, planned, built, store)
+            runner.command += map(str, _cache_sizes(runner))
+            runner.run(attempt, Options())
             record.outputs = {0: [STDOUT]}
         if not attempt.ok:
             record.status, record.reason = "not_measured", record.reason or built.record.reason
+
+
+def _cache_sizes(runner: Runner) -> list[int]:
+    if gpu := runner.hardware.gpu:
+        return [size] if (size := gpu_cache_bytes(gpu.vendor, runner.env)) else []
+    caches = detect_cpu().cache_bytes
+    return [caches.get(level, 0) for level in ("l1", "l2", "l3")]

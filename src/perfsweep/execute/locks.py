@@ -10,6 +10,15 @@ from pathlib import Path
 from perfsweep.errors import StoreError
 
 
+def is_locked(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            os.lockf(file.fileno(), os.F_TEST, 0)
+    except OSError as error:
+        return isinstance(error, BlockingIOError | PermissionError) and error.filename is None
+    return False
+
+
 @contextlib.contextmanager
 def locked(path: Path, shared: bool = False, wait: bool = True) -> Iterator[bool]:
     """Gives False if another process holds it and `wait` is off.

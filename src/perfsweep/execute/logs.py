@@ -6,7 +6,8 @@ from collections import deque
 from pathlib import Path
 
 _ERROR = re.compile(
-    r"(?i)\b(?:fatal )?error\b[: ]|undefined reference|not found|No such file|No rule to make|-[SF]-\d+|\*\*\*"
+    r"(?i)\b(?:fatal )?error\b[: ]|undefined reference|not found|No such file"
+    r"|No rule to make|-[SF]-\d+|\*\*\*"
 )
 _REMARK = re.compile(r"\b(?:missed|optimized|note|remark): ")
 

@@ -47,7 +47,7 @@ def run_process(
     watch: re.Pattern[str] | None = None,
     lifeline: bool = False,
 ) -> Ending:
-    """`logs` takes stdout and stderr, or both in one. With `lifeline`, stdin closes only if this process dies."""
+    """`logs` takes stdout and stderr, or both in one. With `lifeline`, stdin closes if we die."""
     # Orphans, daemons included, then become our children instead of init's, so that we can find them.
     ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with contextlib.ExitStack() as stack:

@@ -74,7 +74,8 @@ class Profiling:
             read_attempts(self.runner.folder.with_name(self.task.trace), Execution) if self.task.trace else {}
         )
         queue = self._passes(self._kernels(traces.get("trace")))
-        failures, tried = [], set()
+        failures = []
+        tried: set[str] = set()
         while queue := [passes for passes in queue if _name(passes) not in tried]:
             name = _name(queue[0])
             attempt = done.get(name) or self._run_pass(name, queue[0])

@@ -78,7 +78,8 @@ class Runner:
     def run(self, attempt: Attempt[Execution], options: Options) -> Ending:
         folder, record, variant = attempt.folder, attempt.record, self.variant
         launcher = self.planned.launch.launcher
-        record.hardware, record.lineage = self.hardware, self.planned.lineage
+        record.hardware = self.hardware
+        record.lineage, record.context = self.planned.lineage, self.planned.context
         record.provenance |= self._provenance(options)
         copies = stage(self.planned.inputs, folder / "run", self.store, self.build.folder)
         (folder / "launch.json").write_text(json.dumps(self._launch(options)))
@@ -184,7 +185,11 @@ class Runner:
             "host": os.uname().nodename,
             "system": f"{os.uname().sysname} {os.uname().release}",
             "load": f"{os.getloadavg()[0]:.2f}",
-            "slurm_job": os.environ.get("SLURM_JOB_ID", ""),
+            "job": os.environ.get("SLURM_JOB_ID", ""),
             "commit": self.build.record.provenance.get("commit", ""),
         }
-        return {name: value.encode(errors="replace").decode() for name, value in facts.items() if value}
+        # With the build's folder in it, no two commands would ever compare as equal.
+        build = str(self.build.folder.absolute())
+        texts = {name: value.replace(build, "$BUILD") for name, value in facts.items() if value}
+        texts["BUILD"] = os.path.relpath(build, self.store.study)
+        return {name: text.encode(errors="replace").decode() for name, text in texts.items()}

@@ -25,8 +25,9 @@ _LAUNCHES = (
     r"Launching kernel",
 )
 _NO_LAUNCH = (
-    "It ran without launching a GPU kernel, as far as {witness} shows. Check that the GPU is visible, and that the "
-    "build uses $FFLAGS and `offload` names the program's directives. `gpu_evidence` can name other proof."
+    "It ran without launching a GPU kernel, as far as {witness} shows. Check that the GPU is visible, "
+    "that the build uses $FFLAGS, and that `offload` names the program's directives. "
+    "`gpu_evidence` can name other proof."
 )
 
 

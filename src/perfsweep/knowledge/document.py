@@ -120,7 +120,8 @@ def _compose(path: Path) -> yaml.Node | None:
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > limits.CONFIG_DEPTH:
                 cause = f"nests deeper than the limit of {limits.CONFIG_DEPTH} levels"
-                raise ConfigError(cause, file=path, line=event.start_mark.line + 1, remedy="Flatten it.")
+                line = event.start_mark.line + 1 if event.start_mark else 1
+                raise ConfigError(cause, file=path, line=line, remedy="Flatten it.")
         node: yaml.Node | None = yaml.compose(text, Loader=_LOADER)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark

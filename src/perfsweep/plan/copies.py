@@ -47,9 +47,10 @@ class Copies:
         return self._add(source_tree(path, self.store.study, [], self.hashes))
 
     def steps(self, steps: Iterable[Step]) -> list[str]:
+        """A script counts by its content, not by its path."""
+        study = self.store.study
         return [
-            f"{step.action} {self.hashes.of(self.store.study / step.name) if step.action == 'source' else step.name}"
-            for step in steps
+            f"{s.action} {self.hashes.of(study / s.name) if s.action == 'source' else s.name}" for s in steps
         ]
 
     def write(self, keys: Iterable[str]) -> None:

@@ -1,5 +1,7 @@
 """Describes the machine on which this process runs."""
 
+import contextlib
+import ctypes
 import os
 import re
 import subprocess
@@ -11,6 +13,7 @@ from perfsweep.hardware import Cpu, Gpu, Hardware
 _CPUS = Path("/sys/devices/system/cpu")
 VISIBLE_GPUS = {"nvidia": "CUDA_VISIBLE_DEVICES", "amd": "ROCR_VISIBLE_DEVICES", "intel": "ZE_AFFINITY_MASK"}
 _INTEL = {0x55: "skylakeX", 0x6A: "ICX", 0x6C: "ICX", 0x8F: "SPR", 0xCF: "EMR", 0xAD: "GNR"}
+_CUDA_L2_SIZE = 38
 _ARM = {"0xd4f": "nvidia_grace", "0x001": "arm64fx"}
 
 
@@ -104,6 +107,19 @@ def _amd(env: Mapping[str, str]) -> Gpu | None:
     units = gpus[0].get("Compute Unit", "")
     model, architecture = gpus[0].get("Marketing Name", ""), gpus[0]["Name"]
     return Gpu("amd", model, architecture, len(gpus), compute_units=int(units) if units.isdigit() else None)
+
+
+def gpu_cache_bytes(vendor: str, env: Mapping[str, str]) -> int:
+    """The size of the first GPU's L2 cache, or 0."""
+    if vendor == "amd":
+        match = re.search(r"(?s)Name: +gfx.*?L2: +(\d+)\S* KB", output_of(["rocminfo"], env))
+        return int(match[1]) * 1024 if match else 0
+    size = ctypes.c_int(0)
+    with contextlib.suppress(OSError):
+        driver = ctypes.CDLL("libcuda.so.1")
+        if not driver.cuInit(0):
+            driver.cuDeviceGetAttribute(ctypes.byref(size), _CUDA_L2_SIZE, 0)
+    return size.value
 
 
 def output_of(command: Sequence[str], env: Mapping[str, str], timeout: float = 60) -> str:

@@ -8,6 +8,8 @@ from perfsweep.hardware import Gpu
 from perfsweep.plan.machine import Machine
 from perfsweep.plan.toolchain import Toolchain
 
+#: What our own Fortran programs are built with, to choose their directives.
+OFFLOAD_DEFINES = {"openacc": "-DUSE_OPENACC", "openmp": "-DUSE_OPENMP_TARGET", "": ""}
 _MODELS = {"openacc": "OpenACC", "openmp": "OpenMP target"}
 _VENDORS = {"nvidia": "NVIDIA", "amd": "AMD", "intel": "Intel"}
 
@@ -25,7 +27,8 @@ def refusal(compiler: dict[str, Any], variant: Variant, gpu: Gpu) -> str:
         return ""
     others = [model for model, vendors in compiler.get("offload", {}).items() if gpu.vendor in vendors]
     remedy = f"Use `offload: {others[0]}`, or another compiler." if others else "Use another compiler."
-    return f"{variant.compiler} cannot offload {_MODELS[variant.offload]} to {_VENDORS[gpu.vendor]} GPUs. {remedy}"
+    model, vendor = _MODELS[variant.offload], _VENDORS[gpu.vendor]
+    return f"{variant.compiler} cannot offload {model} to {vendor} GPUs. {remedy}"
 
 
 def build_variables(

@@ -25,7 +25,7 @@ def plan_launch(variant: Variant, site: Site, machine: Machine, tools: Toolchain
     elif mpi:
         # A site's options are for its own launcher, which may not be the one used outside Slurm.
         options = options if machine.slurm or site.mpi.launcher != "srun" else []
-        launch.launcher = _mpirun(variant, machine, launch, options)
+        launch.launcher = _mpirun(variant, site, machine, launch, options)
     return launch
 
 
@@ -38,14 +38,14 @@ def plan_allocation(variant: Variant, site: Site, machine: Machine, launch: Laun
     gpus = min(per_node, installed) if variant.gpu else 0
     if masked or (variant.gpu and not site.binding.gpu_per_rank and slurm.exclusive):
         gpus = installed
-    cpus = _cpus(variant, machine, launch)
+    cpus = _cpus(variant, site, machine, launch)
     if slurm.cores_per_gpu and (variant.gpu or not slurm.cpu_partition):
         # Such sites hand out cores and GPUs only together.
         gpus = min(installed, max(gpus, math.ceil(cpus * per_node / slurm.cores_per_gpu)))
         cpus = max(cpus, min(cores, gpus * slurm.cores_per_gpu) // per_node)
     allocation = _request(site, machine, variant.gpu, gpus)
     allocation.nodes, allocation.tasks = launch.nodes, variant.ranks
-    allocation.cpus_per_task = None if masked else cpus
+    allocation.cpus_per_task = None if masked and not slurm.cores_per_gpu else cpus
     own = [f"--ntasks-per-node={per_node}", "--threads-per-core=1", *(["--exclusive"] * slurm.exclusive)]
     allocation.options[:0] = own
     return allocation
@@ -87,8 +87,12 @@ def _ranks_per_node(variant: Variant, machine: Machine) -> int:
     return math.ceil(variant.ranks / math.ceil(variant.ranks / most))
 
 
-def _cpus(variant: Variant, machine: Machine, launch: Launch) -> int:
-    return max(1, min(variant.threads, machine.nodes(variant.gpu).cores // launch.ranks_per_node))
+def _cpus(variant: Variant, site: Site, machine: Machine, launch: Launch) -> int:
+    """For each rank. One that drives a GPU gets that GPU's share of the node, which keeps it near the GPU."""
+    share = site.slurm.cores_per_gpu if variant.gpu and machine.slurm else None
+    return max(
+        1, min(max(variant.threads, share or 1), machine.nodes(variant.gpu).cores // launch.ranks_per_node)
+    )
 
 
 def _masks(variant: Variant, site: Site, launch: Launch) -> list[list[int]]:
@@ -106,7 +110,7 @@ def _numbers(ranges: str) -> list[int]:
 def _srun(variant: Variant, site: Site, machine: Machine, launch: Launch) -> list[str]:
     """Nothing is left to srun's defaults: they depend on variables that may not reach the job."""
     if not (masks := _masks(variant, site, launch)):
-        binding = [f"--cpus-per-task={_cpus(variant, machine, launch)}", "--cpu-bind=cores"]
+        binding = [f"--cpus-per-task={_cpus(variant, site, machine, launch)}", "--cpu-bind=cores"]
     elif variant.threads == 1:
         binding = ["--cpu-bind=map_cpu:" + ",".join(str(mask[0]) for mask in masks)]
     else:
@@ -122,12 +126,13 @@ def _srun(variant: Variant, site: Site, machine: Machine, launch: Launch) -> lis
     ]
 
 
-def _mpirun(variant: Variant, machine: Machine, launch: Launch, options: list[str]) -> list[str]:
+def _mpirun(variant: Variant, site: Site, machine: Machine, launch: Launch, options: list[str]) -> list[str]:
+    cpus = _cpus(variant, site, machine, launch)
     fits = launch.ranks_per_node * variant.threads <= machine.nodes(variant.gpu).cores
     if launch.mpi == "mpich":
-        own = ["-ppn", str(launch.ranks_per_node), "-bind-to", f"core:{variant.threads}" if fits else "none"]
+        own = ["-ppn", str(launch.ranks_per_node), "-bind-to", f"core:{cpus}" if fits else "none"]
     elif fits:
-        own = ["--map-by", f"ppr:{launch.ranks_per_node}:node:PE={variant.threads}", "--bind-to", "core"]
+        own = ["--map-by", f"ppr:{launch.ranks_per_node}:node:PE={cpus}", "--bind-to", "core"]
     else:
         own = ["--oversubscribe", "--bind-to", "none"]
     if any(re.match(r"--?(map-by|bind-to)", option) for option in options):

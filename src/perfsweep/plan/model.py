@@ -91,6 +91,8 @@ class Planned:
     situation: str = ""
     #: Hashes what makes it the same variant from one build to the next.
     lineage: str = ""
+    #: Hashes the part of the situation that is not in the config: the machine and the user's shell.
+    context: str = ""
     launch: Launch = field(default_factory=Launch)
     allocation: Allocation | None = None
     #: Tuning variables from the user's shell.

@@ -13,7 +13,7 @@ from perfsweep.config.variant import Recipe, Variant
 from perfsweep.errors import ConfigError
 from perfsweep.plan import keys
 from perfsweep.plan.copies import Copies
-from perfsweep.plan.flags import build_variables, offload_entry, refusal
+from perfsweep.plan.flags import OFFLOAD_DEFINES, build_variables, offload_entry, refusal
 from perfsweep.plan.launch import BUILD_CORES, plan_allocation, plan_launch, small_allocation
 from perfsweep.plan.machine import Machine
 from perfsweep.plan.model import Build, Ceilings, Plan, Planned, Staged, Task
@@ -27,9 +27,9 @@ _CEILINGS_TIMEOUT = 300.0
 
 
 class Planner:
-    def __init__(self, study: Study, machine: Machine) -> None:
+    def __init__(self, study: Study, machine: Machine, store: Store) -> None:
         self.study, self.site, self.machine = study, study.site, machine
-        self.copies = Copies(Store(study.folder))
+        self.copies = Copies(store)
         self.toolchains = Toolchains(study.folder, study.knowledge.topic("compilers"))
         self.inherited = tuning_variables(os.environ)
         self.offered = profiler_names(study.site_layer, PROFILERS)
@@ -44,9 +44,15 @@ class Planner:
             compiler=lambda steps: self.toolchains.after(steps).default_compiler(),
             profilers=PROFILERS,
         )
-        self.plan.variants = [self._variant(variant) for variant in expand(self.study, defaults)]
+        return self.make_for(expand(self.study, defaults))
+
+    def make_for(self, variants: list[Variant]) -> Plan:
+        self.plan.variants = [self._variant(variant) for variant in variants]
         self._add_ceilings()
         return self.plan
+
+    def context(self, gpu: bool) -> str:
+        return keys.key(machine=self.machine.nodes(gpu).identity, env=self.inherited)
 
     def tools(self, variant: Variant) -> Toolchain:
         return self.toolchains.after(variant.steps, variant.env.get("PATH", ""))
@@ -64,7 +70,7 @@ class Planner:
         planned.inputs = [Staged(item, self.copies.input(item, variant)) for item in variant.inputs]
         identity = self.machine.nodes(variant.gpu).identity
         planned.situation = keys.situation_key(planned, self.copies.steps(variant.steps), self.site, identity)
-        planned.lineage = keys.lineage_key(variant)
+        planned.lineage, planned.context = keys.lineage_key(variant), self.context(variant.gpu)
 
         build = self._add_build(variant)
         names, planned.absent = choose_profilers(variant, self.offered, self.machine.hardware, tools)
@@ -83,7 +89,7 @@ class Planner:
         launch = plan_launch(variant, self.site, self.machine, self.tools(variant))
         nodes = self.machine.nodes(variant.gpu)
         if nodes.count and launch.nodes > nodes.count:
-            cause = f"{variant.id} needs {launch.nodes} nodes, and partition '{nodes.partition}' has {nodes.count}"
+            cause = f"{variant.id} needs {launch.nodes} nodes, and '{nodes.partition}' has {nodes.count}"
             experiment = self.study.root.child("experiments", variant.experiment)
             raise experiment.error(("ranks",), cause, "Use fewer ranks or threads, or set `ranks_per_node`.")
         allocation = plan_allocation(variant, self.site, self.machine, launch)
@@ -149,14 +155,14 @@ class Planner:
 
     def _ceilings(self, like: Variant, cores: int) -> str:
         device = "gpu" if like.gpu else "cpu"
-        # A roof belongs to the GPU, and gfortran's OpenMP target loops reach a fifth of what its OpenACC ones do.
+        # A roof belongs to the GPU, and gfortran's OpenMP target loops reach a fifth of its OpenACC ones.
         openacc = dataclasses.replace(like, offload="openacc")
         if like.gpu and offload_entry(
             self.toolchains.entries[like.compiler], openacc, self.machine.hardware.gpu
         ):
             like = openacc
-        define = {"openacc": "-DUSE_OPENACC ", "openmp": "-DUSE_OPENMP_TARGET ", "": ""}[like.offload]
-        recipe = Recipe("", "ceilings", f'"$FC" $OFFLOAD_FFLAGS {define}{device}.F90 -o ceilings $LDFLAGS')
+        define = OFFLOAD_DEFINES[like.offload]
+        recipe = Recipe("", "ceilings", f'"$FC" $OFFLOAD_FFLAGS {define} {device}.F90 -o ceilings $LDFLAGS')
         env = self.site.env | self.site.setups.get(device, {}).get("env", {})
         variant = Variant(f"{device} ceilings", "", "ceilings", device, dataclasses.replace(recipe, env=env))
         variant.compiler, variant.gpu, variant.offload, variant.steps = (

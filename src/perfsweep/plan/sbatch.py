@@ -39,7 +39,7 @@ def resources(job: Job) -> dict[str, int | str]:
         # Otherwise the plugin multiplies the tasks by the GPUs.
         "tasks_per_gpu": 0,
         "cpus_per_task": allocation.cpus_per_task or -1,
-        # Without this key the job runs inside an srun that blocks our own. The value must be empty for one task.
+        # Without this key the job runs inside an srun that blocks ours. It must be empty for one task.
         "mpi": "srun" if allocation.tasks > 1 else "",
         "mem_mb": allocation.memory_mb,
         **{name: value for name, value in optional.items() if value},

@@ -32,8 +32,8 @@ _MODULE_ERROR = re.compile(
     r"Unable to locate a modulefile|Lmod has detected the following error|(?m:^\S*ERROR:)"
 )
 _FIND_MODULE = """\
-type module >/dev/null 2>&1 || for init in "${MODULESHOME:-}/init/bash" /etc/profile.d/{z00_lmod,lmod,modules}.sh \\
-    /usr/share/{lmod/lmod,modules,Modules}/init/bash; do
+type module >/dev/null 2>&1 || for init in "${MODULESHOME:-}/init/bash" \\
+    /etc/profile.d/{z00_lmod,lmod,modules}.sh /usr/share/{lmod/lmod,modules,Modules}/init/bash; do
   [ -r "$init" ] && . "$init" && type module && break
 done >/dev/null 2>&1"""
 _MARK = "perfsweep-step-"

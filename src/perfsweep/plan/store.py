@@ -74,7 +74,9 @@ class Execution:
     #: Each rank's files for the readers, and files for the vendor's viewer. Relative to the attempt's folder.
     outputs: dict[int, list[str]] = field(default_factory=dict)
     native_files: list[str] = field(default_factory=list)
+    #: As in the plan.
     lineage: str = ""
+    context: str = ""
     provenance: dict[str, str] = field(default_factory=dict)
 
 
@@ -92,9 +94,9 @@ class Attempt(Generic[R]):
 
 
 class Store:
-    def __init__(self, study: Path) -> None:
+    def __init__(self, study: Path, results: Path | None = None) -> None:
         self.study = study
-        self.results = study / "results"
+        self.results = results or study / "results"
         self.root = self.results / "store"
         self.cache = self.results / "cache"
         self.plan = self.root / "plan.json"
@@ -110,6 +112,9 @@ class Store:
 
     def ceilings(self, key: str) -> Path:
         return self.root / "ceilings" / key
+
+    def lock(self, name: str) -> Path:
+        return self.cache / "locks" / name
 
     def survey(self, key: str) -> Path:
         return self.root / "machines" / f"{key}.json"

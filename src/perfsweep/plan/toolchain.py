@@ -53,7 +53,11 @@ class Toolchain:
     def default_compiler(self) -> str:
         """Where a vendor's compiler is at hand, gfortran is usually there only because the system has it."""
         names = sorted(self.entries, key=lambda name: (name == "flang", name == "gfortran"))
-        return next((name for name in names if self.compiler(name).version), "gfortran")
+        versions = ((name, self.compiler(name).version) for name in names)
+        # Under another programming environment, Cray's ftn is only a wrapper.
+        return next(
+            (n for n, version in versions if version and (n != "ftn" or "Cray" in version)), "gfortran"
+        )
 
     def mpi_implementation(self) -> str:
         return "mpich" if re.search("HYDRA|Intel", self.ask("mpirun", "--version")) else "openmpi"

@@ -72,7 +72,8 @@ def source_tree(source: Path, study: Path, patterns: Sequence[str], hashes: File
         )
 
     root = source.resolve()
-    found, size = [], 0
+    found: list[tuple[str, Path, str]] = []
+    size = 0
     for name, path, link in _walk(root, "", root, (root,), skips):
         found.append((name, path, link))
         size += 0 if link else path.stat().st_size
@@ -80,7 +81,7 @@ def source_tree(source: Path, study: Path, patterns: Sequence[str], hashes: File
             cause = f"holds more than {limits.SOURCE_FILES:,} files or {limits.SOURCE_BYTES // 2**30} GiB"
             remedy = f"Leave out data and build folders with `exclude`; the limit was passed at '{name}'."
             raise ConfigError(cause, file=source, remedy=remedy)
-    return Tree([_entry(*item, hashes) for item in found])
+    return Tree([_entry(name, path, link, hashes) for name, path, link in found])
 
 
 def single_tree(path: Path, name: str, hashes: FileHashes) -> Tree:
@@ -89,7 +90,7 @@ def single_tree(path: Path, name: str, hashes: FileHashes) -> Tree:
     if not (real.is_dir() or real.is_file()):
         raise ConfigError("is neither a file nor a folder", file=path, remedy="Name a regular file.")
     below = _walk(real, f"{name}/", real, (real,), lambda *_: False) if real.is_dir() else ()
-    return Tree([_entry(*item, hashes) for item in ((name, real, ""), *below)])
+    return Tree([_entry(own, origin, link, hashes) for own, origin, link in [(name, real, ""), *below]])
 
 
 def text_tree(name: str, data: bytes) -> Tree:
@@ -99,7 +100,7 @@ def text_tree(name: str, data: bytes) -> Tree:
 def _walk(
     folder: Path, prefix: str, root: Path, above: tuple[Path, ...], skips: Callable[[Path, str, bool], bool]
 ) -> Iterator[tuple[str, Path, str]]:
-    """Names, real paths and link targets. A link that leaves the tree is followed, or a build could write there."""
+    """Names, real paths and link targets. Links out of the tree are followed, or builds would write there."""
     try:
         children = sorted(folder.iterdir())
     except OSError as error:

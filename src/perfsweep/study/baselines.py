@@ -26,7 +26,7 @@ class Measured:
 
 
 def compare_with_baselines(everything: list[Measured]) -> None:
-    """A group's baseline is its first cpu_serial that ran; failing that, another experiment's for that problem."""
+    """A group's baseline is its first good cpu_serial. Without one, another experiment's serves."""
     serial = [one for one in everything if one.variant.setup == _BASELINE_SETUP and one.run.status == "ok"]
     by_group = {one.variant.group: one for one in reversed(serial)}
     by_problem = {one.problem: one for one in reversed(serial)}
@@ -56,7 +56,7 @@ def compare_with_baselines(everything: list[Measured]) -> None:
 
 
 def _counterpart(one: Measured, candidates: list[Measured]) -> Measured | None:
-    """Same setup and workers. Of those, the one that differs least, since the difference is the experiment."""
+    """Of those with the same setup and workers, the one that differs least."""
 
     def differences(other: Measured) -> int:
         ours, theirs = one.variant, other.variant

@@ -111,15 +111,13 @@ class Call:
     @functools.cached_property
     def _slurm(self) -> bool:
         # A dry run replaces the executor, so the profile also says so in its `config`.
-        return (
-            self.workflow.non_local_exec if self._real else self.workflow.config.get("scheduler") == "slurm"
-        )
+        if self._real:
+            return bool(self.workflow.non_local_exec)
+        return bool(self.workflow.config.get("scheduler") == "slurm")
 
     @functools.cached_property
     def _machine(self) -> Machine:
-        if self._real and not self._held.enter_context(
-            locked(self.store.cache / "locks" / "call", wait=False)
-        ):
+        if self._real and not self._held.enter_context(locked(self.store.lock("call"), wait=False)):
             remedy = "Wait for it or stop it. `perfsweep status` shows how it stands."
             raise StoreError("another snakemake is running this study", remedy=remedy)
         if self._real and self._slurm:

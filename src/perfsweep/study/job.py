@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from perfsweep.errors import PerfsweepError
+from perfsweep.execute.attempts import stop_on_signals
 from perfsweep.execute.jobs import run_job
 from perfsweep.plan.model import Job
 from perfsweep.plan.store import Store
@@ -26,8 +27,9 @@ def exiting_on_error() -> Iterator[None]:
 
 def do_job(marker: str) -> None:
     """The job is written down beside its marker, which only tells Snakemake that it is over."""
+    stop_on_signals()
     with exiting_on_error():
-        run_job(load(Path(marker).with_suffix(".json"), Job), Store(Path.cwd()), _traced_kernels)
+        run_job(load(Path(marker).with_suffix(".json"), Job), Store(Path.cwd()), traced_kernels)
     Path(marker).touch()
 
 
@@ -38,7 +40,7 @@ def write_report() -> None:
         write_study_results(Store(Path.cwd()))
 
 
-def _traced_kernels(paths: list[Path]) -> "list[TracedKernel]":
+def traced_kernels(paths: list[Path]) -> "list[TracedKernel]":
     from perfsweep.errors import UnknownFormatError
     from perfsweep.profilers.interface import TracedKernel
     from perfsweep.readers.registry import read_path

@@ -10,6 +10,7 @@ from perfsweep.plan.cluster import ask_slurm
 from perfsweep.plan.detect import output_of
 from perfsweep.plan.machine import Machine, cluster_machine, this_machine
 from perfsweep.plan.planner import Planner
+from perfsweep.plan.store import Store
 
 
 def find_machine(study: Study, slurm: bool, submitting: bool = False) -> Machine:
@@ -35,7 +36,7 @@ def make_plan(study: Study, machine: Machine) -> Planner:
     # A mistake in an override would otherwise show only in the report, after all the measuring.
     for name in topic_names() if topic_files(study.folder / "config") else []:
         study.knowledge.topic(name)
-    planner = Planner(study, machine)
+    planner = Planner(study, machine, Store(study.folder))
     planner.make()
     return planner
 

@@ -11,9 +11,10 @@ from perfsweep.plan.model import Planned, Task
 from perfsweep.plan.progress import Progress
 from perfsweep.plan.store import OUTCOME, Attempt, BuildRecord, Execution
 from perfsweep.readers.ceilings import read_ceilings
+from perfsweep.readers.labels import fill_labels
 from perfsweep.readers.logs import read_runtime_log
 from perfsweep.readers.records import Reading
-from perfsweep.readers.registry import fill_labels, read_path
+from perfsweep.readers.registry import read_path
 from perfsweep.readers.remarks import read_remarks
 from perfsweep.study.cache import cached, code_stamp, in_results
 from perfsweep.study.timings import log_of

@@ -36,7 +36,7 @@ def write_study_results(store: Store) -> Written:
     from perfsweep.report.results import write_results
     from perfsweep.study.runs import gather_runs
 
-    with locked(store.cache / "locks" / "results"):
+    with locked(store.lock("results")):
         progress = Progress(stored_plan(store), store)
         knowledge = Knowledge(store.study / "config")
         state = _state(progress)

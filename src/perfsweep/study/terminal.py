@@ -1,20 +1,20 @@
 """What a Snakemake call prints."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterable
 
 #: Remarks of Snakemake and its Slurm plugin that are true but say nothing here.
-_NOISE = re.compile(
-    r"No job memory information|Select jobs to execute|Execute \d+ jobs?\b|Updating checkpoint dep|Using shell:"
-    r"|Provided (resources|cores|remote nodes)|Rules claiming more threads|Assuming unrestricted shared"
-    r"|DAG of jobs will be updated|Building DAG|Using workflow specific|Job stats:|Finished jobid|No SLURM account given|Unable to guess SLURM|No account was given"
+_NOISE = (
+    *("Using workflow specific", "Using profile", "Using shell:", "Assuming unrestricted", "Building DAG"),
+    *("Provided ", "Rules claiming more threads", "Job stats:", "Select jobs to execute", "Execute "),
+    *("Finished jobid", "Updating checkpoint", "DAG of jobs will be updated", "No job memory information"),
+    *("No SLURM account given", "Unable to guess SLURM", "No account was given"),
 )
 
 
 def quieten_snakemake() -> None:
-    logging.getLogger("snakemake.logging").addFilter(lambda record: not _NOISE.match(str(record.msg)))
+    logging.getLogger("snakemake.logging").addFilter(lambda record: not str(record.msg).startswith(_NOISE))
 
 
 def say(lines: Iterable[str]) -> None:

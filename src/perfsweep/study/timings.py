@@ -67,7 +67,7 @@ def add_times(run: Run, repeats: Repeats) -> None:
     if len({record.hardware.cpu and record.hardware.cpu.model for record in records}) > 1:
         run.warnings.append("Its repeats ran on different processors. Set a `constraint` in the site.")
     run.provenance |= last.provenance | run.provenance
-    run.provenance["measured"] = records[0].started[:19] + "Z"
+    run.provenance["date"] = records[0].started[:19] + "Z"
     run.provenance["binding"] = "; ".join(
         f"rank {place.rank}: {place.host} CPUs {cpu_ranges(place.cpus)}"
         + f" GPUs {place.gpus}" * bool(place.gpus)

@@ -1,0 +1,50 @@
+"""perfsweep doctor"""
+
+import argparse
+from collections.abc import Iterator
+
+from rich.console import Console
+from rich.text import Text
+
+from perfsweep.cli.options import add_scheduler, add_study, uses_slurm
+from perfsweep.config.study import load_study
+from perfsweep.doctor.checks import Checked
+from perfsweep.doctor.scheduler import check_slurm
+from perfsweep.doctor.trials import check_setups
+from perfsweep.plan.planner import Planner
+from perfsweep.study.planning import find_machine, make_plan
+
+_STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study(parser)
+    add_scheduler(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    study = load_study(arguments.study)
+    planner = make_plan(study, find_machine(study, uses_slurm(arguments, study)))
+    console, seen = Console(soft_wrap=True), []
+    for checked in _checks(planner):
+        if checked not in seen:
+            seen.append(checked)
+            level = (f"{checked.level:8}", _STYLES[checked.level])
+            console.print(Text.assemble(level, (checked.subject, "bold"), f": {checked.text}"))
+    problems = sum(checked.level == "problem" for checked in seen)
+    print(f"\n{problems} problem(s) to fix first." if problems else "\nReady to run.")
+    return int(problems > 0)
+
+
+def _checks(planner: Planner) -> Iterator[Checked]:
+    plan = planner.plan
+    where = "through Slurm" if plan.slurm else "on this machine"
+    yield Checked("ok", "config", f"{len(plan.variants)} variants for site {plan.site}, {where}.")
+    if not planner.site.verified:
+        yield Checked("note", "site", "Its file has not been run on that machine. Check its modules first.")
+    for planned in plan.variants:
+        if planned.variant.skipped:
+            yield Checked("note", planned.variant.setup, f"Skipped. {planned.variant.skipped}")
+    if plan.slurm:
+        yield from check_slurm(planner)
+    yield from check_setups(planner)

@@ -1,0 +1,90 @@
+"""perfsweep plan"""
+
+import argparse
+import shlex
+from collections.abc import Iterator
+
+from perfsweep.cli.options import add_scheduler, add_study, uses_slurm
+from perfsweep.config.study import Study, load_study
+from perfsweep.errors import ConfigError
+from perfsweep.plan.model import Job, Planned, Task
+from perfsweep.plan.pending import build_jobs, measurement_jobs
+from perfsweep.plan.progress import Progress
+from perfsweep.plan.requests import profiled_ranks, request_for
+from perfsweep.plan.sbatch import node_hours, sbatch_arguments
+from perfsweep.plan.shell import describe
+from perfsweep.plan.store import Store
+from perfsweep.profilers.registry import PROFILERS
+from perfsweep.study.planning import find_machine, make_plan
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study(parser)
+    add_scheduler(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    study = load_study(arguments.study)
+    machine = find_machine(study, uses_slurm(arguments, study))
+    plan = make_plan(study, machine).plan
+    progress = Progress(plan, Store(study.folder))
+    print(f"Site {plan.site}, {'through Slurm' if plan.slurm else 'on this machine'}.")
+    if machine.needs_survey and any(planned.variant.gpu and planned.tasks for planned in plan.variants):
+        print("A short job will first look at a GPU node. Until then the GPU flags below are a guess.")
+    for planned in plan.variants:
+        if planned.variant.skipped:
+            print(f"skipped  {planned.variant.id}: {planned.variant.skipped}")
+        elif done := [task.tool for task in planned.tasks if progress.is_done(planned, task)]:
+            print(f"done     {planned.variant.id}: {', '.join(done)}")
+
+    jobs = [*build_jobs(progress), *measurement_jobs(progress, foresee=True)]
+    for job in jobs:
+        print(f"\n{job.title}\n  why: {job.reason}")
+        for line in _commands(job, study):
+            print(f"  {line}")
+    charged = [job for job in jobs if job.allocation or not plan.slurm]
+    if jobs:
+        hours = sum(map(node_hours, charged))
+        print(
+            f"\n{len(jobs)} jobs would run: at most {hours:.1f} node-hours, if each ran into its time limit."
+        )
+    else:
+        print("\nNothing would run.")
+    return 0
+
+
+def _commands(job: Job, study: Study) -> Iterator[str]:
+    if job.allocation:
+        yield shlex.join(["sbatch", *sbatch_arguments(job)])
+    steps = job.planned.variant.steps if job.planned else job.build.steps if job.build else []
+    yield from map(describe, steps)
+    if job.build and job.build.command and job.kind in ("build", "ceilings"):
+        yield f"export {_assignments(job.build.variables | job.build.env)}"
+        yield from job.build.command.splitlines()
+    if job.planned and job.task and job.build:
+        variant = job.planned.variant
+        program = [*variant.wrapper, f"{job.built or 'BUILD'}/source/{job.build.binary}", *variant.args]
+        env = {"OMP_NUM_THREADS": str(variant.threads)} | variant.env | job.task.env
+        try:
+            passes = (
+                _passes(job, job.planned, job.task, program, study)
+                if job.kind == "profile"
+                else [(program, {})]
+            )
+        except ConfigError as error:
+            passes = []
+            yield f"# Its commands depend on the node: {error}"
+        for command, own in passes:
+            yield f"{_assignments(env | own)} {shlex.join([*job.planned.launch.launcher, *command])}"
+
+
+def _passes(
+    job: Job, planned: Planned, task: Task, program: list[str], study: Study
+) -> list[tuple[list[str], dict[str, str]]]:
+    rank = profiled_ranks(planned.variant)[0]
+    request = request_for(planned, task, program, rank, job.hardware, study.knowledge)
+    return [(one.command, one.environment) for one in PROFILERS[task.tool].passes(request)]
+
+
+def _assignments(variables: dict[str, str]) -> str:
+    return " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items())

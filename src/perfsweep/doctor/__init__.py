@@ -1,0 +1,1 @@
+"""Checks that a study can run, before machine time is spent on it."""

@@ -1,0 +1,59 @@
+"""Checks a study's requests against Slurm, without submitting anything."""
+
+import re
+import subprocess
+from collections.abc import Iterator
+
+from perfsweep.doctor.checks import Checked
+from perfsweep.errors import ConfigError
+from perfsweep.plan.pending import build_jobs, measurement_jobs
+from perfsweep.plan.planner import Planner
+from perfsweep.plan.progress import Progress
+from perfsweep.plan.sbatch import minutes, sbatch_arguments
+from perfsweep.plan.store import Store
+from perfsweep.study.planning import check_account
+
+#: The executor asks at least every 30 s.
+_LEAST_JOB_AGE = 60
+
+
+def check_slurm(planner: Planner) -> Iterator[Checked]:
+    settings = planner.machine.slurm_settings
+    try:
+        check_account(planner.study)
+    except ConfigError as error:
+        yield Checked("problem", "Slurm", str(error))
+    if not settings:
+        yield Checked("problem", "Slurm", "It is not installed or does not answer. Run this on a login node.")
+        return
+    age = re.match(r"\d+", settings.get("MinJobAge", ""))
+    if age and 0 < int(age[0]) < _LEAST_JOB_AGE:
+        text = f"It forgets a job {age[0]} s after its end, so a failure may show without Slurm's reason."
+        yield Checked("note", "Slurm", f"{text} The job's log in .snakemake/slurm_logs has it.")
+    if not planner.site.slurm.exclusive:
+        yield Checked("note", "Slurm", "Other jobs can disturb the times. Set `slurm.exclusive: true`.")
+
+    progress = Progress(planner.plan, Store(planner.study.folder))
+    jobs = [
+        job for job in (*build_jobs(progress), *measurement_jobs(progress, foresee=True)) if job.allocation
+    ]
+    if capped := [job for job in jobs if minutes(job) * 60 < job.seconds]:
+        text = f"{len(capped)} job(s) could outlast the partition's limit. They would resume on the next call"
+        yield Checked("note", "Slurm", f"{text}; a lower `timeout` avoids that.")
+    longest = {repr(job.allocation): job for job in sorted(jobs, key=minutes)}
+    for job in longest.values():
+        arguments = sbatch_arguments(job)
+        if refusal := _refusal(arguments):
+            remedy = "Correct the site's `slurm` settings."
+            yield Checked("problem", "Slurm", f"It refuses `{' '.join(arguments)}`: {refusal} {remedy}")
+        else:
+            yield Checked("ok", "Slurm", f"It accepts `{' '.join(arguments)}`.")
+
+
+def _refusal(arguments: list[str]) -> str:
+    command = ["sbatch", "--test-only", *arguments, "--wrap=true"]
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=60)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"{error}."
+    return " ".join(done.stderr.split()).rstrip(".") + "." if done.returncode else ""

@@ -1,0 +1,62 @@
+"""Finds the stored results that the config no longer names."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from perfsweep.plan.model import Plan, Planned
+from perfsweep.plan.planner import Planner
+from perfsweep.plan.progress import Progress
+from perfsweep.plan.store import RECORD, SET_ASIDE, Execution, Store
+from perfsweep.storage import load
+
+
+def find_leftovers(planner: Planner, store: Store) -> list[Path]:
+    """Earlier builds' measurements of a named variant are its history, and stay.
+
+    So does whatever was measured on another machine or from another shell: from here there is no telling
+    whether the config names it.
+    """
+    plan = planner.plan
+    contexts = {planner.context(False), *([] if planner.machine.no_gpu else [planner.context(True)])}
+    raw = list(_unnamed_measurements(Progress(plan, store), contexts))
+    last = load(store.plan, Plan) if store.plan.exists() else plan
+    elsewhere = [planned for planned in last.variants if planned.context not in contexts]
+    variants = [*plan.variants, *elsewhere]
+    builds = {task.build for planned in variants for task in planned.tasks}
+    copies = {build.source for key, build in (last.builds | plan.builds).items() if key in builds}
+    copies |= {staged.content for planned in variants for staged in planned.inputs}
+    copies |= {ceilings.build.source for ceilings in plan.ceilings.values()}
+    return [
+        *raw,
+        *(path for path in _children(store.root / "builds") if _key(path) not in builds),
+        *(path for path in _children(store.root / "copies") if path.name not in copies),
+    ]
+
+
+def _unnamed_measurements(progress: Progress, contexts: set[str]) -> Iterator[Path]:
+    named: dict[str, list[Planned]] = defaultdict(list)
+    for planned in progress.plan.variants:
+        named[planned.situation].append(planned)
+    for binary in sorted(progress.store.root.glob("raw/*/*")):
+        variants = named[binary.parent.name]
+        records = (load(path, Execution) for path in binary.glob(f"*/*/{RECORD}"))
+        origins = {(record.context, record.lineage) for record in records if record.context}
+        if any(context not in contexts for context, _ in origins):
+            continue
+        tasks = [(planned, task) for planned in variants for task in planned.tasks]
+        current = any((folder := progress.folder(*pair)) and folder.parent == binary for pair in tasks)
+        if not (current or {lineage for _, lineage in origins} & {planned.lineage for planned in variants}):
+            yield binary
+        elif all(planned.variant.profiling.profilers is not None for planned in variants):
+            # Under `auto`, a profiler that is not on PATH today is still named.
+            names = {task.name for _, task in tasks}
+            yield from (path for path in _children(binary) if _key(path) not in names)
+
+
+def _children(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*"))
+
+
+def _key(path: Path) -> str:
+    return path.name.partition(SET_ASIDE)[0]
