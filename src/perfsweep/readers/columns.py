@@ -5,21 +5,21 @@ locales, spreadsheets and program output, and names the line of a damaged row.
 """
 
 import io
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import IO, Literal
+from typing import Literal
 
 import numpy as np
 
-from perfsweep import limits
 from perfsweep.readers.delimited import Table
-from perfsweep.readers.text import number_lines, open_text
+from perfsweep.readers.text import decode_block, line_blocks, number_lines
 from perfsweep.readers.traces.batches import Flags, Floats, Integers, encode
 
 ColumnType = Literal["text", "integer", "float"]
 
-_BLOCK_CHARACTERS = 8 * 2**20
+_BLOCK_BYTES = 4 * 2**20
 #: Less than this is parsed sooner than pandas is imported.
 _WORTH_PANDAS = 2**20
 _DTYPES = {"text": "category", "integer": "int64", "float": "float64"}
@@ -41,6 +41,11 @@ class Block:
             *self.floats.values(),
         )
         return len(columns[0])
+
+    def matches(self, position: int, pattern: str) -> Flags:
+        """The rows whose text in this column holds the pattern."""
+        names, codes = self.texts[position]
+        return np.array([bool(re.search(pattern, name)) for name in names], np.bool_)[codes]
 
     def where(self, rows: Flags | slice) -> "Block":
         if not isinstance(rows, slice) and rows.all():
@@ -67,24 +72,17 @@ class Block:
 
 
 def read_blocks(table: Table, wanted: Mapping[int, ColumnType]) -> Iterator[Block]:
-    with open_text(table.path) as file:
-        for _ in range(table.header_line):
-            file.readline()
-        line = table.header_line + 1
-        while text := _whole_lines(file):
-            block = _parse_regular(table, wanted, text) if len(text) >= _WORTH_PANDAS else None
-            yield _parse_any(table, wanted, text, line) if block is None else block
-            line += text.count("\n")
+    line = table.header_line + 1
+    for data in line_blocks(table.path, _BLOCK_BYTES, table.header_line):
+        block = _parse_regular(table, wanted, data) if len(data) >= _WORTH_PANDAS else None
+        yield _parse_any(table, wanted, data, line) if block is None else block
+        line += data.count(b"\n")
 
 
-def _whole_lines(file: IO[str]) -> str:
-    return file.read(_BLOCK_CHARACTERS) + file.readline(limits.LINE_BYTES + 1)
-
-
-def _parse_regular(table: Table, wanted: Mapping[int, ColumnType], text: str) -> Block | None:
+def _parse_regular(table: Table, wanted: Mapping[int, ColumnType], data: bytes) -> Block | None:
     import pandas as pd
 
-    if not text.endswith("\n") or "\x1b" in text or "\0" in text:
+    if not data.endswith(b"\n") or b"\x1b" in data or b"\0" in data:
         return None
     # A row that is too long shows in one more column, and one that is too short in the last.
     width = len(table.header)
@@ -93,7 +91,7 @@ def _parse_regular(table: Table, wanted: Mapping[int, ColumnType], text: str) ->
     try:
         with warnings.catch_warnings(action="ignore"):
             frame = pd.read_csv(
-                io.BytesIO(f"{header}\n{text}".encode()),
+                io.BytesIO(f"{header}\n".encode() + data),
                 sep=table.delimiter,
                 decimal=table.numbers.decimal or ".",
                 usecols=list(types),
@@ -106,7 +104,8 @@ def _parse_regular(table: Table, wanted: Mapping[int, ColumnType], text: str) ->
             )
     except (ValueError, OverflowError):
         return None
-    if frame.pop(str(width)).notna().any() or frame.isna().any(axis=None):
+    required = [str(p) for p, kind in types.items() if kind == "text" or p == width - 1]
+    if frame[str(width)].notna().any() or frame[required].isna().any(axis=None):
         return None
     block = Block()
     for position, kind in wanted.items():
@@ -121,8 +120,8 @@ def _parse_regular(table: Table, wanted: Mapping[int, ColumnType], text: str) ->
     return block
 
 
-def _parse_any(table: Table, wanted: Mapping[int, ColumnType], text: str, first_line: int) -> Block:
-    rows = list(table.parse(number_lines(io.StringIO(text), table.path, first_line)))
+def _parse_any(table: Table, wanted: Mapping[int, ColumnType], data: bytes, first_line: int) -> Block:
+    rows = list(table.parse(number_lines(decode_block(data), table.path, first_line)))
     block, numbers = Block(), table.numbers
     for position, kind in wanted.items():
         cells = ((cells[position], line) for line, cells in rows)

@@ -100,11 +100,15 @@ class Table:
 
     def parse(self, lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
         """The rows among some of the file's lines."""
-        width = len(self.header)
+        width, in_other_output = len(self.header), False
         for number, line in lines:
             text = self._with_whole_cells(number, line, lines)
             cells = unpadded(split_cells(text, self.delimiter), width)
-            if not any(cells) or cells == self.header or self._is_other_output(cells, text):
+            if not any(cells) or cells == self.header:
+                continue
+            # A lone number could be a row's first cell, but not in the midst of the program's output.
+            is_lone = len(unpadded(cells)) == 1 < self.shortest
+            if in_other_output := (in_other_output and is_lone) or self._is_other_output(cells, text):
                 continue
             if not self.shortest <= len(cells) <= width:
                 cause = f"the row has {len(cells)} cells where the header has {width}"

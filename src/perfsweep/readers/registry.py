@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from perfsweep.errors import FormatError, PerfsweepError, UnknownFormatError
-from perfsweep.readers import amd, cpu, logs, nvidia, remarks
+from perfsweep.readers import amd, ceilings, cpu, logs, nvidia, remarks
 from perfsweep.readers.labels import fill_labels
 from perfsweep.readers.records import Event, Reader, Reading
 from perfsweep.readers.text import HEAD_CHARACTERS, later_excerpts, read_head
 
 _LOG_READERS = [nvidia.NCU_LOG, *remarks.READERS, *logs.READERS]
 #: The first that recognises a file reads it. Logs come last: a profiler's table may follow one.
-READERS: list[Reader] = [*nvidia.READERS, *amd.READERS, *cpu.READERS, *_LOG_READERS]
+READERS: list[Reader] = [*nvidia.READERS, *amd.READERS, *cpu.READERS, *ceilings.READERS, *_LOG_READERS]
 
 
 def read_path(path: Path) -> Reading:

@@ -6,7 +6,7 @@ import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from perfsweep import limits
 from perfsweep.errors import FormatError
@@ -40,7 +40,7 @@ def _encoding(start: bytes) -> str:
     return "utf-8-sig"
 
 
-def open_text(path: Path) -> IO[str]:
+def open_text(path: Path) -> io.TextIOWrapper:
     """The decoded file, with every line end turned into a newline. Bytes that are not UTF-8 are cp1252."""
     with path.open("rb") as file:
         compressed = file.read(2) == _GZIP_MAGIC
@@ -93,6 +93,29 @@ def number_lines(file: IO[str], path: Path, first: int = 1) -> Iterator[tuple[in
                 remedy="Check that this is a profiler's text output.",
             )
         yield number, without_colour(line)
+
+
+def line_blocks(path: Path, size: int, skipped_lines: int) -> Iterator[bytes]:
+    """About `size` bytes of whole lines at a time. `decode_block` gives their text."""
+    with open_text(path) as text:
+        # Most files need no decoding to be cut into lines, and that saves a quarter of the time.
+        raw = cast(io.BufferedReader, text.buffer)
+        is_plain = text.encoding == "utf-8-sig" and _ends_lines_plainly(raw)
+        file: IO[Any] = raw if is_plain else text
+        for _ in range(skipped_lines):
+            file.readline()
+        while block := file.read(size) + file.readline(limits.LINE_BYTES + 1):
+            yield block if is_plain else block.encode()
+
+
+def _ends_lines_plainly(file: io.BufferedReader) -> bool:
+    """A carriage return of its own, as in a progress bar, ends a line of text but not a line of bytes."""
+    start = file.peek(1).replace(b"\r\n", b"\n")
+    return b"\n" in start and b"\r" not in start[:-1]
+
+
+def decode_block(block: bytes) -> IO[str]:
+    return io.StringIO(block.decode(errors="cp1252"), newline=None)
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -28,6 +28,7 @@ _UNITS = {
     **_family("J", "j joule joules", {"": 1.0, "m": 1e-3, "u": 1e-6, "k": 1e3}),
     **_family("W", "w watt watts", {"": 1.0, "m": 1e-3, "k": 1e3}),
     **_family("fraction", "% pct percent", {"": 0.01}),
+    "fraction": Unit(1.0, "fraction"),
     **_family("s", "min minute minutes", {"": 60.0}),
     **_family("s", "h hour hours", {"": 3600.0}),
 }

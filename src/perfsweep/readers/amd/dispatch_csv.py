@@ -17,6 +17,7 @@ from perfsweep.readers.amd.counters import SHAPE_FIELDS, add_shapes, describe, f
 from perfsweep.readers.amd.range_csv import agent_numbers, copies_beside
 from perfsweep.readers.columns import Block, ColumnType, read_blocks
 from perfsweep.readers.delimited import Table, has_header
+from perfsweep.readers.numbers import is_missing, is_number
 from perfsweep.readers.records import Reading
 from perfsweep.readers.traces.batches import Batch, Flags, Integers, Samples
 from perfsweep.readers.traces.trace import Trace, trace_reader
@@ -40,10 +41,11 @@ class _Dispatches:
         self.table = table
         self.fields: dict[str, int] = {}
         self.counters: dict[str, int] = {}
-        for position, column in enumerate(table.header):
+        _, first_row = next(table.rows(), (0, [""] * len(table.header)))
+        for position, (column, cell) in enumerate(zip(table.header, first_row, strict=True)):
             if field := field_of(column):
                 self.fields.setdefault(field, position)
-            else:
+            elif is_number(cell) or is_missing(cell):
                 self.counters.setdefault(column, position)
         self.is_long = {"counter", "value"} <= self.fields.keys()
         if self.is_long or "Kind" in table.header:
@@ -55,7 +57,8 @@ class _Dispatches:
     def batches(self, reading: Reading) -> Iterator[Batch]:
         wanted = {position: _TYPES[field] for field, position in self.fields.items() if field in _TYPES}
         wanted |= dict.fromkeys(self.counters.values(), "float")
-        blocks = (block.where(self._named(block)) for block in read_blocks(self.table, wanted))
+        # When its filter matches nothing, Omniperf leaves rows that have times but no kernel.
+        blocks = (b.where(b.matches(self.fields["kernel"], ".")) for b in read_blocks(self.table, wanted))
         found = False
         for block in self._whole_dispatches(blocks) if self.is_long else blocks:
             if len(block):
@@ -65,11 +68,6 @@ class _Dispatches:
             remedy = "Check the `kernel:`, `range:` and `gpu:` filters, and that the program ran on the GPU."
             raise FormatError("no kernel was recorded", file=self.table.path, remedy=remedy)
         reading.warnings += self.table.warnings
-
-    def _named(self, block: Block) -> Flags:
-        """When its filter matches nothing, Omniperf leaves rows that have times but no kernel."""
-        names, codes = block.texts[self.fields["kernel"]]
-        return np.array([bool(name) for name in names], np.bool_)[codes]
 
     def _integers(self, block: Block, field: str) -> Integers | None:
         return block.integers.get(self.fields.get(field, -1))

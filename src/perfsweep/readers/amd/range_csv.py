@@ -1,4 +1,4 @@
-"""rocprofv3's CSV traces of copies, API calls and markers."""
+"""CSV traces of copies, API calls and markers (rocprofv3), or of API calls and operations (rocprofv2)."""
 
 import contextlib
 import re
@@ -9,20 +9,21 @@ import numpy as np
 
 from perfsweep.errors import FormatError
 from perfsweep.readers.amd.counters import mistimed
-from perfsweep.readers.columns import ColumnType, read_blocks
+from perfsweep.readers.columns import Block, ColumnType, read_blocks
 from perfsweep.readers.delimited import Table, has_header
 from perfsweep.readers.directions import TO_HOST, direction
 from perfsweep.readers.records import Reading
-from perfsweep.readers.traces.batches import UNKNOWN, Batch, Integers
+from perfsweep.readers.traces.batches import UNKNOWN, Batch, Integers, OperationKind
 from perfsweep.readers.traces.trace import Trace, trace_reader
 
 _COLUMNS: dict[str, tuple[ColumnType, tuple[str, ...]]] = {
     "name": ("text", ("Direction", "Function", "Operation")),
+    "kernel": ("text", ("Kernel_Name",)),
     "domain": ("text", ("Domain",)),
     "source": ("text", ("Source_Agent_Id",)),
     "destination": ("text", ("Destination_Agent_Id",)),
     "start": ("integer", ("Start_Timestamp",)),
-    "end": ("integer", ("End_Timestamp",)),
+    "end": ("integer", ("End_Timestamp", "Stop_Timestamp")),
     "stream": ("integer", ("Stream_Id",)),
     "bytes": ("integer", ("Bytes", "Size")),
 }
@@ -36,27 +37,34 @@ def agent_numbers(names: list[str], codes: Integers) -> Integers:
 
 def _is_header(cells: list[str]) -> bool:
     named = "Direction" in cells or ("Domain" in cells and ("Function" in cells or "Operation" in cells))
-    return named and {"Start_Timestamp", "End_Timestamp"} <= set(cells)
+    return named and "Start_Timestamp" in cells and ("End_Timestamp" in cells or "Stop_Timestamp" in cells)
 
 
 def _batches(table: Table) -> Iterator[Batch]:
     found = {field: table.column(*names) for field, (_, names) in _COLUMNS.items()}
     at = {field: position for field, position in found.items() if position is not None}
     for block in filter(len, read_blocks(table, {position: _COLUMNS[f][0] for f, position in at.items()})):
-        names, codes = block.texts[at["name"]]
-        start, end = block.integers[at["start"]], block.integers[at["end"]]
-        batch = Batch("transfer", names, codes, start, end, mistimed=mistimed(start, end))
-        if "domain" in at:
-            is_marker = any(re.search("MARKER|ROCTX", domain) for domain in block.texts[at["domain"]][0])
-            batch.kind = "region" if is_marker else "api"
-        if "source" in at and "destination" in at:
-            source, destination = (
-                agent_numbers(*block.texts[at[side]]) for side in ("source", "destination")
-            )
-            to_host = np.array([direction(name) == TO_HOST for name in names])[codes]
-            batch.device = np.where(to_host, source, destination)
-        batch.stream, batch.bytes = (block.integers.get(at.get(field, -1)) for field in ("stream", "bytes"))
-        yield batch
+        if "Operation" in table.header:
+            # rocprofv2 mixes kernels, copies and barriers.
+            if "kernel" in at:
+                yield _batch("kernel", block.where(block.matches(at["kernel"], ".")), at, "kernel")
+            yield _batch("transfer", block.where(block.matches(at["name"], "(?i)copy|fill")), at)
+        elif "domain" in at:
+            yield _batch("region" if block.matches(at["domain"], "MARKER").any() else "api", block, at)
+        else:
+            yield _batch("transfer", block, at)
+
+
+def _batch(kind: OperationKind, block: Block, at: dict[str, int], name: str = "name") -> Batch:
+    names, codes = block.texts[at[name]]
+    start, end = block.integers[at["start"]], block.integers[at["end"]]
+    batch = Batch(kind, names, codes, start, end, mistimed=mistimed(start, end))
+    if "source" in at and "destination" in at:
+        source, destination = (agent_numbers(*block.texts[at[side]]) for side in ("source", "destination"))
+        to_host = np.array([direction(name) == TO_HOST for name in names])[codes]
+        batch.device = np.where(to_host, source, destination)
+    batch.stream, batch.bytes = (block.integers.get(at.get(field, -1)) for field in ("stream", "bytes"))
+    return batch
 
 
 def copies_beside(kernel_trace: Path) -> Iterator[Batch]:
@@ -70,13 +78,13 @@ def copies_beside(kernel_trace: Path) -> Iterator[Batch]:
 @contextlib.contextmanager
 def _open(path: Path) -> Iterator[Trace]:
     table = Table(path, _is_header)
-    reading = Reading("rocprofv2" if "Operation" in table.header else "rocprofv3")
+    reading = Reading("rocprofv3" if "Kind" in table.header or "Thread_Id" in table.header else "rocprofv2")
     yield Trace(reading, _batches(table))
     reading.warnings += table.warnings
 
 
 RANGE_CSV = trace_reader(
-    "rocprofv3 copy, API or marker trace",
-    lambda path, head: has_header(head, _is_header, "End_Timestamp"),
+    "rocprof copy, API or marker trace",
+    lambda path, head: has_header(head, _is_header, "Start_Timestamp"),
     _open,
 )

@@ -42,12 +42,15 @@ class _Cells:
     def text(self, name: str) -> str:
         return self.row.cells[self.columns[name][0]] if name in self.columns else ""
 
+    def unit(self, name: str) -> str:
+        return self.columns[name][1]
+
     def value(self, name: str) -> float | None:
         value = self._numbers.optional(self.text(name), self.row.line)
-        return None if value is None else to_base(value, self.columns[name][1])[0]
+        return None if value is None else to_base(value, self.unit(name))[0]
 
     def required(self, name: str) -> float:
-        return to_base(self._numbers.parse(self.text(name), self.row.line), self.columns[name][1])[0]
+        return to_base(self._numbers.parse(self.text(name), self.row.line), self.unit(name))[0]
 
 
 @functools.lru_cache(maxsize=64)
@@ -70,8 +73,14 @@ def _cells(path: Path) -> Iterator[_Cells]:
         counts = [position for name, (position, _) in _columns(header).items() if name == "Calls"]
         whole = (row.cells[position] for row in sample for position in counts)
         words = {cell for row in sample for cell in row.cells[:-1]}
-        numbers = Numbers(path, words, whole=whole, assume=header.decimal)
+        numbers = Numbers(path, words, whole=whole, assume=header.decimal or _likely_mark(sample[0]))
         yield from (_Cells(row, numbers) for row in itertools.chain(sample, rows))
+
+
+def _likely_mark(row: Row) -> str | None:
+    """A summary's first column is a share or a size, which nsys prints with decimals."""
+    marks = re.findall("[.,]", row.cells[0])
+    return marks[-1] if marks and "Start" not in _columns(row.header) else None
 
 
 def _is_trace(cells: _Cells) -> bool:
@@ -110,7 +119,9 @@ def _summaries(path: Path, reading: Reading) -> list[Record]:
         if kind == "kernel":
             figures |= {"shortest_call": cells.value("Min"), "longest_call": cells.value("Max")}
             kernel_tables[cells.row.header.names].add(cells.row.header.line)
-        # Since 2024 a range's name starts with its domain and a colon, even if the domain has no name.
+        if not cells.row.is_ended:
+            reading.warnings.append(f"Line {cells.row.line} has no line end, so its name may be cut short.")
+        # In newer versions a range's name starts with its domain and a colon, even if the domain has no name.
         name = cells.text("Name")
         label = name.removeprefix(":") if kind == "region" else ""
         tallies[cells.row.header.names].add(subject(kind, name, label=label), **figures)
@@ -145,8 +156,9 @@ def _operations(path: Path, reading: Reading) -> Iterator[Operation]:
 def _copy(operation: Operation, cells: _Cells, seconds: float) -> Operation:
     size, rate = cells.value("Bytes"), cells.value("Throughput")
     # In megabytes with three decimals a small copy has no size left, but its rate still tells it.
-    if size is not None and size < 1e6 and rate and "." in cells.text("Bytes").replace(",", "."):
-        size = rate * seconds if abs(rate * seconds - size) <= 525 else size
+    if size is not None and rate and cells.unit("Bytes") not in ("", "B"):
+        half_a_digit = to_base(0.0005, cells.unit("Bytes"))[0]
+        size = rate * seconds if abs(rate * seconds - size) <= half_a_digit else size
     pageable = "Pageable" in (cells.text("SrcMemKd"), cells.text("DstMemKd"))
     return operation._replace(
         kind="transfer", bytes=UNKNOWN if size is None else round(size), pageable=pageable

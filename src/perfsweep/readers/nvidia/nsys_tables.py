@@ -37,6 +37,7 @@ class Row(NamedTuple):
     header: Header
     line: int
     cells: list[str]
+    is_ended: bool = True
 
 
 def is_header(cells: list[str]) -> bool:
@@ -63,7 +64,7 @@ def table_rows(path: Path) -> Iterator[Row]:
             if len(row) != len(layout.header.names):
                 cause = f"the row has {len(row)} cells where the header has {len(layout.header.names)}"
                 raise FormatError(cause, file=path, line=number, remedy=_REMEDY)
-            yield Row(layout.header, number, row)
+            yield Row(layout.header, number, row, line.endswith(("\n", " ", '"', "|")))
         elif _TITLE.search(line):
             title = line
         previous = line

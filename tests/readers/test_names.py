@@ -1,0 +1,79 @@
+import pytest
+
+from perfsweep.readers.directions import direction
+from perfsweep.readers.names import decode, kernel_labels, pair_labels
+
+LABELS = {
+    "advect$flow_mod_$ck_L40_1": "flow_mod::advect:40",
+    "advect$flow_mod_$ck_L40_1_cce$noloop$form.kd": "flow_mod::advect:40",
+    "axpy_$ck_L35_1 [clone .kd]": "axpy:35",
+    "__omp_offloading_32_2f3c6__QMnorm_modPnorm_l26 (.kd)": "norm_mod::norm:26",
+    "__omp_offloading_30_57b9f__QQmain_l7": "main:7",
+    "__omp_offloading_30_57b9f__QMflowFstepPinner_l9": "flow::inner:9",
+    "__omp_offloading_73ac72ce_1f01e992_run_l30_cce$noloop$form": "run:30",
+    "__omp_offloading_2d_18a8108__Z2mmlllid_l28": "mm:28",
+    "nvkernel_ppush__F1L665_1_": "ppush:665",
+    "nvkernel_MAIN__F1L37_2_": "main:37",
+    "compute_tendencies_z_334_gpu": "compute_tendencies_z:334",
+    "reductions_871_gpu__red": "reductions:871 (reduction)",
+    "_8layers_c_relu_forward_118_gpu": "relu_forward:118",
+    "__dynamics_MOD_advance$_omp_fn$0": "dynamics::advance#0",
+    "__dynamics_MOD_advance._omp_fn.2": "dynamics::advance#2",
+    "MAIN__$_omp_fn$1": "main#1",
+    "flow_mp_advect_": "flow::advect",
+    "void ocean::scale<double, (int)3>(double *, int)": "ocean::scale<double,3>",
+    "void ocean::scale<double, 3u>(double*, int) [clone .kd]": "ocean::scale<double,3>",
+}
+
+
+@pytest.mark.parametrize(("symbol", "label"), LABELS.items())
+def test_a_symbol_is_decoded_to_module_routine_and_line(symbol, label):
+    assert decode(symbol).label == label
+    assert decode(label).label == label
+
+
+def test_a_rebuild_keeps_the_label():
+    assert decode("__omp_offloading_32_2f3c6__QMaPb_l26") == decode("__omp_offloading_30_57b9f__QMaPb_l26")
+
+
+def test_kernels_that_would_share_a_label_are_numbered():
+    labels = kernel_labels(["step$m_$ck_L40_2", "step$m_$ck_L40_1", "step$m_$ck_L40_1.kd"])
+    assert list(labels.values()) == ["m::step:40 [2]", "m::step:40 [1]", "m::step:40 [1]"]
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        ["__flow_MOD_advect$_omp_fn$0", "__flow_MOD_advect$_omp_fn$1"],
+        ["advect_42_gpu", "advect_57_gpu"],
+        ["nvkernel_flow_advect__F1L40_2_", "nvkernel_flow_advect__F1L55_4_"],
+        ["__omp_offloading_1_2__QMflowPadvect_l41", "__omp_offloading_1_2__QMflowPadvect_l56"],
+    ],
+)
+def test_a_routines_loops_pair_across_compilers_in_source_order(others):
+    cray = [decode(name).label for name in ("advect$flow_$ck_L40_1", "advect$flow_$ck_L55_3")]
+    labels = [decode(name).label for name in others]
+    assert pair_labels(cray, reversed(labels)) == dict(zip(cray, labels, strict=True))
+
+
+def test_loops_do_not_pair_by_guesswork():
+    assert pair_labels(["flow::advect:40", "flow::advect:55"], ["flow::advect#0"]) == {}
+    assert pair_labels(["ocean::step:10"], ["ice::step:10"]) == {}
+    assert pair_labels(["ocean::step:10", "ice::step:10"], ["step:10"]) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [
+        ("[CUDA memcpy HtoD]", "host to device"),
+        ("[CUDA memcpy Device-to-Host]", "device to host"),
+        ("[CUDA Unified Memory memcpy DtoH]", "device to host (unified memory)"),
+        ("[CUDA memcpy PtoP]", "device to device"),
+        ("MEMORY_COPY_HOST_TO_DEVICE", "host to device"),
+        ("CopyDeviceToHost", "device to host"),
+        ("[CUDA memset]", "memset"),
+        ("async-copy", "copy"),
+    ],
+)
+def test_copies_have_one_label_for_each_direction(name, label):
+    assert direction(name) == label
