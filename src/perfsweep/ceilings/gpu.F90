@@ -201,7 +201,7 @@ program gpu_ceilings
   allocate (tiles(lanes*loads*tile_count), sums(most_threads), small(lanes), source=1.0_real64)
   call keep_on_device(size(tiles), tiles)
   call keep_on_device(size(sums), sums)
-  ! Without a small array on the device, gfortran's launches take four times as long.
+  ! gfortran allocates a little device memory for each launch, which is quicker once a small array is there.
   call keep_on_device(size(small), small)
 
   print '(a)', 'perfsweep ceilings'
