@@ -67,6 +67,12 @@ def test_rocprofv3_writes_a_database_from_rocm_7_on():
     assert (after(step.command, "--output-format"), step.outputs) == ("rocpd", ["trace_results.db"])
 
 
+@pytest.mark.parametrize(("version", "asks"), [("", False), ("rocm_version: 7.0.1", True)])
+def test_an_old_rocprofv3_is_not_asked_for_a_counter_that_it_lacks(version, asks):
+    _, *steps = V3.passes(request(hardware=MI300, version=version))
+    assert any("TCC_BUBBLE_sum" in step.files["pmc.txt"] for step in steps) == asks
+
+
 def test_rocprof_counts_the_longest_kernels_by_names_without_spaces_or_commas():
     assert "kernel: advect$flow_$ck_L7_1 reduce\n" in V1.passes(request(kernels=KERNELS))[1].files["pmc.txt"]
 

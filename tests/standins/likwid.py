@@ -32,7 +32,7 @@ def metrics(group, counts, seconds):
         "MEM2": lambda: {"Memory data volume (channels 4-7) [GBytes]": sum(own) * 64e-9},
         "BRANCH": lambda: {"Branch misprediction ratio": own[1] / own[0]},
         "DATA": lambda: {"Load to store ratio": own[0] / own[1]},
-        "CACHE": lambda: {"data cache miss ratio": own[1] / own[0]},
+        "CACHE": lambda: {"data cache requests": own[0], "data cache misses": own[1]},
     }
     return {"Runtime (RDTSC) [s]": seconds, "CPI": 0.5} | derived.get(group, dict)()
 

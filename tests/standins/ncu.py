@@ -29,7 +29,7 @@ VALUES = {
     "smsp__warps_launched.sum": BLOCKS * BLOCK_THREADS // 32,
     "smsp__inst_executed.sum": 400_000,
     # A quarter of the lanes work.
-    "smsp__thread_inst_executed.sum": 400_000 * 8,
+    "smsp__thread_inst_executed_pred_on.sum": 400_000 * 8,
     "smsp__sass_thread_inst_executed_op_dfma_pred_on.sum": 6_400_000,
     "dram__bytes_read.sum": 2_000_000,
     "dram__bytes_write.sum": 2_000_000,

@@ -19,10 +19,15 @@ def _passes(request: Request) -> list[Pass]:
     return [_trace(request), *(_count(request, number, run) for number, run in enumerate(runs, 1))]
 
 
+def _release(request: Request) -> tuple[int, int]:
+    """Of ROCm. The rocprofv3 of 6.3 cannot tell its version."""
+    told = re.search(r"rocm_version:\s*(\d+)\.(\d+)", request.version)
+    return (int(told[1]), int(told[2])) if told else (6, 3)
+
+
 def _trace(request: Request) -> Pass:
     # From ROCm 7 on it writes a database, which unlike the CSV files holds the size of each copy.
-    release = re.search(r"rocm_version:\s*(\d+)", request.version)
-    database = release is not None and int(release[1]) >= 7
+    database = _release(request) >= (7, 0)
     command = [
         *("rocprofv3", "--kernel-trace", "--memory-copy-trace", "--marker-trace"),
         *_APIS[amd_passes.traced_api(request)],
@@ -44,6 +49,9 @@ def _count(request: Request, number: int, counters: list[str]) -> Pass:
         *(["--kernel-iteration-range", f"[1-{launches}]"] if launches else []),
         *("--output-format", "csv", "-d", request.out, "-o", "counters", "--", *request.command),
     ]
+    if _release(request) <= (6, 3):
+        # It lacks this counter of gfx942, and may abort over it.
+        counters = [name for name in counters if name != "TCC_BUBBLE_sum"] or counters
     files = {"pmc.txt": format_pmc_file(counters, {})}
     return Pass(f"counters-{number}", command, ["**/counters_counter_collection.csv"], files=files)
 
