@@ -28,6 +28,7 @@ def sample(folder, name, *changes):
     [
         "results.csv",
         "results.json",
+        "results.db.sql",
         "v2_ops_trace.csv",
         "v3_kernel_trace.csv",
         "v3_results.json",

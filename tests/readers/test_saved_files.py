@@ -41,8 +41,9 @@ def test_program_output_around_the_data_changes_nothing(tmp_path, name):
     assert same(written(tmp_path, CHATTER + (SAMPLES / name).read_text() + CHATTER), name)
 
 
-@pytest.mark.parametrize("lines", [10_000, 150_000])
-def test_a_table_is_found_after_a_long_output(tmp_path, lines):
+@pytest.mark.parametrize("lines", [10_000, 30_000])
+def test_a_table_is_found_after_a_long_output(tmp_path, monkeypatch, lines):
+    monkeypatch.setattr("perfsweep.readers.text._EXCERPTS", 1)
     log = (SAMPLES / "logs/displays.log").read_text() + " step 100  energy 1.25 and some more\n" * lines
     assert same(written(tmp_path, log + (SAMPLES / "nsys/stats.txt").read_text()), "nsys/stats.txt")
 
@@ -93,6 +94,7 @@ def test_a_damaged_file_gives_records_or_a_format_error(tmp_path, name):
             assert all(event.start <= event.end for event in read_events(path))
         except FormatError as error:
             assert error.file == path and error.remedy
+            assert "variant that is not known" not in error.cause or name.endswith(".sql")
 
 
 def test_an_endless_line_is_refused(tmp_path, monkeypatch):

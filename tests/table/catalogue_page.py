@@ -31,7 +31,8 @@ def _table(names):
     lines = [f"| {' | '.join(header)} |", "|---" * len(header) + "|"]
     for metric in metrics:
         natives = [getattr(metric, family) for family in families]
-        formula = f" `{metric.formula}`" if metric.formula and not any(n.counter for n in natives) else ""
+        # A long formula says less than the counters do.
+        formula = f" `{metric.formula}`" if metric.formula and len(metric.formula) < 50 else ""
         counters = [". ".join(filter(None, (n.counter, n.note))).replace("*", r"\*") for n in natives]
         cells = [f"`{metric.name}`", metric.unit, metric.meaning + formula, *counters]
         lines.append(f"| {' | '.join(cells)} |".replace("__", r"\_\_"))

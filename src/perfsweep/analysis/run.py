@@ -114,3 +114,16 @@ class Run:
     source_folder: str = ""
     #: Text for people: command, build_command, flags, compiler_version, commit, host, load, environment...
     provenance: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def failed(self) -> bool:
+        return self.status not in ("ok", "skipped")
+
+    @property
+    def workers(self) -> int:
+        return (self.threads or 1) * (self.ranks or 1)
+
+    @property
+    def ranking(self) -> Figure:
+        """What it is ranked by: its wall times, or the chosen figure."""
+        return self.figures.get(self.rank_by, Figure([])) if self.rank_by else Figure(self.times, "s")

@@ -5,26 +5,59 @@ import statistics
 from perfsweep.analysis.run import Run
 from perfsweep.table.profile import Region
 
+_TIMELINE = ("gpu_span", "gpu_busy_time", "launch_gap", "startup_time")
+
 
 def region_seconds(region: Region) -> float | None:
     return region.metrics.get("time", region.metrics.get("pass_time"))
 
 
+def own_seconds(region: Region) -> float | None:
+    """On the slowest worker, without the routines that it calls if the tool tells them apart."""
+    return max(region.workers.get("self_time", {}).values(), default=None) or region.metrics.get(
+        "self_time", region_seconds(region)
+    )
+
+
+def is_traced(run: Run) -> bool:
+    """False if kernels were seen only under counters, which skip launches and stretch their gaps."""
+    timed = (
+        reading.counted
+        for reading in run.profile.readings
+        if any(record.kind == "kernel" and record.metric in ("time", "calls") for record in reading.records)
+    )
+    return not any(reading.counted for reading in run.profile.readings) or not all(timed)
+
+
+def program_metrics(run: Run) -> dict[str, float]:
+    """The whole program's metrics, without a timeline that only a counter pass drew."""
+    metrics = run.profile.program.metrics
+    return (
+        metrics
+        if is_traced(run)
+        else {name: value for name, value in metrics.items() if name not in _TIMELINE}
+    )
+
+
 def run_seconds(run: Run) -> float | None:
     """The unprofiled time; for an import, as much of the run as its tools saw. Never less than a part."""
-    program = run.profile.program.metrics
+    program = program_metrics(run)
     seen = next((program[name] for name in ("time", "traced_time", "gpu_span") if program.get(name)), 0)
     whole = statistics.median(run.times) if run.times else seen
     device = (
         region_seconds(each) or 0 for each in run.profile.regions if each.kind in ("kernel", "transfer")
     )
-    longest = max((region_seconds(each) or 0 for each in run.profile.of_kind("region")), default=0)
-    return max(whole, program.get("gpu_busy_time") or sum(device), longest) or None
+    regions = run.profile.of_kind("region")
+    longest = max((region_seconds(each) or 0 for each in regions), default=0)
+    marked = sum(
+        own_seconds(each) or 0 for each in regions if "self_time" in each.metrics or " > " not in each.name
+    )
+    return max(whole or marked, program.get("gpu_busy_time") or sum(device), longest) or None
 
 
 def time_share(region: Region, seconds: float | None) -> float | None:
     """Of a run that took `seconds`."""
     if region.kind == "program":
         return 1.0
-    own = region_seconds(region)
+    own = own_seconds(region)
     return min(1.0, own / seconds) if own is not None and seconds else None

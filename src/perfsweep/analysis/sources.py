@@ -4,10 +4,12 @@ import functools
 import itertools
 import os
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from perfsweep.analysis.outline import Routine, loop_end, outline_cuda, outline_fortran
+from perfsweep.analysis.outline import Construct, Routine, construct_end, outline_cuda, outline_fortran
 from perfsweep.analysis.run import Run
 from perfsweep.readers.names import decode
 from perfsweep.readers.records import Record
@@ -48,26 +50,40 @@ def excerpt(run: Run, location: str, length: int = 14) -> list[tuple[int, str]]:
 
 def remarks_near(run: Run, region: Region) -> list[Record]:
     """What the compiler said about a kernel's loop nest or a routine's body, in order of line."""
-    span = find_span(run, region) if run.profile.remarks else None
-    name = decode(region.name)
+    if not run.profile.remarks:
+        return []
+    name = decode(region.name.rpartition(" > ")[2])
+    if span := find_span(run, region):
+        return remarks_in(run, span, name.routine)
     file, line = split_location(region.location)
     line = line or name.line
-    near: dict[tuple[int, str], Record] = {}
-    for remark in run.profile.remarks:
-        remark_file, remark_line = split_location(remark.location)
-        if remark_line is None:
-            continue
-        same_routine = bool(name.routine) and remark.region.lower() == name.routine.lower()
-        if span:
-            here = _same_file(remark_file, span.file) if remark_file else same_routine
-            here = here and span.first <= remark_line <= span.last
-        else:
-            # Without the source a nest's extent is unknown, but its loops follow the directive closely.
-            here = same_routine or (bool(file) and _same_file(remark_file, file))
-            here = here and (line is None or line - 1 <= remark_line <= line + 3)
-        if here:
-            near.setdefault((remark_line, remark.detail), remark)
-    return [near[key] for key in sorted(near, key=lambda key: key[0])]
+    # Without the source a nest's extent is unknown, but its loops follow the directive closely.
+    if line:
+        return remarks_in(run, Span(file, line, line - 1, line + 3), name.routine)
+    return _in_order(
+        each for each in _remark_index(run).get(name.routine.lower(), []) if name.ordinal is None
+    )
+
+
+def remarks_in(run: Run, span: Span, routine: str = "") -> list[Record]:
+    """Those on the span's lines. A remark that names no file, or a span that has none, matches by routine."""
+    index = _remark_index(run)
+    by_routine = (each for each in index.get(routine.lower(), []) if not (each.file and span.file))
+    candidates = (*index.get(f"{_stem(span.file)}.", []), *by_routine)
+    return _in_order(each for each in candidates if span.first <= each.line <= span.last)
+
+
+def span_lines(run: Run, span: Span) -> list[tuple[int, str]]:
+    return list(enumerate(_index(run.source_folder).lines(span.file)[span.first - 1 : span.last], span.first))
+
+
+def called_spans(run: Run, span: Span) -> list[Span]:
+    """The routines of the source folder that the span's lines name."""
+    routines = _index(run.source_folder).routines
+    code = " ".join(text.partition("!")[0].lower() for _, text in span_lines(run, span))
+    called = (each for name in set(re.findall(r"(\w+)\s*\(", code)) for each in routines.get(name, []))
+    spans = (Span(file, routine.first, routine.first, routine.last) for file, routine in called)
+    return [each for each in spans if each.file != span.file or not each.first <= span.line <= each.last]
 
 
 def split_location(location: str) -> tuple[str, int | None]:
@@ -90,22 +106,29 @@ def find_span(run: Run, region: Region) -> Span | None:
         file, routine = found
     else:
         return None
-    start = line if region.kind == "kernel" and line else _construct_line(routine, leaf, region.kind)
+    start = line if region.kind == "kernel" and line else _construct_line(run, routine, leaf, region.kind)
     if start is None or not routine.first <= start <= routine.last:
         inside = line is not None and routine.first <= line <= routine.last
         return Span(file, line if line and inside else routine.first, routine.first, routine.last)
-    later = (construct.line - 1 for construct in routine.constructs if construct.line > start + 1)
-    last = loop_end(index.lines(file), start, next(later, routine.last))
+    last = construct_end(index.lines(file), start, routine.last)
     return Span(file, line if line and start <= line <= last else start, start, last)
 
 
-def _construct_line(routine: Routine, name: str, kind: str) -> int | None:
+def _construct_line(run: Run, routine: Routine, name: str, kind: str) -> int | None:
     """gfortran numbers a routine's constructs in source order, counting those that the flags enable."""
     if not (match := _ORDINAL.search(name)):
         return None
     ordinal = int(match[1])
-    acc = [each for each in routine.constructs if each.kind == "acc"]
-    omp = [each for each in routine.constructs if each.kind != "acc"]
+    command = " ".join(run.provenance.get(key, "") for key in ("flags", "build_command")).lower()
+    macros = {*re.findall(r"-d\s*(\w+)", command), "_openmp", "_openacc"}
+    # A macro may also come from a makefile, where it cannot be seen. Then every construct counts.
+    compiled = [each for each in routine.constructs if each.is_compiled(macros)]
+    return _nth(compiled, ordinal, kind) or _nth(routine.constructs, ordinal, kind)
+
+
+def _nth(constructs: list[Construct], ordinal: int, kind: str) -> int | None:
+    acc = [each for each in constructs if each.kind == "acc"]
+    omp = [each for each in constructs if each.kind != "acc"]
     # The last choice serves sources in which the preprocessor picks either host or target directives.
     if kind == "kernel":
         choices, wanted = [acc, omp, [each for each in omp if each.kind != "host"]], {"acc", "target"}
@@ -116,9 +139,37 @@ def _construct_line(routine: Routine, name: str, kind: str) -> int | None:
     return next((construct.line for construct in fitting), None)
 
 
-def _same_file(one: str, other: str) -> bool:
+@functools.lru_cache(maxsize=2**14)
+def _stem(file: str) -> str:
     """Compilers print paths from wherever make ran, and a preprocessed copy has another suffix."""
-    return PurePosixPath(one).stem.lower() == PurePosixPath(other).stem.lower()
+    return PurePosixPath(file).stem.lower()
+
+
+class _Placed(NamedTuple):
+    file: str
+    line: int
+    remark: Record
+
+
+#: The last run's remarks, and their index. A large application has some 100,000.
+_last_remarks: list[tuple[list[Record], dict[str, list[_Placed]]]] = []
+
+
+def _remark_index(run: Run) -> dict[str, list[_Placed]]:
+    """By routine, and by the file's stem followed by a dot."""
+    if not _last_remarks or _last_remarks[0][0] is not run.profile.remarks:
+        index = defaultdict(list)
+        for remark in run.profile.remarks:
+            file, line = split_location(remark.location)
+            for key in filter(None, (remark.region.lower(), file and f"{_stem(file)}.") if line else ()):
+                index[key].append(_Placed(file, line or 0, remark))
+        _last_remarks[:] = [(run.profile.remarks, index)]
+    return _last_remarks[0][1]
+
+
+def _in_order(remarks: Iterable[_Placed]) -> list[Record]:
+    distinct = {(each.line, each.remark.detail): each.remark for each in remarks}
+    return [distinct[key] for key in sorted(distinct, key=lambda key: key[0])]
 
 
 class _Index:
@@ -172,7 +223,7 @@ class _Index:
             found = [each for each in found if each[1].module == module.lower()] or found
         if line:
             found = [each for each in found if each[1].first <= line <= each[1].last] or found
-        return found[0] if found and all(_same_file(found[0][0], file) for file, _ in found) else None
+        return found[0] if found and len({_stem(file) for file, _ in found}) == 1 else None
 
 
 @functools.lru_cache(maxsize=256)

@@ -118,7 +118,7 @@ sm_80:
       match: A100.*64 ?GB
       units: 124
       peaks: {memory: 1.638e12, fp64: 11.2e12, fp32: 22.4e12, host_device: 32e9}
-      source: Leonardo's custom part; the A100 80 GB scaled to 124 multiprocessors and four memory stacks
+      source: An estimate for Leonardo's custom part, the A100 80 GB scaled to 124 multiprocessors and four memory stacks
 sm_86:
   device: gpu
   aliases: [sm_87, sm_89, sm_120]
@@ -139,7 +139,7 @@ sm_90:
       units: 132
       memory_gib: 64
       peaks: {memory: 1.638e12, fp64: 33.5e12, fp32: 67e12, host_device: 64e9}
-      source: MareNostrum 5's custom part; the H100 SXM with four HBM2e stacks
+      source: An estimate for MareNostrum 5's custom part, the H100 SXM with four HBM2e stacks
     H100 PCIe:
       match: H100.*PCIe
       units: 114

@@ -1,6 +1,8 @@
 least_gain:
   value: 0.01
-  reason: A pattern costs time if its remedy could save this share of the run. Five repeats cannot show less.
+  reason: >-
+    A pattern costs time if its remedy could save this share of the run, not counting a GPU's start-up. Five
+    repeats cannot show less.
 least_local_gain:
   value: 0.15
   reason: >-

@@ -15,7 +15,7 @@ import numpy as np
 
 from perfsweep.readers.delimited import Table
 from perfsweep.readers.text import decode_block, line_blocks, number_lines
-from perfsweep.readers.traces.batches import Flags, Floats, Integers, encode
+from perfsweep.readers.traces.batches import UNKNOWN, Flags, Floats, Integers, as_integers, encode
 
 ColumnType = Literal["text", "integer", "float"]
 
@@ -27,7 +27,7 @@ _DTYPES = {"text": "category", "integer": "int64", "float": "float64"}
 
 @dataclass
 class Block:
-    """Columns by their position in the table. A missing float is NaN, a missing integer -1."""
+    """Columns by their position in the table. A missing float is NaN, a missing integer UNKNOWN."""
 
     #: The distinct texts, and each row's position among them.
     texts: dict[int, tuple[list[str], Integers]] = field(default_factory=dict)
@@ -128,9 +128,9 @@ def _parse_any(table: Table, wanted: Mapping[int, ColumnType], data: bytes, firs
         if kind == "text":
             block.texts[position] = encode(cell for cell, _ in cells)
         elif kind == "integer":
-            values = (numbers.integer(cell, line) if cell else -1 for cell, line in cells)
-            # A failed measurement can leave a timestamp near 2**64.
-            block.integers[position] = np.array([v if abs(v) < 2**63 else -1 for v in values], np.int64)
+            block.integers[position] = as_integers(
+                [numbers.integer(c, line) if c else UNKNOWN for c, line in cells]
+            )
         else:
             block.floats[position] = np.array([numbers.optional(*cell) for cell in cells], np.float64)
     return block

@@ -27,7 +27,11 @@ csv.field_size_limit(limits.LINE_BYTES)
 
 def split_cells(line: str, delimiter: str) -> list[str]:
     """One line's cells, without quotes and surrounding blanks."""
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    try:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        # A stray quote has joined several lines. The row is then refused for its width.
+        cells = line.split(delimiter)
     return [cell.strip() for cell in cells]
 
 

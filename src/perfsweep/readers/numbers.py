@@ -13,6 +13,8 @@ MISSING = frozenset(
 )
 
 _SPACERS = str.maketrans({"\u2212": "-"} | dict.fromkeys("'\u2019\u00a0\u202f\u2009", " "))
+#: 2**64 with its separators and a fraction.
+_INTEGER_CHARACTERS = 48
 _OTHER = {".": ",", ",": "."}
 
 
@@ -89,6 +91,8 @@ class Numbers:
 
     def integer(self, text: str, line: int | None = None) -> int:
         """Exact even beyond 2**53, as nanosecond timestamps need. Any fraction is dropped."""
+        if len(text) > _INTEGER_CHARACTERS:
+            raise self._error(f"'{text[:40]}' is too large for a measurement", line)
         if text.isascii() and text.isdigit():
             return int(text)
         digits = self._in_c_notation(_clean(text), line)

@@ -51,12 +51,15 @@ def curve_facts(runs: list[Run]) -> dict[str, dict[str, float]]:
 
 def _timed_curves(runs: list[Run]) -> Iterator[list[_Step]]:
     for curve in scaling_curves([run for run in runs if not run.uses_gpu]):
-        first = curve.steps[0].run
-        if first.rank_by or statistics.median(first.times) >= SHORTEST_SECONDS:
+        # Start-up flattens the curve of a run that is too short.
+        steps = [
+            each
+            for each in curve.steps
+            if each.run.rank_by or statistics.median(each.run.times) >= SHORTEST_SECONDS
+        ]
+        if steps:
             weak = curve.scaling == "weak"
-            yield [
-                _Step(step.run, step.speedup.value, step.run.workers if weak else 1) for step in curve.steps
-            ]
+            yield [_Step(step.run, step.speedup.value, step.run.workers if weak else 1) for step in steps]
 
 
 def _imported_curves(runs: list[Run]) -> Iterator[list[_Step]]:

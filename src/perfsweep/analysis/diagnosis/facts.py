@@ -17,9 +17,13 @@ FACTS = {
     "vectorised_remarks": "The compiler's remarks of that class in the place.",
     "not_vectorised_remarks": "Likewise.",
     "not_offloaded_remarks": "Likewise.",
+    "strided_references": "The share of the inner loops' array references that jump across the first index.",
+    "chained_loops": "The share of the inner loops in which each iteration needs the last one's result.",
     # GPUs.
     "launch_time": "The mean time of one launch.",
     "launch_overhead": "The measured launch latency, or the figure in diagnosis.yaml.",
+    "traced_calls": "The kernel's launches, if a trace saw them all.",
+    "working_share": "The share of the run from the GPU's first operation to its last.",
     "copies": "Copies between host and device, without those of kernel arguments.",
     "small_copies": "Those of 64 KiB or less.",
     "copy_time": "Their time.",
@@ -35,6 +39,7 @@ FACTS = {
     "imbalance_share": "The share of the run by which the busiest worker exceeds that mean.",
     "wait_share": "The share of all samples in OpenMP and MPI.",
     "busiest_wait_share": "The share of the run that even the busiest worker spends there.",
+    "core_use": "The workers' CPU time against the run's time on as many cores.",
     "maths_share": "The share of the other samples in the maths library.",
     "serial_share": "The share of the run in which one thread runs the routine alone.",
     # The scaling curve up to this run.

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from perfsweep.analysis.diagnosis.facts import FACTS
-from perfsweep.analysis.quantities import quantity
+from perfsweep.analysis.quantities import quantity, scale
 from perfsweep.errors import ConfigError, suggest
 from perfsweep.knowledge.document import read_document
 from perfsweep.knowledge.library import Knowledge
@@ -31,12 +31,13 @@ class Threshold:
 
     @property
     def limit(self) -> str:
-        value = quantity(self.value, self.unit) if self.unit else f"{self.value:g}"
-        return f"under {value}" if self.side == "below" else f"{value} or more"
+        divisor, symbol = (0.01, "%") if self.unit == "fraction" else scale(self.value, self.unit)
+        symbol = {"%": "%", "count": "", "": ""}.get(symbol, f" {symbol}")
+        return f"{self.value / divisor:,g}{symbol}"
 
     def clause(self, facts: Facts) -> str:
         measured = quantity(first_value(self.of, facts), self.unit)
-        return f"{self.says.replace('{}', measured)} (threshold: {self.limit})"
+        return f"{self.says.replace('{}', measured)} (threshold {self.limit})"
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from perfsweep.analysis.diagnosis import workers
+from perfsweep.analysis.diagnosis.code import code_facts
 from perfsweep.analysis.roofline import ceilings_for, declared_rates, device_of, roof_shares
 from perfsweep.analysis.run import Run
-from perfsweep.analysis.shares import region_seconds, run_seconds, time_share
-from perfsweep.analysis.sources import remarks_near
+from perfsweep.analysis.shares import (
+    is_traced,
+    own_seconds,
+    program_metrics,
+    region_seconds,
+    run_seconds,
+    time_share,
+)
 from perfsweep.hardware import Ceiling, Device
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.table.chips import DATA_SHEET
@@ -15,8 +22,9 @@ from perfsweep.table.profile import Region
 
 #: The 41st longest kernel holds under 2.5% of the time, and usually far less.
 MOST_PLACES = 40
-#: Remarks are looked up only for places with this share of the run.
+#: Source and remarks are looked up only for places with this share of the run.
 REMARKED_SHARE = 0.05
+_RUNTIME_KERNELS = "__amd_rocclr_"
 _COPIES = ("host to device", "device to host", "copy")
 
 
@@ -49,13 +57,21 @@ class _Survey:
         self.attainable: float = figures["attainable_share"]["value"]
         latency = self.roofs["gpu"].get("launch_latency")
         self.overhead: float = latency.value if latency else figures["launch_overhead"]["value"]
+        self.traced = is_traced(run)
+        self.program = program_metrics(run)
+        self.copies = self._copies()
+        self.gpu_facts = self._gpu_times()
 
     def kernels(self) -> Iterator[Place]:
         def cost(kernel: Region) -> float:
             return (region_seconds(kernel) or 0) + kernel.metrics.get("calls", 0) * self.overhead
 
-        for kernel in sorted(self.run.profile.of_kind("kernel"), key=cost, reverse=True)[:MOST_PLACES]:
-            facts = self._common(kernel, "gpu") | {"launch_overhead": self.overhead}
+        own = (
+            each for each in self.run.profile.of_kind("kernel") if not each.name.startswith(_RUNTIME_KERNELS)
+        )
+        for kernel in sorted(own, key=cost, reverse=True)[:MOST_PLACES]:
+            facts = self._common(kernel, "gpu") | self.gpu_facts
+            facts |= _known(traced_calls=kernel.metrics.get("calls") if self.traced else None)
             calls = kernel.metrics.get("calls", kernel.metrics.get("pass_calls"))
             if calls and (seconds := region_seconds(kernel)):
                 facts["launch_time"] = seconds / calls
@@ -63,8 +79,7 @@ class _Survey:
 
     def gpu_program(self) -> Place:
         profile = self.run.profile
-        facts = profile.program.metrics | {"time_share": 1.0, "launch_overhead": self.overhead}
-        facts |= _known(run_time=self.seconds) | self._copies()
+        facts = self.program | self.gpu_facts | self.copies | {"time_share": 1.0}
         timed = [
             each.metrics for each in profile.of_kind("kernel") if {"time", "calls"} <= each.metrics.keys()
         ]
@@ -84,9 +99,24 @@ class _Survey:
         return Place(program, "cpu", facts | {"time_share": 1.0})
 
     def host_regions(self) -> Iterator[Place]:
-        for region in workers.routines(self.run)[:MOST_PLACES]:
+        longest = sorted(workers.routines(self.run), key=lambda each: own_seconds(each) or 0, reverse=True)
+        for region in longest[:MOST_PLACES]:
             if device_of(self.run, region) == "cpu":
                 yield Place(region, "cpu", self._host(region) | workers.serial_facts(self.run, region))
+
+    def _gpu_times(self) -> dict[str, float]:
+        facts = {"launch_overhead": self.overhead}
+        if not self.seconds:
+            return facts
+        # A summary of kernels and copies leaves out the time that it took to start them.
+        kernels = self.run.profile.of_kind("kernel")
+        starts = sum(each.metrics.get("calls", 0) for each in kernels) + self.copies.get("copies", 0)
+        busy = sum(region_seconds(each) or 0 for each in kernels) + self.copies.get("copy_time", 0)
+        whole = max(self.seconds, busy + starts * self.overhead)
+        return facts | {
+            "run_time": whole,
+            "working_share": min(1, self.program.get("gpu_span", whole) / self.seconds),
+        }
 
     def _host(self, region: Region) -> dict[str, float]:
         run = self.run
@@ -120,7 +150,7 @@ class _Survey:
         work = self.declared.get((region.kind, region.name), {})
         facts |= _known(declared_bandwidth=work.get("memory_bandwidth"))
         if region.kind != "program" and (share or 0) >= REMARKED_SHARE:
-            facts |= self._remarks(region)
+            facts |= code_facts(self.run, region)
         return facts
 
     def _attained(self, metrics: Mapping[str, float], roofs: Mapping[str, Ceiling]) -> dict[str, float]:
@@ -128,11 +158,6 @@ class _Survey:
             name: share / (self.attainable if roofs[name].origin.startswith(DATA_SHEET) else 1)
             for name, share in roof_shares(metrics, roofs).items()
         }
-
-    def _remarks(self, region: Region) -> dict[str, float]:
-        classes = [remark.metric for remark in remarks_near(self.run, region)]
-        names = ("vectorised", "not_vectorised", "not_offloaded")
-        return {f"{name}_remarks": classes.count(name) for name in names} if classes else {}
 
     def _copies(self) -> dict[str, float]:
         """The user's own copies between host and device. Absent unless a tool was looking for them."""

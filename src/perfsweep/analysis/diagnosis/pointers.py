@@ -4,7 +4,7 @@ from perfsweep.analysis.diagnosis.workers import most_uneven, routines
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.quantities import quantity
 from perfsweep.analysis.run import Run
-from perfsweep.analysis.shares import region_seconds
+from perfsweep.analysis.shares import own_seconds
 from perfsweep.analysis.sources import locate, remarks_near, split_location
 from perfsweep.table.profile import Region
 
@@ -38,9 +38,7 @@ def _suspect(run: Run, points_at: str) -> Region | None:
     if points_at == "most_uneven":
         return most_uneven(run)
     candidates = routines(run) if points_at == "hottest" else []
-    return max(
-        candidates, key=lambda each: each.metrics.get("self_time", region_seconds(each) or 0), default=None
-    )
+    return max(candidates, key=lambda each: own_seconds(each) or 0, default=None)
 
 
 def _locate(finding: Finding, run: Run, region: Region) -> None:

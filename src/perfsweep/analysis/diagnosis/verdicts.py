@@ -1,10 +1,10 @@
 """Applies every pattern to every place of a run, and keeps the verdicts that are worth a row."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from perfsweep.analysis.diagnosis.curves import curve_facts
-from perfsweep.analysis.diagnosis.patterns import Pattern, Rule, first_value, load_patterns
+from perfsweep.analysis.diagnosis.patterns import Facts, Pattern, Rule, first_value, load_patterns
 from perfsweep.analysis.diagnosis.places import Place, find_places, uses_gpu
 from perfsweep.analysis.diagnosis.pointers import point_out
 from perfsweep.analysis.findings import Finding
@@ -13,8 +13,8 @@ from perfsweep.knowledge.library import Knowledge
 
 #: Only a run's longest places are reported as clear, so that findings.json stays small.
 CLEAR_PLACES = 12
-#: Where others were measured, a place with this share of the run is still named as not measured.
-UNMEASURED_SHARE = 0.05
+#: From this share of the run on, a clear routine gets a row, as does a kernel that the counters missed.
+NAMED_SHARE = 0.05
 _STATUSES = ("found", "clear", "not_measured")
 _CONFIDENCES = ("measured", "likely", "possible")
 
@@ -31,6 +31,11 @@ class _Verdict:
     @property
     def found(self) -> bool:
         return self.rule is not None and self.rule.status == "found" and not self.cause
+
+    @property
+    def decided(self) -> bool:
+        """The mere absence of a hint does not clear a place."""
+        return self.rule is not None and (self.rule.status, self.rule.confidence) != ("clear", "possible")
 
     @property
     def whole(self) -> bool:
@@ -55,7 +60,7 @@ def diagnose(runs: list[Run], knowledge: Knowledge) -> list[Finding]:
                 pattern.parallel and run.workers == 1 and run.group in parallel_groups
             )
             kept = _worth_a_row([each for each in verdicts if each.pattern is pattern])
-            findings += [_finding(run, each, knowledge) for each in kept if each.rule or not elsewhere]
+            findings += [_finding(run, each, knowledge) for each in kept if each.decided or not elsewhere]
     return sorted(findings, key=_rank)
 
 
@@ -101,25 +106,39 @@ def _worth_a_row(verdicts: list[_Verdict]) -> Iterator[_Verdict]:
     yield from found
     if not verdicts or verdicts[0].pattern.fault:
         return
-    clear = [each for each in parts[:CLEAR_PLACES] if each.rule and not each.found]
+    decided = [each for each in parts[:CLEAR_PLACES] if each.decided and not each.found]
+    clear = [each for each in decided if each.cause or not _repeats(each, whole)]
     yield from clear
     if found or clear:
-        unknown = (each for each in parts if not each.rule and each.place.device == "gpu")
-        yield from (each for each in unknown if (_share(each) or 0) >= UNMEASURED_SHARE)
-    elif whole and not whole.rule and parts and parts[0].place.device == "gpu":
-        # The longest kernel tells best which counters are missing.
-        yield _Verdict(whole.pattern, Place(whole.place.region, "gpu", parts[0].place.facts), None)
+        unknown = (each for each in parts if not each.decided and each.place.device == "gpu")
+        yield from (each for each in unknown if (_share(each) or 0) >= NAMED_SHARE)
+    elif whole and not whole.rule and parts and (parts[0].rule or parts[0].place.device == "gpu"):
+        # The longest place tells best what is known and what is missing.
+        yield replace(parts[0], place=replace(parts[0].place, region=whole.place.region))
     elif whole:
         yield whole
+
+
+def _repeats(part: _Verdict, whole: _Verdict | None) -> bool:
+    """Whether a routine's verdict adds nothing: it is a minor one, or rests on what holds for the whole run."""
+    if part.place.device == "gpu" or not (part.rule and whole):
+        return False
+    same = whole.rule is part.rule and part.pattern.evidence(
+        part.rule, part.place.facts
+    ) == part.pattern.evidence(part.rule, whole.place.facts)
+    share = _share(part)
+    return same or (share is not None and share < NAMED_SHARE)
 
 
 def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
     pattern, rule, facts, region = verdict.pattern, verdict.rule, verdict.place.facts, verdict.place.region
     finding = Finding(pattern.id, run.id, region.name, "clear", "", title=pattern.title, label=region.label)
     finding.time_share = None if verdict.whole and not verdict.found else _share(verdict)
-    if rule is None:
-        finding.status, finding.evidence = "not_measured", pattern.doubt(facts)
-        finding.remedy = _how_to_settle(run, pattern)
+    if rule is None or not verdict.decided:
+        finding.status, finding.remedy = "not_measured", _how_to_settle(run, pattern)
+        finding.evidence = (
+            f"No sign of it so far. {pattern.evidence(rule, facts)}" if rule else pattern.doubt(facts)
+        )
         return finding
     finding.evidence, finding.confidence = pattern.evidence(rule, facts), rule.confidence
     if verdict.cause:
@@ -128,20 +147,21 @@ def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
         )
     elif rule.status == "found":
         finding.status, finding.remedy = "found", pattern.remedy
-        _weigh(finding, rule.local_gain(facts), knowledge.topic("diagnosis"))
+        _weigh(finding, rule.local_gain(facts), facts, knowledge)
         point_out(finding, run, region, rule.points_at)
     return finding
 
 
-def _weigh(finding: Finding, local_gain: float, figures: Mapping[str, Mapping[str, float]]) -> None:
+def _weigh(finding: Finding, local_gain: float, facts: Facts, knowledge: Knowledge) -> None:
+    figures = knowledge.topic("diagnosis")
     if finding.time_share is not None:
         finding.gain_at_most = finding.time_share * local_gain
     if local_gain < figures["least_local_gain"]["value"]:
         finding.evidence += " It is present, but something else sets the pace here."
     else:
-        finding.costs_time = (
-            finding.gain_at_most is None or finding.gain_at_most >= figures["least_gain"]["value"]
-        )
+        # A short test run is mostly start-up, which a production run is not.
+        least = figures["least_gain"]["value"] * facts.get("working_share", 1)
+        finding.costs_time = finding.gain_at_most is None or finding.gain_at_most >= least
 
 
 def _share(verdict: _Verdict) -> float | None:

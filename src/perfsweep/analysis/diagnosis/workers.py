@@ -2,8 +2,10 @@
 
 import re
 import statistics
+from typing import get_args
 
 from perfsweep.analysis.run import Run
+from perfsweep.readers.cpu.runtimes import Owner, owner_of, runtime_name
 from perfsweep.readers.names import decode
 from perfsweep.table.profile import Region
 
@@ -12,21 +14,21 @@ HELPER_SHARE = 0.01
 #: A routine is serial if one thread of each rank has at least this share of it.
 SERIAL_SHARE = 0.95
 
+_WAITS = ("openmp_wait_time", "mpi_time")
 _OUTLINED = re.compile(r"_omp_fn|omp_par|omp_outlined|\.DIR\.OMP|\$omp\$|\$ck_L|^__nv_|\.extracted|@li\.")
-_RUNTIME = re.compile(
-    r"_*(gomp|omp|kmp|kmpc|p?mpi\w*|opal|ompi|mca|ucp|uct|cray\$mt)_|0x|\[unknown", re.IGNORECASE
-)
+_RUNTIMES = {runtime_name(owner) for owner in get_args(Owner)} - {""}
+_NAMELESS = re.compile(r"0x[0-9a-f]+|[<\[]unknown")
+_FUNCTIONS = r"(pow[if]?|exp(2|10|m1)?|log(2|10|1p)?|a?(sin|cos|tan)h?|atan2|sincos|cbrt|erfc?|hypot|fmod)f?"
+#: The plain names, and the variants of glibc, Intel, NVIDIA, Cray and AMD.
 _MATHS = re.compile(
-    r"(_+(ieee754|libm|svml|[fgpr][sd]|mth_i|cray2?)_d?|_ZGV\w+?_|_*|amd_(opt_)?)"
-    r"(pow[if]?|exp(2|10|m1)?|log(2|10|1p)?|a?(sin|cos|tan)h?|atan2|sincos|cbrt|erfc?|hypot|fmod)f?"
-    r"(\d*(_(fma\d?|avx\d*|sse\d*|finite|inline|compat|[a-z]\d|\d+))*)(@.*)?"
+    rf"{_FUNCTIONS}(@.*|_inline)?|(_ZGV\w+?_|__(ieee754_|libm_|svml_d?|[fgpr][sd]_|mth_i_d?|cray2?_)?|amd_(opt_)?)"
+    rf"{_FUNCTIONS}\d*([_@.].*)?"
 )
 
 
 def routines(run: Run) -> list[Region]:
     """The program's own routines and regions, longest first, without those of runtimes and libraries."""
-    leaves = ((region, region.name.rpartition(" > ")[2]) for region in run.profile.of_kind("region"))
-    return [region for region, leaf in leaves if not (_RUNTIME.match(leaf) or _MATHS.fullmatch(leaf))]
+    return [region for region in run.profile.of_kind("region") if _is_own(region)]
 
 
 def balance(run: Run, region: Region, metric: str) -> float | None:
@@ -44,7 +46,7 @@ def sample_facts(run: Run) -> dict[str, float]:
     sampled = program.metrics.get("sampled_time")
     if not sampled:
         return {}
-    waiting = program.metrics.get("openmp_wait_time", 0) + program.metrics.get("mpi_time", 0)
+    waiting = sum(program.metrics.get(name, 0) for name in _WAITS)
     useful = sampled - waiting
     facts = {"wait_share": waiting / sampled}
     if useful > 0:
@@ -54,8 +56,12 @@ def sample_facts(run: Run) -> dict[str, float]:
     if len(team) < 2:
         return facts
     span = max(team.values())
+    if run.times:
+        cpu_time = statistics.median(run.cpu_times) / run.workers if run.cpu_times else span
+        facts["core_use"] = cpu_time / statistics.median(run.times)
     work = {worker: program.workers.get("useful_time", {}).get(worker, 0) for worker in team}
-    facts["busiest_wait_share"] = max(0, 1 - max(work.values()) / span)
+    waits = {worker: sum(program.workers.get(name, {}).get(worker, 0) for name in _WAITS) for worker in team}
+    facts["busiest_wait_share"] = waits[max(team, key=lambda worker: team[worker] - waits[worker])] / span
     for routine in routines(run):
         for worker, seconds in _serial_time(run, routine).items():
             work[worker] = max(0, work.get(worker, 0) - seconds)
@@ -78,6 +84,12 @@ def most_uneven(run: Run) -> Region | None:
         return 0 if _serial_time(run, region) else max(loads, default=0) - sum(loads) / team
 
     return max((each for each in routines(run) if excess(each) > 0), key=excess, default=None)
+
+
+def _is_own(region: Region) -> bool:
+    leaf = region.name.rpartition(" > ")[2]
+    in_runtime = region.label in _RUNTIMES or owner_of(leaf, "") != "program"
+    return not (in_runtime or _NAMELESS.match(leaf) or _MATHS.fullmatch(leaf))
 
 
 def _team(run: Run) -> dict[str, float]:

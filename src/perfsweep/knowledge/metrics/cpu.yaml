@@ -71,8 +71,9 @@ branches:
   cpu:
     counter: BR_INST_RETIRED_ALL_BRANCHES, RETIRED_BRANCH_INSTR, BR_RETIRED or branches
     formulas:
-      - "{BR_INST_RETIRED_ALL_BRANCHES|RETIRED_BRANCH_INSTR|BR_RETIRED|branches|branch-instructions|PAPI_BR_INS}"
-      - "{BR_PRED} + {BR_MIS_PRED}"
+      - >-
+        {BR_INST_RETIRED_ALL_BRANCHES|RETIRED_BRANCH_INSTR|BR_RETIRED|BR_PRED|branches|branch-instructions
+        |PAPI_BR_INS}
 branch_misses:
   title: Mispredicted branches
   unit: count
@@ -161,6 +162,7 @@ l2_misses:
     formulas:
       - "{L2_RQSTS_MISS|L2_REQUEST_MISS|L2 misses|L2D_CACHE_REFILL|L2_LINES_IN_ALL|PAPI_L2_DCM|PAPI_L2_TCM}"
       - "{L2_CACHE_MISS_AFTER_L1_MISS} + {L2_PF_HIT_IN_L3|0} + {L2_PF_MISS_IN_L3|0}"
+      - "{L3_ACCESS}"
 l2_miss_ratio:
   title: L2 miss ratio
   unit: fraction

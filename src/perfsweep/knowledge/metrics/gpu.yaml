@@ -102,11 +102,10 @@ l2_hit_ratio:
     formulas: ["{TCC_HIT} / ({TCC_HIT} + {TCC_MISS})", "{L2CacheHit}"]
   nvidia:
     counter: lts__t_sector_hit_rate.pct
-    note: By 32-byte sector. Writes always hit.
+    note: By 32-byte sector, with launches weighted by their time.
     formulas:
-      - >-
-        {lts__t_sectors_lookup_hit.sum} / ({lts__t_sectors_lookup_hit.sum} + {lts__t_sectors_lookup_miss.sum})
       - "{lts__t_sector_hit_rate.pct|L2 Hit Rate}"
+      - "{lts__t_sectors_lookup_hit.sum} / ({lts__t_sectors_lookup_hit.sum} + {lts__t_sectors_lookup_miss.sum})"
   formulas: [1 - l2_miss_ratio]
 memory_unit_busy:
   title: Memory unit busy

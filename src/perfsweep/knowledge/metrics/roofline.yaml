@@ -136,10 +136,12 @@ l3_bytes:
   meaning: Bytes moved between L2 and L3.
   cpu:
     counter: L3 data volume
+    note: On Zen, only what L2 fetched.
     formulas:
       - >-
         {L3 data volume [GBytes]|L2 to/from L3 data volume [GBytes]|L2<->L3 data volume [GBytes]
         |L3 access data volume [GBytes]|L3 GB}
+      - "64 * {L2 misses}"
 l2_bytes:
   title: L2 traffic
   unit: bytes

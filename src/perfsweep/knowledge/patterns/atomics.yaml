@@ -42,6 +42,7 @@ atomics:
   remedy: >-
     Replace `atomic` on a scalar with a `reduction` clause. For an array, sum into a private copy for each thread
     or gang and add the copies once, or turn the scatter into a gather in which each thread owns its result.
+    If the source has no `atomic`, they come from a reduction or from the runtime's barriers: use fewer gangs.
   settle:
     nvidia: Count with ncu. For an import, export the raw page of `--set full`.
     amd: >-

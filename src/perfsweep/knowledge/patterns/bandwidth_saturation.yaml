@@ -64,9 +64,9 @@ bandwidth_saturation:
     flat:
       of: [slope]
       side: below
-      value: 0.5
+      value: 0.25
       says: the last step gains with a slope of {}
-      reason: Halfway between a plateau (0) and perfect scaling (1).
+      reason: A plateau has 0 and perfect scaling 1. At this slope, twice the workers gain under 20%.
     gained:
       of: [speedup]
       side: at_least
@@ -102,7 +102,7 @@ bandwidth_saturation:
     - {<<: *saturated, when: [declared_at_roof], unless: [declared_in_cache], confidence: likely, gain: [1 - declared_flop_share]}
     - {status: clear, when: [not poor_scaling], confidence: likely}
     - {status: clear, when: [not work_slows], confidence: likely}
-    - {<<: *saturated, when: [poor_scaling, flat, gained, no_slower, work_slows], also: [], confidence: likely, gain: [1 - efficiency]}
+    - {<<: *saturated, when: [work_slows, gained, no_slower], also: [], confidence: likely, gain: [1 - efficiency]}
     - status: found
       when: [poor_scaling, flat, gained, no_slower]
       confidence: possible

@@ -25,7 +25,7 @@ bank_conflicts:
     - &conflicts
       status: found
       when: [conflicts, stalls]
-      gain: [bank_conflict_ratio, 1 - memory_roof_share, 1 - flop_roof_share, 2 * bank_conflict_stalled]
+      gain: [bank_conflict_ratio, 1 - memory_roof_share, 1 - flop_roof_share]
       explains: [device_occupancy]
     - {status: clear, when: [not conflicts]}
     - {status: clear, when: [not stalls]}

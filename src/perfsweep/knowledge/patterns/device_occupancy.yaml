@@ -28,6 +28,20 @@ device_occupancy:
       unit: fraction
       says: registers, shared memory and block size allow an occupancy of {}
       reason: The same 30%.
+    few_waves:
+      of: [waves / calls, grid_threads / 64]
+      side: below
+      value: 400
+      unit: count
+      says: "waves in a launch: {}"
+      reason: For files that do not name their GPU. This is 30% of a small data-centre GPU, with 40 units of 32 slots.
+    many_waves:
+      of: [waves / calls, grid_threads / 64]
+      side: at_least
+      value: 3000
+      unit: count
+      says: "waves in a launch: {}"
+      reason: And this is 30% of a large one, with 304 units.
     near_roof:
       of: [nearest_roof_share]
       side: at_least
@@ -48,6 +62,7 @@ device_occupancy:
     - &small
       status: found
       when: [small_grid, not near_roof]
+      also: [limited]
       gain: [1 - device_fill, 1 - nearest_roof_share]
       explains: [global_memory_traffic, divergent_branching]
     - {<<: *small, when: [small_grid], confidence: likely}
@@ -62,6 +77,8 @@ device_occupancy:
     - {<<: *resident, when: [limited], also: [], gain: [1 - occupancy_limit], confidence: possible}
     - {status: clear, when: [not small_grid, not limited]}
     - {status: clear, when: [not small_grid], confidence: likely, note: A limit from registers was not measured.}
+    - {<<: *small, when: [few_waves], unless: [brief], confidence: likely}
+    - {status: clear, when: [many_waves], confidence: likely, note: A limit from registers was not measured.}
   remedy: >-
     Give each launch more parallel work: `collapse` the loops over columns and levels, use `gang vector` or
     `teams distribute parallel do simd`, and drop a small `num_gangs` or `num_teams`. If registers are the limit,

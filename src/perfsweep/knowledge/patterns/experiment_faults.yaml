@@ -109,7 +109,7 @@ startup_dominated:
   rules:
     - status: found
       when: [late_start, brief_work]
-      share: [1 - gpu_span / run_time]
+      share: ["min(1 - gpu_span / run_time, max(startup_time, context_time) / run_time)", 1 - gpu_span / run_time]
   remedy: >-
     Run more steps or a larger problem, or `rank_by` a time that the program prints for its main loop. Compile for
     the GPU's own architecture, so that nothing is compiled at the first launch.

@@ -37,6 +37,13 @@ false_sharing:
       value: 0.9
       says: the first added threads give a speed-up of {}
       reason: Serial code and imbalance never make a run slower. A loss of 10% is beyond the noise.
+    mostly_waits:
+      of: [wait_share]
+      side: at_least
+      value: 0.5
+      unit: fraction
+      says: "{} of all samples are waits"
+      reason: Then the barriers are the cause, and the lines that move between cores are mostly their own.
     threaded:
       of: [threads]
       side: at_least
@@ -51,15 +58,17 @@ false_sharing:
       also: [no_early_gain]
       gain: [1 - efficiency]
       points_at: hottest
-      explains: [instruction_throughput, instruction_mix, strided_access, scalar_hot_loop]
+      explains: [instruction_throughput, instruction_mix, strided_access, scalar_hot_loop, synchronization]
     - {status: clear, when: [not stolen_lines]}
     - {status: clear, when: [not threaded, poor_scaling]}
     - {status: clear, when: [not poor_scaling], confidence: likely}
     - <<: *shared
       when: [no_early_gain, work_slows]
+      unless: [mostly_waits]
       also: []
       confidence: likely
       note: An `atomic` on one variable, or threads that share a core, look the same.
+    - {status: clear, when: [mostly_waits], confidence: possible, note: Waiting explains the loss.}
     - {status: clear, when: [not work_slows], confidence: likely}
     - {status: clear, when: [not no_early_gain], confidence: possible}
     - status: found

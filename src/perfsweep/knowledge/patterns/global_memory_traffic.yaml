@@ -42,12 +42,9 @@ global_memory_traffic:
       # Caches often merge what neighbouring waves scatter. Memory then moves no more than is needed,
       # and the time that it takes for this stays.
       gain:
-        - 1 - access_efficiency
         - 1 - memory_roof_share * min(1, access_efficiency * l1_bytes / memory_bytes)
         - 1 - memory_roof_share * access_efficiency
-        - 1 - flop_roof_share
-        - 1 - compute_share * access_efficiency
-        - 2 * max(memory_unit_busy, memory_roof_share)
+        - 1 - compute_share
     - {status: clear, when: [not scattered]}
     - status: found
       when: [stalled, low_bandwidth]

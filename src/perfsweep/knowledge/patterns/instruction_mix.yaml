@@ -75,7 +75,7 @@ instruction_mix:
     - {<<: *mix, when: [in_maths_library], confidence: likely, gain: [maths_share * (1 - wait_share)]}
     - {status: clear, when: [near_roof]}
     - {<<: *mix, when: [scalar, computes], also: [overhead]}
-    - {status: clear, when: [not scalar], unless: [overhead]}
+    - {status: clear, when: [not scalar]}
     - {<<: *mix, when: [overhead, computes], unless: [waiting], confidence: likely}
     - {status: clear, when: [dense]}
     - {status: clear, when: [not computes], confidence: likely}

@@ -50,6 +50,20 @@ instruction_throughput:
       value: 1
       says: its flops need {} times as much of their roof as its bytes do
       reason: The ridge of the roofline.
+    chained:
+      of: [chained_loops]
+      side: at_least
+      value: 0.5
+      unit: fraction
+      says: in the source, {} of the inner loops update one value again and again
+      reason: Samples do not tell a routine's loops apart, so most of them must be chains.
+    vectorised:
+      of: [vectorised_remarks]
+      side: at_least
+      value: 1
+      unit: count
+      says: "vectorised loops that the compiler reports here: {}"
+      reason: A vectorised reduction has several chains.
     waiting:
       of: [wait_share]
       side: at_least
@@ -73,11 +87,20 @@ instruction_throughput:
     - {status: clear, when: [not at_limit, not stalls]}
     - {status: clear, when: [stalls, not little_traffic], confidence: possible, note: It seems to wait for data.}
     - <<: *throughput
+      when: [chained, not vectorised]
+      unless: [not far_below_model]
+      also: [far_below_model]
+      confidence: likely
+      gain: [1 - declared_flop_share]
+      explains: [scalar_hot_loop]
+      note: Each iteration waits for the last one's result.
+    - <<: *throughput
       when: [far_below_model, compute_side]
       confidence: possible
       gain: [1 - declared_flop_share]
       note: This rests on the declared work. Counters would settle it.
     - {status: clear, when: [not far_below_model], confidence: likely}
+    - {status: clear, when: [not chained], confidence: possible}
   remedy: >-
     Give the core independent chains: put the loop over columns inside a recurrence over levels or time, and let
     sums use several accumulators (`!$omp simd reduction`). If it is at its limit, run fewer instructions: hoist

@@ -33,13 +33,13 @@ kernel_granularity:
       unit: count
       says: there are {} launches
       reason: Fewer launches cost about a millisecond in all.
-    traced:
-      of: [time]
-      side: at_least
-      value: 0
-      unit: s
-      says: they run for {} in all
-      reason: Only a trace sees every launch. A counter pass samples a few.
+    few:
+      of: [traced_calls]
+      side: below
+      value: 100
+      unit: count
+      says: "launches in the trace: {}"
+      reason: The same limit. Only a trace can clear a kernel by it, since a counter pass skips launches.
   rules:
     - &launches
       status: found
@@ -52,7 +52,7 @@ kernel_granularity:
     - {<<: *launches, when: [overhead_outweighs, many]}
     - {status: clear, when: [not brief]}
     - {status: clear, when: [brief, not short]}
-    - {status: clear, when: [not many, traced]}
+    - {status: clear, when: [few]}
   remedy: >-
     Launch less often: move the host loop over levels, tracers or blocks into the kernel and `collapse` it, and
     fuse neighbouring loops into one `parallel` or `target teams` region. Where loops cannot merge, queue them

@@ -43,15 +43,17 @@ load_imbalance:
     poor_from_the_start:
       of: [early_efficiency]
       side: below
-      value: 0.8
+      value: 0.7
       unit: fraction
       says: it is {} at the first step
-      reason: Imbalance shows with two workers, whereas shared hardware runs out later.
+      reason: >-
+        Imbalance shows with two workers (a triangular loop gives 67%), whereas shared hardware runs out later.
+        Lower clocks and noise explain up to 30%.
     gaining:
-      of: [slope]
+      of: [log(speedup) / log(speedup / efficiency)]
       side: at_least
       value: 0.5
-      says: the last step gains with a slope of {}
+      says: the curve still rises with a slope of {}
       reason: Uneven shares still shrink as workers are added. Halfway between a plateau (0) and perfect scaling (1).
   rules:
     - &uneven
@@ -59,11 +61,11 @@ load_imbalance:
       when: [uneven_time]
       gain: [imbalance_share]
       points_at: most_uneven
-      explains: [synchronization, instruction_throughput, false_sharing]
+      explains: [instruction_throughput]
     - {status: clear, when: [not uneven_time]}
-    - {<<: *uneven, when: [uneven_flops, computes], gain: [1 - flop_balance], explains: [synchronization, instruction_throughput, instruction_mix, false_sharing]}
+    - {<<: *uneven, when: [uneven_flops, computes], gain: [1 - flop_balance], explains: [synchronization, instruction_throughput, instruction_mix]}
     - {status: clear, when: [not uneven_flops], unless: [not computes]}
-    - {<<: *uneven, when: [uneven_instructions], gain: [1 - instruction_balance], confidence: likely}
+    - {<<: *uneven, when: [uneven_instructions], gain: [1 - instruction_balance], confidence: possible, note: Spinning in waits can cause this too.}
     - {status: clear, when: [not poor_scaling], confidence: likely}
     - status: found
       when: [poor_scaling, poor_from_the_start, gaining]

@@ -51,6 +51,13 @@ strided_access:
       value: 0.25
       says: its flops need {} times as much of their roof
       reason: With this little arithmetic, even scalar code would wait for memory.
+    wrong_order:
+      of: [strided_references]
+      side: at_least
+      value: 0.5
+      unit: fraction
+      says: in the source, {} of the inner loops' array references run across the first index
+      reason: A transpose has half. Fewer are usually look-ups in small tables.
     in_maths_library:
       of: [maths_share]
       side: at_least
@@ -68,14 +75,23 @@ strided_access:
   rules:
     - &strided
       status: found
-      when: [excess_traffic]
-      gain: [1 - declared_memory_share]
+      when: [misses, low_bandwidth]
+      unless: [near_roof]
+      also: [waits]
+      gain: [1 - nearest_roof_share]
       points_at: hottest
       explains: [instruction_mix, instruction_throughput, scalar_hot_loop, bandwidth_saturation]
-    - {<<: *strided, when: [misses, low_bandwidth], unless: [near_roof], also: [waits], gain: [1 - nearest_roof_share]}
+    - {<<: *strided, when: [excess_traffic], unless: [], also: [], gain: [1 - declared_memory_share]}
     - {status: clear, when: [not misses]}
     - {status: clear, when: [near_roof], confidence: likely}
-    - {<<: *strided, when: [misses, waits], confidence: possible, note: Contiguous loops that saturate the memory look the same; ceilings would tell.}
+    - <<: *strided
+      when: [wrong_order]
+      unless: [not waits, not far_below_model]
+      also: [far_below_model]
+      confidence: likely
+      gain: [1 - declared_memory_share]
+      note: It costs little if the arrays fit in cache; counters would tell.
+    - {<<: *strided, when: [misses, waits], also: [], confidence: possible, note: Contiguous loops that saturate the memory look the same; ceilings would tell.}
     - {status: clear, when: [not waits], confidence: likely}
     - {status: clear, when: [not far_below_model], confidence: likely}
     - {status: clear, when: [not memory_side], confidence: likely}
@@ -83,7 +99,9 @@ strided_access:
       when: [far_below_model, memory_side]
       unless: [in_maths_library, waiting]
       confidence: possible
+      gain: [1 - declared_memory_share]
       note: This rests on the declared work. Cache counters would settle it.
+    - {status: clear, when: [not wrong_order], confidence: possible}
   remedy: >-
     Run the innermost loop over the first index, by swapping the loops or the array's dimensions. Block loops that
     need both orders, pass contiguous slices (`a(:, j)`, not `a(i, :)`), and sort indirect indices.

@@ -13,6 +13,13 @@ synchronization:
       unit: fraction
       says: even the busiest worker spends {} of the run in OpenMP or MPI
       reason: POP's limit for communication efficiency is 80%.
+    off_core:
+      of: [core_use]
+      side: below
+      value: 0.85
+      unit: fraction
+      says: the workers are on their cores for {} of the run
+      reason: ClusterCockpit's limit for low load. A worker that loses its core makes all others wait.
     mostly_waits:
       of: [wait_share]
       side: at_least
@@ -51,10 +58,17 @@ synchronization:
     - &waits
       status: found
       when: [all_wait]
+      unless: [off_core]
       also: [slower]
       gain: [wait_share]
       points_at: hottest
-      explains: [instruction_throughput, instruction_mix, false_sharing, bandwidth_saturation]
+      explains: [instruction_throughput, bandwidth_saturation]
+    - status: found
+      when: [all_wait, off_core]
+      confidence: possible
+      gain: [wait_share]
+      points_at: hottest
+      note: Either they sleep in their waits, or other programs had the cores.
     - {status: clear, when: [not all_wait]}
     - {<<: *waits, when: [mostly_waits], confidence: likely, note: Samples by thread would rule out imbalance and serial code.}
     - {status: clear, when: [not waits]}

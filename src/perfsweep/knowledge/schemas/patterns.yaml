@@ -40,10 +40,10 @@ additionalProperties:
         required: [status, when]
         properties:
           status: {type: string, enum: [found, clear]}
-          when: {$ref: "#/$defs/conditions"}
+          when: {$ref: "#/$defs/conditions", minItems: 1}
           unless: {$ref: "#/$defs/conditions", description: Any of these stops the rule. One that was not measured does not.}
           also: {type: array, items: {type: string}, description: Thresholds whose quantities join the evidence where they hold.}
-          confidence: {type: string, enum: [measured, likely, possible], description: "Default: measured."}
+          confidence: {type: string, enum: [measured, likely, possible], description: "Default: measured. A place that is only possibly clear is reported as not measured."}
           note: {type: string, description: A sentence that ends the evidence.}
           gain: {$ref: "#/$defs/formulas", description: Upper bounds on the share of the place's own time that the remedy saves. The lowest counts.}
           share: {$ref: "#/$defs/formulas", description: "The share of the run's time at stake, if not that of the place."}
@@ -60,4 +60,4 @@ additionalProperties:
         amd: {type: string}
 $defs:
   formulas: {type: array, minItems: 1, items: {type: string}}
-  conditions: {type: array, minItems: 1, items: {type: string, pattern: "^(not )?\\w+$"}, description: "Names of thresholds; `not NAME` for the other side."}
+  conditions: {type: array, items: {type: string, pattern: "^(not )?\\w+$"}, description: "Names of thresholds; `not NAME` for the other side."}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perfsweep.readers.amd.counters import SHAPE_FIELDS, add_shapes, describe, mistimed
-from perfsweep.readers.traces.batches import UNKNOWN, Batch, Operation, OperationKind, batched
+from perfsweep.readers.traces.batches import UNKNOWN, Batch, Operation, OperationKind, as_integers, batched
 
 _ROWS = 5_000
 
@@ -33,16 +33,16 @@ def dispatch_batches(dispatches: Iterable[Dispatch]) -> Iterator[Batch]:
             if not any("start" in row.fields for row in rows):
                 batch.start = batch.end = None
             if batch.start is not None and batch.end is not None:
-                dispatched = np.array([row.fields.get("dispatched", 0) for row in rows], np.int64)
+                dispatched = as_integers([int(row.fields.get("dispatched", 0)) for row in rows])
                 cycles = np.array([row.counters.get("GRBM_COUNT", 0.0) for row in rows])
                 batch.mistimed = mistimed(batch.start, batch.end, dispatched, cycles)
             yield batch
 
 
 def _operation(dispatch: Dispatch) -> Operation:
-    given = (
+    numbers = (
         int(dispatch.fields.get(field, UNKNOWN)) for field in ("start", "end", "device", "queue", "bytes")
     )
-    start, end, device, queue, size = (number if abs(number) < 2**63 else UNKNOWN for number in given)
+    start, end, device, queue, size = numbers
     values = {describe(name): value for name, value in dispatch.counters.items()}
     return Operation(dispatch.kind, dispatch.name, start, end, device, queue, size, values=values)

@@ -4,9 +4,10 @@ import contextlib
 import json
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from perfsweep import limits
 from perfsweep.errors import FormatError
@@ -28,13 +29,26 @@ _FIRST_GPU_LANE = 6
 _NUMBERED_LANES = {"0": "Markers and Ranges", "1": "COPY", "2": "CPU HIP API", "3": "CPU HSA API"}
 _NUMBERED_LANES |= {str(_FIRST_GPU_LANE + gpu): f"GPU{gpu}" for gpu in range(32)}
 _OPENING = re.compile(r'"traceEvents"\s*:\s*\[')
+_WHOLE = re.compile(r"[0-9]{1,20}")
 _BETWEEN = re.compile(r"[\s,]*")
 _CHUNK_CHARACTERS = 2**20
+_REMEDY = "Copy it again."
+_LATEST_MICROSECOND = 2**62 / 1000
 
 
-def _events(path: Path) -> Iterator[dict[str, Any]]:
+class _Event(msgspec.Struct):
+    ph: str = ""
+    name: str = ""
+    pid: int | str = ""
+    #: Microseconds, as numbers or as text.
+    ts: float = 0.0
+    dur: float = 0.0
+    args: dict[str, Any] | None = None
+
+
+def _events(path: Path) -> Iterator[_Event]:
     """One at a time: these files reach gigabytes."""
-    decoder = json.JSONDecoder(parse_float=Decimal, strict=False)
+    decoder = json.JSONDecoder(strict=False)
     with open_text(path) as file:
         text, lines_before = file.read(_CHUNK_CHARACTERS), 0
         position = opening.end() if (opening := _OPENING.search(text)) else 0
@@ -44,14 +58,19 @@ def _events(path: Path) -> Iterator[dict[str, Any]]:
                 return
             try:
                 event, position = decoder.raw_decode(text, position)
-                yield event
+                yield msgspec.convert(event, _Event, strict=False)
+            except msgspec.ValidationError as error:
+                line = lines_before + text.count("\n", 0, position) + 1
+                raise FormatError(
+                    f"not a trace event ({error})", file=path, line=line, remedy=_REMEDY
+                ) from error
             except json.JSONDecodeError as error:
                 if len(text) - position > limits.LINE_BYTES or not (more := file.read(_CHUNK_CHARACTERS)):
                     cause, line = (
                         f"the trace is cut short or damaged ({error.msg})",
                         lines_before + error.lineno,
                     )
-                    raise FormatError(cause, file=path, line=line, remedy="Copy it again.") from error
+                    raise FormatError(cause, file=path, line=line, remedy=_REMEDY) from error
                 lines_before += text.count("\n", 0, position)
                 text, position = text[position:] + more, 0
 
@@ -59,11 +78,11 @@ def _events(path: Path) -> Iterator[dict[str, Any]]:
 def _dispatches(path: Path) -> Iterator[Dispatch]:
     lanes, found = dict(_NUMBERED_LANES), False
     for event in _events(path):
-        arguments = event.get("args") or {}
-        if event.get("ph") == "M" and event.get("name") == "process_name":
-            lanes[str(event.get("pid"))] = arguments.get("name", "")
-        elif event.get("ph") == "X":
-            lane = lanes.get(str(event.get("pid")), "")
+        arguments = event.args or {}
+        if event.ph == "M" and event.name == "process_name":
+            lanes[str(event.pid)] = str(arguments.get("name"))
+        elif event.ph == "X":
+            lane = lanes.get(str(event.pid), "")
             if kind := next((kind for kind, pattern in _LANES.items() if re.fullmatch(pattern, lane)), None):
                 found = True
                 yield _dispatch(kind, lane, event, arguments)
@@ -72,17 +91,19 @@ def _dispatches(path: Path) -> Iterator[Dispatch]:
         raise FormatError("the trace holds no GPU operation or API call", file=path, remedy=remedy)
 
 
-def _dispatch(kind: OperationKind, lane: str, event: dict[str, Any], arguments: dict[str, Any]) -> Dispatch:
+def _dispatch(kind: OperationKind, lane: str, event: _Event, arguments: dict[str, Any]) -> Dispatch:
     # The event's own times are cut to microseconds, so those among its arguments replace them.
-    start = Decimal(event["ts"]) * 1000
-    fields: dict[str, float] = {"start": int(start), "end": int(start + Decimal(event.get("dur", 0)) * 1000)}
+    start, duration = (
+        round(us * 1000) if abs(us) < _LATEST_MICROSECOND else -1 for us in (event.ts, event.dur)
+    )
+    fields: dict[str, float] = {"start": start, "end": start + duration}
     if gpu := re.fullmatch(r"GPU ?(\d+)", lane):
         fields["device"] = int(gpu[1])
     for name, value in arguments.items():
-        if (field := field_of(name)) and str(value).isdecimal():
+        if (field := field_of(name)) and _WHOLE.fullmatch(str(value)):
             fields[field] = int(value)
-    name = arguments.get("KernelName") or arguments.get("Name") or event["name"]
-    return Dispatch(kind, name, fields)
+    name = arguments.get("KernelName") or arguments.get("Name") or event.name
+    return Dispatch(kind, str(name), fields)
 
 
 @contextlib.contextmanager

@@ -42,7 +42,7 @@ def _read(path: Path) -> Reading:
     kind, tally = _kind(path, [row["Name"] for _, row in rows]), Tally()
     reading = Reading("rocprofv3" if "StdDev" in table.header else "rocprof", warnings=table.warnings)
     times = {"time": "TotalDurationNs"}
-    if kind == "kernel" and "StdDev" in table.header:
+    if kind == "kernel" and {"MinNs", "MaxNs", "StdDev"} <= set(table.header):
         times |= {"shortest_call": "MinNs", "longest_call": "MaxNs", "call_deviation": "StdDev"}
     for line, row in rows:
         figures = {metric: table.numbers.parse(row[column], line) / 1e9 for metric, column in times.items()}

@@ -7,7 +7,7 @@ from perfsweep.errors import FormatError
 from perfsweep.readers.records import Reading
 from perfsweep.readers.text import numbered_lines
 
-_PROBLEM = re.compile(r"==(?:ERROR== (.*)|WARNING== (No kernels were profiled.*|Unable to access.*))")
+_PROBLEM = re.compile(r"==(?:ERROR== (.+)|WARNING== (No kernels were profiled.*|Unable to access.*))")
 _REMEDIES = {
     "ERR_NVGPUCTRPERM": "The site must allow access to the GPU's counters: ask its administrators.",
     "No kernels were profiled": "Check the kernel filter, and that the program runs on the GPU.",

@@ -40,9 +40,9 @@ def _heading(line: str) -> Launch | None:
     launch = Launch(start)
     if found := _SHAPE.search(start):
         launch = Launch(start[: found.start()], grid=found["grid"] or "", block=found["block"] or "")
-    if found := re.search(r"Device (\d+), CC (\d+[.,]\d+)", rest):
+    if found := re.search(r"Device (\d{1,4}), CC (\d+[.,]\d+)", rest):
         launch.device, launch.capability = int(found[1]), found[2]
-    if found := re.search(r"Invocations (\d+)", rest):
+    if found := re.search(r"Invocations (\d{1,12})", rest):
         launch.invocations = int(found[1])
     return launch
 

@@ -141,7 +141,7 @@ def _operations(path: Path, reading: Reading) -> Iterator[Operation]:
         start = round(cells.required("Start") * 1e9)
         seconds = cells.required("Duration")
         models[cells.text("Device")] += 1
-        device = re.search(r"\((\d+)\)$", cells.text("Device"))
+        device = re.search(r"\((\d{1,4})\)$", cells.text("Device"))
         operation = Operation("kernel", cells.text("Name"), start, start + round(seconds * 1e9))
         stream = cells.value("Strm")
         operation = operation._replace(

@@ -84,6 +84,11 @@ def batched(operations: Iterable[Operation]) -> Iterator[Batch]:
             yield _batch(kind, [row for row in rows if row.kind == kind])
 
 
+def as_integers(numbers: list[int]) -> Integers:
+    """A failed measurement can leave a timestamp near 2**64, which becomes UNKNOWN."""
+    return np.array([number if abs(number) < 2**62 else UNKNOWN for number in numbers], np.int64)
+
+
 def encode(values: Iterable[_Value]) -> tuple[list[_Value], Integers]:
     """The distinct values, and each value's position among them."""
     positions: dict[_Value, int] = {}
@@ -92,7 +97,9 @@ def encode(values: Iterable[_Value]) -> tuple[list[_Value], Integers]:
 
 
 def _batch(kind: OperationKind, rows: list[Operation]) -> Batch:
-    numbers = np.array([(r.start, r.end, r.device, r.stream, r.bytes) for r in rows], np.int64)
+    numbers = as_integers([n for r in rows for n in (r.start, r.end, r.device, r.stream, r.bytes)]).reshape(
+        -1, 5
+    )
     batch = Batch(kind, *encode(row.name for row in rows))
     batch.start, batch.end, batch.device, batch.stream, batch.bytes = numbers.T
     batch.mistimed = np.array([row.mistimed for row in rows])

@@ -1,0 +1,40 @@
+"""What the compiler's remarks and the source text say about a kernel or routine."""
+
+import statistics
+
+from perfsweep.analysis.loops import inner_loops
+from perfsweep.analysis.run import Run
+from perfsweep.analysis.sources import (
+    called_spans,
+    find_span,
+    remarks_in,
+    remarks_near,
+    span_lines,
+    split_location,
+)
+from perfsweep.table.profile import Region
+
+
+def code_facts(run: Run, region: Region) -> dict[str, float]:
+    remarks = remarks_near(run, region)
+    span = find_span(run, region)
+    classes = [remark.metric for remark in remarks]
+    if span and remarks:
+        # The samples of an inlined routine land in its caller, but its remarks stay on its own lines.
+        inlined = (remark for callee in called_spans(run, span) for remark in remarks_in(run, callee))
+        classes += [remark.metric for remark in inlined if remark.metric == "vectorised"]
+    names = ("vectorised", "not_vectorised", "not_offloaded") if classes else ()
+    facts: dict[str, float] = {f"{name}_remarks": classes.count(name) for name in names}
+    if not span or region.kind == "kernel":
+        return facts
+    lines = span_lines(run, span)
+    loops = inner_loops(lines)
+    if any(text.startswith("#if") for _, text in lines):
+        # Only the remarks tell which branch the preprocessor kept.
+        remarked = {split_location(remark.location)[1] for remark in remarks}
+        loops = [loop for loop in loops if not remarked.isdisjoint(range(loop.first, loop.last))]
+    if references := [jumps for loop in loops for jumps in loop.references()]:
+        facts["strided_references"] = statistics.fmean(references)
+    if loops:
+        facts["chained_loops"] = statistics.fmean(loop.is_chain() for loop in loops)
+    return facts
