@@ -1,0 +1,5 @@
+import sys
+
+from perfsweep.cli.main import main
+
+sys.exit(main())
