@@ -19,10 +19,11 @@ def entries(schema):
 def rows(schema, prefix=""):
     for name, entry in entries(schema).items():
         named = "properties" not in entry and isinstance(entry.get("additionalProperties"), dict)
-        choices = " or ".join(f"`{choice}`" for choice in entry.get("enum", []))
+        choices = " or ".join(", ".join(f"`{choice}`" for choice in entry.get("enum", [])).rsplit(", ", 1))
         text = " ".join(filter(None, [choices and f"{choices}.", entry.get("description")]))
         if text:
-            yield f"| `{prefix}{name}` | {text} |\n"
+            cell = text.replace("|", r"\|")
+            yield f"| `{prefix}{name}` | {cell} |\n"
         # What a setup may override is listed once, with the application.
         if name != "setups":
             yield from rows(entry, f"{prefix}{name}{'.NAME' * named}{'[]' * ('items' in entry)}.")

@@ -26,15 +26,21 @@ class Measured:
 
 
 def compare_with_baselines(everything: list[Measured]) -> None:
-    """A group's baseline is its first good cpu_serial. Without one, another experiment's serves."""
+    """A group's baseline is its first good cpu_serial. Without one, another experiment's serves.
+
+    A group that has neither gets no speed-ups, and its answers are held against its first good run.
+    """
     serial = [one for one in everything if one.variant.setup == _BASELINE_SETUP and one.run.status == "ok"]
     by_group = {one.variant.group: one for one in reversed(serial)}
     by_problem = {one.problem: one for one in reversed(serial)}
     listed = {one.variant.group for one in everything if one.variant.setup == _BASELINE_SETUP}
+    good = sorted((one for one in everything if one.run.status == "ok"), key=lambda one: one.variant.gpu)
+    firsts = {one.variant.group: one for one in reversed(good)}
     by_experiment = defaultdict(list)
     for one in everything:
         by_experiment[one.variant.experiment].append(one)
 
+    references = []
     for one in everything:
         before = _counterpart(one, by_experiment[one.variant.before])
         one.run.before = before.run.id if before else ""
@@ -48,11 +54,25 @@ def compare_with_baselines(everything: list[Measured]) -> None:
             by_group.get(one.variant.group) if one.variant.group in listed else by_problem.get(one.problem)
         )
         one.run.baseline = baseline.run.id if baseline else ""
-        tuned_from = (
-            before if before and before.problem == one.problem and before.run.status == "ok" else None
-        )
-        if one.run.status == "ok" and baseline is not one:
-            _check_agreement(one, baseline or tuned_from)
+        if one.run.status == "ok":
+            tuned_from = before if before and before.problem == one.problem else None
+            stand_in = None if baseline else firsts[one.variant.group]
+            references.append((one, [other for other in (baseline, tuned_from, stand_in) if other]))
+    _check_answers(references)
+
+
+def _check_answers(references: list[tuple[Measured, list[Measured]]]) -> None:
+    """Each run is held against the first of its references that is good. Baselines are judged first."""
+    compared = set()
+    for one, candidates in sorted(references, key=lambda pair: pair[1][0] is not pair[0]):
+        good = (other for other in candidates if other is not one and other.run.status == "ok")
+        if reference := next(good, None):
+            _check_agreement(one, reference)
+            compared |= {one.run.id, reference.run.id}
+    for one, _ in references:
+        names = [name for name, rule in one.variant.figures.items() if rule.agree is not None]
+        if names and one.run.id not in compared and one.variant.setup != _BASELINE_SETUP:
+            one.run.warnings.append(f"No {_BASELINE_SETUP} result to compare its {', '.join(names)} with.")
 
 
 def _counterpart(one: Measured, candidates: list[Measured]) -> Measured | None:
@@ -83,13 +103,9 @@ def _counterpart(one: Measured, candidates: list[Measured]) -> Measured | None:
     return best if best and not swept_apart(best) else None
 
 
-def _check_agreement(one: Measured, reference: Measured | None) -> None:
+def _check_agreement(one: Measured, reference: Measured) -> None:
     tolerances = {name: rule.agree for name, rule in one.variant.figures.items() if rule.agree is not None}
-    if tolerances and reference is None:
-        one.run.warnings.append(f"No {_BASELINE_SETUP} result to compare its {', '.join(tolerances)} with.")
-        return
     for name, tolerance in tolerances.items():
-        assert reference is not None
         expected = reference.printed[0].figures[name]
         faults = (
             disagreement(name, tolerance, own.figures[name], expected, reference.run.id)

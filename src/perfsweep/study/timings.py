@@ -28,7 +28,7 @@ def add_status(run: Run, planned: Planned, progress: Progress) -> Repeats:
         return {}
     if build := progress.builds[planned.tasks[0].build]:
         run.provenance |= build.record.provenance
-        run.source_folder = in_results(store, build.folder / "source")
+        run.source_folder = str((build.folder / "source").absolute())
     if build and not build.ok:
         run.status, run.reason = "build_failed", build.record.reason
         run.log, run.log_tail = in_results(store, build.folder / LOG), first_error(build.folder / LOG)[1]
