@@ -4,6 +4,9 @@ import math
 import pytest
 
 from perfsweep.analysis.run import Figure, PastTiming, Run, ToolOutcome
+from perfsweep.hardware import Cpu, Hardware
+from perfsweep.knowledge.library import Knowledge
+from perfsweep.study.imports import import_runs
 from perfsweep.table.profile import Profile, Region
 from tests.report.studies import divergent, kernel, on_gpu, read_csv, summary, timed, traced, write
 
@@ -142,3 +145,71 @@ def test_figures_that_are_not_numbers_and_regions_without_times_are_survived(tmp
     untimed = Profile([Region("kernel", "k", "k", metrics={"waves": 4})])
     write([timed("cpu_serial", 1, **broken), timed("gpu_serial", 1, profile=untimed)], tmp_path)
     assert summary(tmp_path)["base/cpu_serial"]["figure_mass"] == "nan"
+
+
+def test_a_busy_machine_is_a_doubt_and_the_studys_own_load_is_not(tmp_path):
+    machine = Hardware(Cpu(cores=2))
+    loads = {"cpu_serial": "9.88", "cpu_parallel": "2.60"}
+    write(
+        [timed(setup, 1, hardware=machine, provenance={"load": load}) for setup, load in loads.items()],
+        tmp_path,
+    )
+    rows = summary(tmp_path)
+    assert rows["base/cpu_serial"]["warnings"].startswith("Busy machine. The load was 9.9")
+    assert rows["base/cpu_parallel"]["warnings"] == ""
+
+
+def test_events_that_a_virtual_machine_lacks_cast_no_doubt(tmp_path):
+    counts = tmp_path / "stat.txt"
+    counts.write_text("512.5,msec,task-clock,512500000,100.00,,\n<not supported>,,cycles,0,100.00,,\n")
+    runs, _ = import_runs([counts], Knowledge())
+    write(runs, tmp_path)
+    text = (tmp_path / "report.md").read_text()
+    assert "no measurement raised a doubt" in text
+    assert "perf events not supported: cycles" in text
+
+
+def test_a_failure_comes_before_advice_on_tuning(tmp_path):
+    write([on_gpu(1, divergent("flux", 0.9)), timed("cpu_serial", 0, status="failed")], tmp_path)
+    text = (tmp_path / "report.md").read_text()
+    assert text.index("## Failures and doubts") < text.index("## What to change")
+
+
+def test_a_problem_names_the_variant_whose_cause_it_quotes(tmp_path):
+    reasons = {"cpu_serial": "No memory. Ask for more.", "gpu_serial": "No device."}
+    write([timed(setup, 0, status="failed", reason=reason) for setup, reason in reasons.items()], tmp_path)
+    expected = "Failed: cpu_serial. No memory. Ask for more. Also 1 other variant."
+    assert expected in (tmp_path / "report.md").read_text()
+
+
+def test_a_winner_among_several_cases_keeps_its_caveat(tmp_path):
+    close = [timed("cpu_serial", 8), timed("cpu_parallel", 2.001, threads=2), timed("gpu_serial", 2)]
+    verdict = write([timed("cpu_serial", 1, experiment="lone"), *close], tmp_path)
+    assert verdict.lines[0].startswith("base: gpu_serial is fastest")
+    assert "no measurable difference from the runner-up" in verdict.lines[0]
+
+
+def test_variants_without_a_rival_share_one_chart(tmp_path, blank_charts):
+    sweep = [
+        timed("cpu_serial", n, id=f"n={n}", group=f"n={n}", parameters={"n": str(n)}) for n in range(1, 6)
+    ]
+    write(sweep, tmp_path)
+    (stem,) = blank_charts
+    assert len({row["variant"] for row in read_csv(tmp_path / f"charts/{stem}.csv")}) == 5
+
+
+def test_provenance_shows_the_builds_and_ignores_what_never_ran(tmp_path):
+    runs = [
+        timed(setup, 1, provenance={"compiler_version": "GNU 12", "flags": flags})
+        for setup, flags in [("cpu_serial", "-O3"), ("cpu_parallel", "-O3 -fopenmp")]
+    ]
+    write([*runs, timed("gpu_serial", 0, status="skipped", provenance={"site": "local"})], tmp_path)
+    text = (tmp_path / "report.md").read_text()
+    assert "- compiler version: GNU 12" in text
+    assert "`-O3 -fopenmp`" in text
+
+
+def test_markdown_has_no_heading_over_nothing(tmp_path):
+    write([on_gpu(1, kernel("flux", 0.9))], tmp_path)
+    assert "Kernels in detail" in (tmp_path / "report.html").read_text()
+    assert "Kernels in detail" not in (tmp_path / "report.md").read_text()

@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 
 from perfsweep.analysis.activity import MOST_BINS, ActivityMeter
 from perfsweep.analysis.run import Run, ToolOutcome
+from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.records import Event
 from perfsweep.report.perfetto import write_trace
 from perfsweep.report.timelines import write_timelines
+from perfsweep.study.imports import import_runs
 from tests.report.studies import chrome_trace, write
 
 EPOCH = 1_790_000_000 * 10**9
@@ -121,3 +123,21 @@ def test_the_report_links_the_timeline_and_the_vendors_file(overlapping, tmp_pat
     assert 'href="timelines/run.json"' in page
     assert 'href="../my%20trace%231.nsys-rep"' in page
     assert "timeline-run" in blank_charts
+
+
+def test_the_files_of_one_rocprofv3_process_make_one_timeline(tmp_path):
+    for process in (1, 2):
+        (tmp_path / f"{process}_kernel_trace.csv").write_text(
+            "Kind,Agent_Id,Queue_Id,Kernel_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp\n"
+            f"KERNEL_DISPATCH,2,1,7,advect,2,3000,{5000 * process}\n"
+        )
+    (tmp_path / "1_memory_copy_trace.csv").write_text(
+        "Kind,Direction,Source_Agent_Id,Destination_Agent_Id,Correlation_Id,Start_Timestamp,End_Timestamp\n"
+        "MEMORY_COPY,MEMORY_COPY_HOST_TO_DEVICE,0,2,1,1000,2000\n"
+    )
+    runs, _ = import_runs([tmp_path], Knowledge())
+    traces = [
+        [(each["cat"], each["ts"]) for each in accepted_slices((tmp_path / timeline.file).read_text())]
+        for timeline in write_timelines(runs, tmp_path)
+    ]
+    assert sorted(traces) == [[("kernel", 0)], [("transfer", 0), ("kernel", 2)]]

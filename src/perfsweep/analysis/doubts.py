@@ -13,19 +13,32 @@ SHORTEST_SECONDS = 0.1
 MOST_VARIATION = 0.05
 #: Two repeats give an interval about ten times as wide as five do.
 FEWEST_REPEATS = 3
+#: For each hardware thread. The load average remembers the study's own jobs, which explain up to 1.
+MOST_LOAD = 2.0
 
 
 @dataclass(frozen=True)
 class Doubt:
-    kind: Literal["too short", "too noisy", "too few", "not ranked"]
+    kind: Literal["busy machine", "too short", "too noisy", "too few", "not ranked"]
     text: str
 
 
 def find_doubts(run: Run) -> list[Doubt]:
     if run.status != "ok" or not run.times:
         return []
-    doubts = [_too_few(run), _too_short(run), _too_noisy(run), _not_ranked(run)]
+    doubts = [_busy_machine(run), _too_few(run), _too_short(run), _too_noisy(run), _not_ranked(run)]
     return [doubt for doubt in doubts if doubt]
+
+
+def _busy_machine(run: Run) -> Doubt | None:
+    cpu, load = run.hardware.cpu, float(run.provenance.get("load", 0))
+    if not cpu or not cpu.cores or load <= MOST_LOAD * cpu.cores * (cpu.threads_per_core or 1):
+        return None
+    return Doubt(
+        "busy machine",
+        f"The load was {load:.1f} on a machine with {cpu.cores} cores, so other work slowed the repeats. "
+        "Run `perfsweep remeasure` and the study again when it is idle.",
+    )
 
 
 def _too_few(run: Run) -> Doubt | None:
@@ -49,9 +62,10 @@ def _too_noisy(run: Run) -> Doubt | None:
     spread = variation(run.ranking.values)
     if spread is None or spread <= MOST_VARIATION:
         return None
+    what = f"The values of {run.rank_by}" if run.rank_by else "The repeats"
     return Doubt(
         "too noisy",
-        f"The repeats vary by {spread:.0%}. Other work may share the machine; "
+        f"{what} vary by {spread:.0%}. Other work may share the machine; "
         "measure on an idle one, or add repeats.",
     )
 

@@ -59,6 +59,9 @@ def match_routines(hotspots: list[list[Hotspot]]) -> Matched:
 
 
 def _routine(spot: Hotspot) -> Name:
+    if " " in spot.region.label:
+        # Such as "OpenMP runtime", which stands for many routines.
+        return Name(spot.region.label)
     name = decode(spot.region.name.rpartition(" > ")[2])
     return Name(name.routine, name.module)
 

@@ -30,7 +30,7 @@ def percent(share: float | None) -> str:
 def scale(value: float, unit: str) -> tuple[float, str]:
     """The divisor and the symbol that suit a value: (1e-3, "ms") for 0.02 s."""
     if unit != "s" and unit not in SYMBOLS:
-        return 1.0, unit
+        return 1.0, unit.replace("/bytes", "/byte")
     prefixes = SMALL if unit == "s" else LARGE
     fitting = (pair for pair in prefixes if abs(value) >= 0.9995 * pair[0])
     factor, prefix = next(fitting, prefixes[-1] if value else (1.0, ""))

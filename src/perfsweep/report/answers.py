@@ -1,6 +1,6 @@
 """The sentences that open the report: who wins, and whether the answers agree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from perfsweep.analysis import quantities
 from perfsweep.analysis.ranking import Group, Score
@@ -14,29 +14,41 @@ from perfsweep.report import wording
 class Answer:
     group: str
     headline: str
-    details: list[str]
+    details: list[str] = field(default_factory=list)
+    #: What the headline must never be shown without.
+    caveats: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return " ".join([self.headline, *self.details, *self.caveats])
 
 
 def answer(group: Group) -> Answer | None:
     """None for runs that were never meant to be timed."""
     if not group.ranked:
-        untimed = all(score.run.status == "ok" and not score.run.times for score in group.scores)
-        return None if untimed else Answer(group.name, "No variant has a valid time.", [])
+        untimed = all(not score.run.setup or score.run.status == "ok" for score in group.scores)
+        if untimed and not any(score.run.times for score in group.scores):
+            return None
+        return Answer(group.name, "No variant has a valid time.")
     names = wording.short_names([score.run for score in group.scores])
     best, *others = group.ranked
-    name = names[best.run.id]
+    name, measure = names[best.run.id], best.run.rank_by or "wall time"
     if not others:
         alone = ["No other variant has a valid time."] if len(group.scores) > 1 else []
-        return Answer(group.name, f"{name}: {best.run.rank_by or 'wall time'} {_measure(best)}.", alone)
-    lead = speedup(best.run, others[0].run, len(others))
+        return Answer(group.name, f"{name} has a median {measure} of {_measure(best)}.", caveats=alone)
     rival = _rival(best, others)
     gain = speedup(best.run, rival.run, len(others))
-    details = [f"Median {best.run.rank_by or 'wall time'}: {_measure(best)} against {_measure(rival)}."]
-    if rival is not others[0] and lead:
-        details.append(_runner_up(lead, names[others[0].run.id]))
+    details = [f"Median {measure}: {_measure(best)} against {_measure(rival)}."]
+    caveats = []
+    if rival is not others[0] and (lead := speedup(best.run, others[0].run, len(others))):
+        second = names[others[0].run.id]
+        if lead.low is not None and not lead.excludes(1):
+            caveats.append(f"There is no measurable difference from the runner-up, {second}.")
+        else:
+            details.append(f"It is {quantities.multiple(lead.value)} as fast as the runner-up, {second}.")
     if not best.run.checks_passed and best.baseline is not best.run:
-        details.append("Its answer was never checked.")
-    return Answer(group.name, _headline(best, name, gain, names[rival.run.id]), details)
+        caveats.append("Its answer was never checked.")
+    return Answer(group.name, _headline(best, name, gain, names[rival.run.id]), details, caveats)
 
 
 def agreement(runs: list[Run]) -> str:
@@ -72,14 +84,9 @@ def _headline(best: Score, name: str, gain: Estimate | None, rival: str) -> str:
         return f"{name} looks fastest{by}: {factor} as fast as {rival} (one repeat, so no interval)."
     bounds = quantities.interval(gain)
     if not gain.excludes(1):
-        return f"No measurable difference{by} between {name} and {rival}: {factor} ({bounds})."
+        size = f"the first is {factor} ({bounds}) as fast"
+        return f"No measurable difference{by} between {name} and {rival}: {size}."
     return f"{name} is fastest{by}: {factor} ({bounds}) as fast as {rival}."
-
-
-def _runner_up(lead: Estimate, name: str) -> str:
-    if lead.low is not None and not lead.excludes(1):
-        return f"There is no measurable difference from the runner-up, {name}."
-    return f"It is {quantities.multiple(lead.value)} as fast as the runner-up, {name}."
 
 
 def _measure(score: Score) -> str:

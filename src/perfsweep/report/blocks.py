@@ -18,7 +18,8 @@ class Span:
     #: "#anchor", or a URL-quoted path relative to the report.
     link: str = ""
     tone: Tone = ""
-    style: Literal["", "code", "strong"] = ""
+    #: prose is a sentence of our own, in which backticks mark code.
+    style: Literal["", "code", "strong", "prose"] = ""
     #: Shown when the pointer rests on it.
     hint: str = ""
     #: What a cell sorts by, if it holds a number.
@@ -143,6 +144,11 @@ def with_code(text: str) -> list[Inline]:
 
 def note(text: str) -> Paragraph:
     return Paragraph([text], "quiet")
+
+
+def tip(text: str) -> Paragraph:
+    """A note that holds no name from a user or tool, so that its backticks mark code."""
+    return Paragraph(with_code(text), "quiet")
 
 
 def _charts(blocks: Sequence[Block]) -> list[Chart]:

@@ -1,6 +1,7 @@
 """A page as Markdown for a merge request or a terminal: its sentences and main tables, without the detail."""
 
 import re
+from itertools import pairwise
 
 from perfsweep.report import wording
 from perfsweep.report.blocks import (
@@ -29,7 +30,7 @@ _LIST_MARKER = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?= |$))")
 def render_markdown(page: Page) -> str:
     pieces = [f"# {_escape(page.title)}", _line([page.subtitle])]
     for section in (*page.opening, *page.sections):
-        if shown := [text for block in section.blocks if (text := _block(block))]:
+        if shown := _without_bare_headings([text for block in section.blocks if (text := _block(block))]):
             pieces += [f"## {section.title}", *shown]
     absent = [
         [f"{each.title}: ", *with_code(each.absent)]
@@ -39,6 +40,15 @@ def render_markdown(page: Page) -> str:
     if absent:
         pieces += ["## Not in this report", _block(Items(absent))]
     return "\n\n".join(pieces) + "\n"
+
+
+def _without_bare_headings(pieces: list[str]) -> list[str]:
+    """What stood under such a heading was all folded detail."""
+    return [
+        piece
+        for piece, following in pairwise([*pieces, "### "])
+        if not (piece.startswith("### ") and following.startswith("### "))
+    ]
 
 
 def _block(block: Block) -> str:
@@ -88,6 +98,8 @@ def _line(sentence: Sentence) -> str:
 
 def _inline(inline: Inline) -> str:
     span = as_span(inline)
+    if span.style == "prose":
+        return "".join(map(_inline, with_code(span.text)))
     # A backtick would end the code, and a bar the table's cell.
     if span.style == "code" and span.text.strip() and not {"`", "|"} & set(span.text):
         return f"`{wording.one_line(span.text)}`"

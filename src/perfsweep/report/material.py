@@ -1,6 +1,7 @@
 """Everything that the analysis found, gathered once for the sections to draw on."""
 
 import functools
+import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from perfsweep.analysis.scaling import Curve, scaling_curves
 from perfsweep.analysis.snapshot import Variant, capture
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.report import wording
+from perfsweep.report.answers import Answer, answer
 from perfsweep.report.charts.chart import slug
 
 #: Kernels and routines that get a part of their own: in the whole report, and in one run.
@@ -42,6 +44,10 @@ class Material:
     @functools.cached_property
     def groups(self) -> list[Group]:
         return rank_groups(self.scores)
+
+    @functools.cached_property
+    def answers(self) -> list[tuple[Group, Answer]]:
+        return [(group, found) for group in self.groups if (found := answer(group))]
 
     @functools.cached_property
     def findings(self) -> list[Finding]:
@@ -118,12 +124,16 @@ class Material:
             key: spots[key] for key in [key for key in dict.fromkeys(wanted) if key in spots][:MOST_DETAILED]
         }
 
+    @functools.cached_property
+    def places(self) -> dict[str, int]:
+        """For each ranked run, 1 if it is the best of its group."""
+        return {score.run.id: place for group in self.groups for place, score in enumerate(group.ranked, 1)}
+
     def representatives(self, runs: list[Run], most: int) -> list[Run]:
         """In their order. The best of each setup is chosen before the second best of any."""
-        places = {score.run.id: place for group in self.groups for place, score in enumerate(group.ranked)}
         seen: Counter[str] = Counter()
         turns = {}
-        for run in sorted(runs, key=lambda run: places.get(run.id, len(places))):
+        for run in sorted(runs, key=lambda run: self.places.get(run.id, math.inf)):
             seen[run.setup] += 1
             turns[run.id] = seen[run.setup]
         chosen = set(sorted(turns, key=turns.__getitem__)[:most])

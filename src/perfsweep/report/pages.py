@@ -70,9 +70,13 @@ def _subtitle(material: Material) -> str:
         ", ".join(f"{count} {status}" for status, count in statuses.items()) if set(statuses) - {"ok"} else ""
     )
     hardware = [describe_hardware(run) for run in material.runs]
-    models = wording.listed(each[device] for device in ("GPU", "CPU") for each in hardware if device in each)
+    gpus, cpus = (
+        dict.fromkeys(each[device] for each in hardware if device in each) for device in ("GPU", "CPU")
+    )
+    models = wording.listed(gpus if len(gpus) > 1 else [*gpus, *cpus])
     return (
         wording.counted(len(material.runs), noun)
         + (f" ({tally})" if tally else "")
         + (f" on {models}" if models else "")
+        + ("" if material.answers else ". Without timed repeats, nothing is ranked.")
     )

@@ -32,7 +32,7 @@ class Verdict:
 
 def write_results(runs: list[Run], folder: Path, knowledge: Knowledge) -> Verdict:
     material = Material(runs, folder, knowledge)
-    write_csv(folder / "summary.csv", summary_rows(material.scores, material.groups))
+    write_csv(folder / "summary.csv", summary_rows(material.scores, material.places))
     _write_measurements(runs, folder / "measurements.csv")
     findings = {"format": FINDINGS_FORMAT, "findings": msgspec.to_builtins(material.findings)}
     write_text(folder / "findings.json", json.dumps(findings, indent=1, ensure_ascii=False) + "\n")

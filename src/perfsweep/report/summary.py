@@ -3,14 +3,13 @@
 import statistics
 from collections.abc import Sequence
 
-from perfsweep.analysis.ranking import Group, Score
+from perfsweep.analysis.ranking import Score
 from perfsweep.analysis.snapshot import spell_parameters
 from perfsweep.analysis.statistics import Estimate, median
 from perfsweep.report.spreadsheet import Cell
 
 
-def summary_rows(scores: list[Score], groups: list[Group]) -> list[dict[str, Cell]]:
-    places = {score.run.id: place for group in groups for place, score in enumerate(group.ranked, 1)}
+def summary_rows(scores: list[Score], places: dict[str, int]) -> list[dict[str, Cell]]:
     figures = list(dict.fromkeys(name for score in scores for name in score.run.figures))
     return [_row(score, places.get(score.run.id), figures) for score in scores]
 

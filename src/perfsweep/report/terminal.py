@@ -9,11 +9,11 @@ from perfsweep.report.sections.problems import list_problems, problem_sentences
 MOST_FAILURES = 8
 MOST_DOUBTS = 4
 #: The parts of the report's first screen that are repeated here.
-REPEATED = ("result", "change", "answers", "advice")
+REPEATED = ("result", "change", "answers", "time", "advice")
 
 
 def verdict_lines(material: Material, page: Page) -> list[str]:
-    lines = []
+    lines = [] if material.answers else [page.subtitle]
     for block in (block for part in page.opening if part.anchor in REPEATED for block in part.blocks):
         if isinstance(block, Paragraph) and block.tone != "quiet":
             lines.append(plain(block.parts))
@@ -32,4 +32,4 @@ def verdict_lines(material: Material, page: Page) -> list[str]:
         lines.append(f"{failure.run}: {failure.what}. {failure.reason[:400]}".rstrip() + log)
     if len(failures) > MOST_FAILURES:
         lines.append(f"The report has {wording.counted(len(failures) - MOST_FAILURES, 'more failure')}.")
-    return [wording.one_line(wording.printable(line)) for line in lines]
+    return [wording.one_line(wording.printable(line)).rstrip() for line in lines]

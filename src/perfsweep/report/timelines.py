@@ -1,8 +1,12 @@
 """A Perfetto file and an overview for each GPU trace, made again only when the trace has changed."""
 
 import contextlib
+import heapq
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 from perfsweep import storage
@@ -15,12 +19,14 @@ from perfsweep.report.files import find_file, replacing
 from perfsweep.report.perfetto import write_trace
 
 FOLDER = "timelines"
+#: rocprofv3 writes one trace as a file for each kind of event.
+_PART = re.compile(r"(kernel|memory_copy|marker_api)_trace\.csv$")
 
 
 @dataclass(frozen=True)
 class Timeline:
     run: Run
-    source: str
+    sources: list[str]
     #: Relative to the results folder. Empty if the trace could not be read.
     file: str = ""
     activity: Activity | None = None
@@ -46,16 +52,15 @@ def write_timelines(runs: list[Run], folder: Path) -> list[Timeline]:
     written: dict[str, _Written] = {}
     timelines = []
     for run in runs:
-        sources = dict.fromkeys(
-            each.source for each in run.profile.readings if each.has_timeline and not each.counted
-        )
-        for number, source in enumerate(sources, 1):
-            name = f"{slug(run.id)}{f'.{number}' if len(sources) > 1 else ''}.json"
+        traces = _traces(run)
+        for number, sources in enumerate(traces, 1):
+            name = f"{slug(run.id)}{f'.{number}' if len(traces) > 1 else ''}.json"
+            files = [find_file(folder, source) for source in sources]
             try:
-                written[name] = _update(find_file(folder, source), index.with_name(name), earlier.get(name))
-                timelines.append(Timeline(run, source, f"{FOLDER}/{name}", written[name].activity))
+                written[name] = _update(files, index.with_name(name), earlier.get(name))
+                timelines.append(Timeline(run, sources, f"{FOLDER}/{name}", written[name].activity))
             except FormatError as error:
-                timelines.append(Timeline(run, source, problem=str(error)))
+                timelines.append(Timeline(run, sources, problem=str(error)))
     for name in earlier.keys() - written.keys():
         (index.parent / Path(name).name).unlink(missing_ok=True)
     if written != earlier:
@@ -63,21 +68,30 @@ def write_timelines(runs: list[Run], folder: Path) -> list[Timeline]:
     return timelines
 
 
-def _update(source: Path, target: Path, earlier: _Written | None) -> _Written:
-    fingerprint = _fingerprint(source)
+def _traces(run: Run) -> list[list[str]]:
+    parts = defaultdict(list)
+    readings = (each for each in run.profile.readings if each.has_timeline and not each.counted)
+    for source in dict.fromkeys(each.source for each in readings):
+        parts[_PART.sub("", source)].append(source)
+    return list(parts.values())
+
+
+def _update(sources: list[Path], target: Path, earlier: _Written | None) -> _Written:
+    fingerprint = "".join(map(_fingerprint, sources))
     # A trace that was deleted to save space leaves its timeline valid.
-    if earlier and target.is_file() and (earlier.fingerprint == fingerprint or not source.exists()):
+    deleted = not all(source.exists() for source in sources)
+    if earlier and target.is_file() and (earlier.fingerprint == fingerprint or deleted):
         return earlier
     meter = ActivityMeter()
     with replacing(target) as stream:
-        write_trace(stream, _metered(source, meter))
+        write_trace(stream, _metered(sources, meter))
     return _Written(fingerprint, meter.result())
 
 
-def _metered(source: Path, meter: ActivityMeter) -> Iterator[Event]:
+def _metered(sources: list[Path], meter: ActivityMeter) -> Iterator[Event]:
     from perfsweep.readers.registry import read_events  # Loads every reader.
 
-    for event in read_events(source):
+    for event in heapq.merge(*map(read_events, sources), key=attrgetter("start")):
         if event.end >= event.start:
             meter.add(event)
             yield event

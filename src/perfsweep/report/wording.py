@@ -39,8 +39,9 @@ def short_names(runs: Sequence[Run], *, with_workers: bool = True) -> dict[str, 
     telling = [key for key in keys if len({trait.get(key) for trait in traits}) > 1]
     names = {}
     for run, trait in zip(runs, traits, strict=True):
-        words = [run.setup + _workers(run) * with_workers, *(trait[key] for key in telling if key in trait)]
-        names[run.id] = ", ".join(filter(None, words)) if run.setup else PurePath(run.id).name or run.id
+        setup = run.setup + _workers(run) * with_workers
+        rest = ", ".join(dict.fromkeys(filter(None, map(trait.get, telling))))
+        names[run.id] = setup + f" ({rest})" * bool(rest) if run.setup else PurePath(run.id).name or run.id
     return names if len(set(names.values())) == len(names) else {run.id: run.id for run in runs}
 
 
@@ -60,6 +61,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", text)
 
 
-def first_sentence(text: str, most: int = 240) -> str:
-    sentence = re.split(r"(?<=[.?])\s+(?=[A-Z`])", one_line(text), maxsplit=1)[0]
-    return sentence if len(sentence) <= most else f"{sentence[: most - 1]}…"
+def first_sentences(text: str, most: int, count: int = 1) -> str:
+    """Up to `count` whole sentences, as fit into `most` characters. Only the first is ever cut."""
+    kept, *others = re.split(r"(?<=[.?])\s+(?=[A-Z`])", one_line(text))[:count]
+    for sentence in others:
+        if len(kept) + len(sentence) >= most:
+            break
+        kept += f" {sentence}"
+    return kept if len(kept) <= most else f"{kept[: most - 1]}…"

@@ -19,8 +19,8 @@ def advice(material: Material) -> list[Block]:
     if not judged:
         return [note("Not known: what was measured settles no pattern.")] if material.valid else []
     unknown = {finding.pattern for finding in material.findings} - judged
-    blind = f" {len(unknown)} more could not be measured, and may." if unknown else ""
     patterns = Span(wording.counted(len(judged), "pattern"), "#patterns")
+    blind = f" That says nothing of the {len(unknown)} that could not be measured." if unknown else ""
     return [Paragraph(["Nothing costs time among the ", patterns, f" that could be judged.{blind}"])]
 
 
@@ -55,4 +55,4 @@ def _sentence(material: Material, findings: list[Finding]) -> Sentence:
         sentence += [" and ", Span(wording.counted(len(findings) - 1, "more place"), "#findings")]
     name, gain = material.names[first.run], _gain(findings)
     sentence.append(f": at most {percent(gain)} to gain in {name}. " if gain else f", in {name}. ")
-    return [*sentence, *with_code(wording.first_sentence(first.remedy))]
+    return [*sentence, *with_code(wording.first_sentences(first.remedy, 240))]

@@ -3,6 +3,7 @@
 import math
 
 from perfsweep.analysis import quantities
+from perfsweep.analysis.run import Run
 from perfsweep.analysis.statistics import Estimate
 from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Inline, Span, Table, note
@@ -18,6 +19,13 @@ def amount(value: float | None, unit: str = "") -> Inline:
 
 def multiple(estimate: Estimate | None) -> Inline:
     return Span(quantities.multiple(estimate.value), value=estimate.value) if estimate else ""
+
+
+def speedup_title(runs: list[Run]) -> str:
+    figures = {run.rank_by for run in runs}
+    if len(figures) > 1:
+        return "Speed-up by each case's measure"
+    return "Speed-up" + "".join(f" by {figure}" for figure in figures if figure)
 
 
 def interval(estimate: Estimate | None, unit: str = "") -> Inline:

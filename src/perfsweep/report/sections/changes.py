@@ -58,7 +58,7 @@ def summarise_changes(changes: list[Change]) -> list[Sentence]:
 def describe_change(change: Change) -> str:
     name, measure = change.after.id, change.measure
     if change.outcome == "now fails":
-        reason = wording.first_sentence(change.after.reason)
+        reason = wording.first_sentences(change.after.reason, 240)
         return f"{name} was ok and is now {change.after.status}. {reason}".strip()
     if change.outcome == "now works":
         return f"{name} was {change.before.status} and is now ok."

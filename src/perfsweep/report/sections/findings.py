@@ -73,7 +73,8 @@ def patterns_section(material: Material) -> Section:
         absent = "leave `profilers` at auto, and give the parallel setups several `threads`."
         return Section("patterns", "Patterns", absent=absent)
     runs = [run.id for run in material.valid if material.variants[run.id].patterns]
-    chosen = set([run.id for run in material.by_interest if run.id in runs][: 5 * MOST_GRID_COLUMNS])
+    judged = [run.id for run in material.by_interest if material.variants[run.id].patterns]
+    chosen = set(judged[: 5 * MOST_GRID_COLUMNS])
     shown = [run for run in runs if run in chosen]
     grids = [
         _grid(material, shown[start : start + MOST_GRID_COLUMNS])

@@ -23,7 +23,7 @@ from perfsweep.report.blocks import (
 from perfsweep.report.material import Material
 from perfsweep.report.sections import cells
 from perfsweep.report.sections.findings import describe_finding
-from perfsweep.report.sections.metrics import metrics_table
+from perfsweep.report.sections.metrics import UNPROFILED, metrics_table
 
 MOST_FAMILIES = 4
 MOST_COLUMNS = 6
@@ -64,10 +64,12 @@ def details_section(material: Material) -> Section:
         if spots := sorted(by_run[run.id], key=lambda spot: (spot.region.kind, -(spot.time or 0))):
             blocks += [Heading(material.names[run.id]), *(_detail(material, spot) for spot in spots)]
     # LIKWID and perf stat count for the whole program.
-    for run in material.by_interest[: MOST_COLUMNS * MOST_FAMILIES]:
-        if run.profile.program.metrics.keys() - {"time", "cpu_time", "peak_memory", "figure"}:
-            title = [f"The whole program: {material.names[run.id]}"]
-            blocks.append(Fold(title, metrics_table(material, run.profile.program)))
+    if programs := [
+        Fold([material.names[run.id]], metrics_table(material, run.profile.program))
+        for run in material.by_interest[: MOST_COLUMNS * MOST_FAMILIES]
+        if run.profile.program.metrics.keys() - UNPROFILED
+    ]:
+        blocks += [Heading("The whole program"), *programs]
     return Section("details", "Kernels in detail", blocks)
 
 
@@ -126,7 +128,8 @@ def _listing(material: Material) -> list[Block]:
         else ""
     )
     explained = note(
-        f"Share is of the variant's kernel time, or of its host time. Host time is the busiest thread's.{cut}"
+        "A kernel's share is of its variant's kernel time. A host routine's time is its busiest thread's, "
+        f"and its share is of all threads' time together.{cut}"
     )
     return [*cells.table(columns, rows), explained] if rows else []
 
@@ -146,7 +149,11 @@ def _row(material: Material, spot: Hotspot) -> list[Inline]:
 
 def _detail(material: Material, spot: Hotspot) -> Fold:
     run, region = spot.run, spot.region
-    findings = [finding for finding in material.findings_by_run[run.id] if finding.region == region.name]
+    findings = [
+        finding
+        for finding in material.findings_by_run[run.id]
+        if (finding.region == region.name if finding.region else finding.label == region.label)
+    ]
     found = [finding for finding in findings if finding.status == "found"]
     title: list[Inline] = [Span(wording.shortened(region.label, 90), style="strong")]
     if spot.time is not None:

@@ -7,6 +7,9 @@ from perfsweep.report.sections import cells
 from perfsweep.table.metrics import Metric, Native, describe
 from perfsweep.table.profile import Region
 
+#: What timing alone gives.
+UNPROFILED = {"time", "cpu_time", "peak_memory", "figure"}
+
 
 def metrics_table(material: Material, region: Region) -> list[Block]:
     rows: list[list[Inline]] = []
@@ -22,13 +25,14 @@ def glossary_section(material: Material) -> Section:
         *(spot.region for spot in material.detailed.values()),
         *(run.profile.program for run in material.valid),
     ]
+    names = {name for region in regions for name in region.metrics}
     rows: list[list[Inline]] = [
         [
             Span(metric.title, hint=metric.name),
             metric.meaning,
             *map(_native, (metric.amd, metric.nvidia, metric.cpu)),
         ]
-        for metric in _described(material, {name for region in regions for name in region.metrics})
+        for metric in _described(material, names if names - UNPROFILED else set())
     ]
     table = cells.table(["Metric", "Meaning", "AMD", "NVIDIA", "CPU"], rows)
     title = [f"{wording.counted(len(rows), 'metric')}, with the counters behind them"]

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from perfsweep.analysis.run import Run
-from perfsweep.report.blocks import Block, Heading, Inline, Section, note
+from perfsweep.report.blocks import Block, Heading, Inline, Section, tip
 from perfsweep.report.material import Material
 from perfsweep.report.sections import cells
 
@@ -37,7 +37,7 @@ def movement_section(material: Material) -> Section:
             *cells.table(columns, variables, MOST_ROWS, "measurements.csv"),
         ]
     elif blocks:
-        blocks.append(note(f"By variable: {BY_VARIABLE}"))
+        blocks.append(tip(f"By variable: {BY_VARIABLE}"))
     return Section("movement", "Data movement", blocks, BY_VARIABLE)
 
 

@@ -4,18 +4,23 @@ from collections import defaultdict
 
 from perfsweep.analysis import quantities
 from perfsweep.analysis.breakdown import break_down
+from perfsweep.analysis.hotspots import Hotspot
 from perfsweep.analysis.run import Run
 from perfsweep.report import wording
-from perfsweep.report.answers import agreement, answer
-from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, Span, note
+from perfsweep.report.answers import agreement
+from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, Span, note, with_code
 from perfsweep.report.material import Material
 from perfsweep.report.sections import cells
 from perfsweep.report.sections.advice import advice
 from perfsweep.report.sections.changes import summarise_changes
 from perfsweep.report.sections.problems import summarise_problems
+from perfsweep.report.sections.roofline import roof_words
 
 MOST_ANSWERS = 3
 MOST_PROFILES = 2
+MOST_NAMED = 3
+#: A kernel or routine below this share of its kind's time is named only if it is the hottest.
+LEAST_NAMED_SHARE = 0.1
 EXTENT_WORDS = {"run": "", "span": " from the first GPU operation to the last", "gpu": " of GPU work"}
 PART_WORDS = {
     "host": "on the host",
@@ -27,46 +32,56 @@ PART_WORDS = {
 
 
 def opening(material: Material) -> list[Section]:
+    """A failure outranks any advice on tuning."""
     agrees = agreement(material.runs)
     wrong = any(run.status == "wrong_answer" for run in material.runs)
     compared = summarise_changes(material.changes) if material.changes else []
-    return [
+    verdict = [
         Section("result", "Result", _result(material)),
         Section("change", "Before and after", [Paragraph(sentence) for sentence in compared]),
-        Section("answers", "Answers", [Paragraph([agrees], "bad" if wrong else "")] if agrees else []),
+        Section(
+            "answers", "Answers", [Paragraph(with_code(agrees), "bad" if wrong else "")] if agrees else []
+        ),
+    ]
+    tuning = [
         Section("time", "Where the time goes", _time(material)),
         Section("advice", "What to change", advice(material)),
-        Section("trust", "Failures and doubts", summarise_problems(material)),
     ]
+    trust = Section("trust", "Failures and doubts", summarise_problems(material))
+    return (
+        [*verdict, trust, *tuning] if any(run.failed for run in material.runs) else [*verdict, *tuning, trust]
+    )
 
 
 def _result(material: Material) -> list[Block]:
-    answers = [found for group in material.groups if (found := answer(group))]
-    if not answers:
-        count = wording.counted(len(material.valid), "run")
-        return [
-            Paragraph(
-                [Span(f"{count} imported.", style="strong"), " Without timed repeats, nothing is ranked."]
-            )
-        ]
-    blocks: list[Block] = []
-    for each in answers[:MOST_ANSWERS]:
-        headline = Span(each.headline, style="strong")
-        if len(answers) == 1:
-            return [Paragraph([headline]), *[Paragraph([" ".join(each.details)])] * bool(each.details)]
-        blocks.append(Paragraph([f"{each.group}: ", headline]))
+    answers = [found for _, found in material.answers]
+    if len(answers) == 1:
+        (only,) = answers
+        rest = " ".join([*only.details, *only.caveats])
+        return [Paragraph([Span(only.headline, style="strong")]), *[Paragraph([rest])] * bool(rest)]
+    contests = sorted(material.answers, key=lambda pair: -min(2, len(pair[0].ranked)))
+    blocks: list[Block] = [
+        Paragraph(
+            [f"{each.group}: ", Span(each.headline, style="strong"), *(f" {text}" for text in each.caveats)]
+        )
+        for _, each in contests[:MOST_ANSWERS]
+    ]
     if len(answers) > MOST_ANSWERS:
         more = wording.counted(len(answers) - MOST_ANSWERS, "more case")
-        blocks.append(Paragraph([f"{more}: see ", Span("the setups side by side", "#setups"), "."]))
+        blocks.append(Paragraph(["The report has ", Span(more, "#setups"), "."]))
     return blocks
 
 
 def _time(material: Material) -> list[Block]:
     profiled = [run for run in material.by_interest if _hottest(material, run) or break_down(run)]
-    featured = [run for run in profiled if any(run is other for other in material.featured)]
+    wanted = {run.id for run in material.featured}
+    featured = [run for run in profiled if run.id in wanted]
     shown = (featured or profiled[:1])[:MOST_PROFILES]
     if not shown:
-        return [note("Not measured: no profile holds times by kernel or routine.")] if material.valid else []
+        missing = (
+            "Not measured: no profile holds times by kernel or routine. perf, nsys and rocprof give them."
+        )
+        return [note(missing)] if material.valid else []
     return [
         Paragraph(
             [Span(f"{material.names[run.id]}.", style="strong"), " ", *_parts(run), *_hottest(material, run)]
@@ -77,7 +92,7 @@ def _time(material: Material) -> list[Block]:
 
 def _parts(run: Run) -> Sentence:
     breakdown = break_down(run)
-    if not breakdown:
+    if not breakdown or len(breakdown.parts) < 2:
         return []
     shares = sorted(((time / breakdown.total, part) for part, time in breakdown.parts.items()), reverse=True)
     words = [f"{quantities.percent(share)} {PART_WORDS[part]}" for share, part in shares if share >= 0.01]
@@ -86,18 +101,28 @@ def _parts(run: Run) -> Sentence:
 
 
 def _hottest(material: Material, run: Run) -> Sentence:
+    """Of a GPU run's kernels, unless more of its time goes to the host."""
     by_kind = defaultdict(list)
     for spot in material.hotspots[run.id]:
-        by_kind[spot.region.kind].append(spot)
-    sentence: list[Inline] = []
-    for kind, (spot, *_) in by_kind.items():
-        noun, whole = ("kernel", "kernel time") if kind == "kernel" else ("host routine", "host time")
-        link = material.link_to_detail(run.id, spot.region.name)
         if spot.share is not None:
-            share = quantities.percent(spot.share)
+            by_kind[spot.region.kind].append(spot)
+    if len(by_kind) > 1 and (split := break_down(run)) and split.parts.get("host", 0) < split.total / 2:
+        del by_kind["region"]
+    sentence: list[Inline] = []
+    for kind, (first, *others) in by_kind.items():
+        named = [first, *(spot for spot in others if (spot.share or 0) >= LEAST_NAMED_SHARE)][:MOST_NAMED]
+        sentence.append("Kernel time goes to " if kind == "kernel" else "Host time goes to ")
+        for place, spot in enumerate(named, 1):
             sentence += [
-                f"The hottest {noun} is ",
-                cells.name(spot.region.label, link),
-                f" ({share} of {whole}). ",
+                cells.name(spot.region.label, material.link_to_detail(run.id, spot.region.name)),
+                f" ({quantities.percent(spot.share)}{_nearest_roof(material, spot) if place == 1 else ''})",
+                {0: ". ", 1: " and "}.get(len(named) - place, ", "),
             ]
     return sentence
+
+
+def _nearest_roof(material: Material, spot: Hotspot) -> str:
+    for point in material.variants[spot.run.id].points:
+        if point.region == spot.region.name and point.share is not None:
+            return f", running at {quantities.percent(point.share)} of the {roof_words(point.bound)} roof"
+    return ""

@@ -45,6 +45,11 @@ class Problem:
     log: str = ""
     log_tail: str = ""
 
+    @property
+    def quotes_the_user(self) -> bool:
+        """Whether its reason can hold a program's output, whose backticks are only text."""
+        return self.tone == "bad" and self.what != STATUS_WORDS["timed_out"]
+
 
 def list_problems(material: Material) -> list[Problem]:
     """Failures, then doubts, then what was not measured."""
@@ -72,24 +77,29 @@ def list_problems(material: Material) -> list[Problem]:
 
 
 def problem_sentences(material: Material, listed: list[Problem]) -> list[Sentence]:
-    """One for each kind of problem."""
+    """One for each kind of problem, with the cause in the variant that matters most."""
     kinds = defaultdict(list)
     for problem in listed:
         kinds[problem.what].append(problem)
+    featured = {run.id for run in material.featured}
     sentences: list[Sentence] = []
     for what, problems in kinds.items():
-        runs = list(dict.fromkeys(problem.run for problem in problems))
-        who = material.names[runs[0]] if len(runs) == 1 else wording.counted(len(runs), "variant")
-        reason = wording.first_sentence(problems[0].reason, 180)
-        example = "For one: " if len({wording.first_sentence(each.reason) for each in problems}) > 1 else ""
-        label = Span(what[0].upper() + what[1:], tone=problems[0].tone)
-        sentences.append([label, f": {who}. {example}", *_reason(problems[0], reason)])
+        first = min(problems, key=lambda problem: problem.run not in featured)
+        alike = dict.fromkeys(each.run for each in problems if each.reason == first.reason)
+        who = material.names[first.run] if len(alike) == 1 else wording.counted(len(alike), "variant")
+        reason = wording.first_sentences(first.reason, 200, 2)
+        others = len({each.run for each in problems} - alike.keys())
+        log: Sentence = [" ", _log_link(material, first, "Log")] if first.log and first.tone == "bad" else []
+        sentences.append(
+            [
+                Span(what[0].upper() + what[1:], tone=first.tone),
+                f": {who}. ",
+                *([reason] if first.quotes_the_user else with_code(reason)),
+                f" Also {wording.counted(others, 'other variant')}." * bool(others),
+                *log,
+            ]
+        )
     return sentences
-
-
-def _reason(problem: Problem, text: str) -> Sentence:
-    """A failure's reason quotes the user's program, whose backticks are only text."""
-    return [text] if problem.tone == "bad" else with_code(text)
 
 
 def summarise_problems(material: Material) -> list[Block]:
@@ -97,16 +107,19 @@ def summarise_problems(material: Material) -> list[Block]:
     if not sentences:
         return [Paragraph(["Nothing failed, and no measurement raised a doubt."])]
     hidden = len(sentences) - MOST_SUMMARISED
-    more = f"{wording.counted(hidden, 'more kind')} of problem, with" if hidden > 0 else "All"
+    more = f", and {wording.counted(hidden, 'more kind')} of problem" if hidden > 0 else ""
     return [
         Items(sentences[:MOST_SUMMARISED]),
-        Paragraph([Span(f"{more} causes and next steps", "#problems")], "quiet"),
+        Paragraph(
+            ["The section ", Span("Problems", "#problems"), f" has every cause and next step{more}."], "quiet"
+        ),
     ]
 
 
 def problems_section(material: Material) -> Section:
     problems = list_problems(material)
-    logged = [problem for problem in problems if problem.log_tail][:MOST_LOGS]
+    logs = {problem.log_tail: problem for problem in problems[::-1] if problem.log_tail}
+    logged = [problem for problem in problems if logs.get(problem.log_tail) is problem][:MOST_LOGS]
     alike = defaultdict(list)
     for problem in problems:
         alike[problem.what, problem.reason].append(problem)
@@ -116,14 +129,18 @@ def problems_section(material: Material) -> Section:
             "; ".join(material.names[each.run] for each in same)
             if len(same) <= 4
             else f"{len(same)} variants",
-            first.reason[:2000],
-            Span("log", link_to(material.folder, first.log)) if first.log else "",
+            Span(first.reason[:2000], style="" if first.quotes_the_user else "prose"),
+            _log_link(material, first, "log") if first.log else "",
         ]
         for same in alike.values()
         for first in same[:1]
     ]
     table = cells.table(["Problem", "Variants", "Cause and next step", "Log"], rows, 500, "summary.csv")
     return Section("problems", "Problems", [*table, *(_log(material, problem) for problem in logged)])
+
+
+def _log_link(material: Material, problem: Problem, text: str) -> Span:
+    return Span(text, link_to(material.folder, problem.log))
 
 
 def _log(material: Material, problem: Problem) -> Block:

@@ -1,20 +1,29 @@
 """How each number was made: machine, versions and exact commands."""
 
+from collections import defaultdict
+
 from perfsweep.analysis.run import Run
 from perfsweep.analysis.snapshot import describe_hardware
-from perfsweep.report.blocks import Block, Facts, Fold, Inline, Section, Span, note
+from perfsweep.report import wording
+from perfsweep.report.blocks import Block, Facts, Fold, Inline, Items, Section, Span, note
 from perfsweep.report.material import Material
+from perfsweep.report.sections import cells
+from perfsweep.report.sections.timelines import native_files
 
 #: Characters of provenance in one report. A counter pass's command alone can take several thousand.
 BUDGET = 1_500_000
 MOST_SOURCES = 12
+MOST_BUILDS = 40
+BUILD_FACTS = ["compiler version", "flags", "commit"]
 
 
 def provenance_section(material: Material) -> Section:
-    facts = {run.id: pairs for run in material.runs if (pairs := _pairs(run))}
+    ran = [run for run in material.runs if run.status != "skipped"]
+    facts = {run.id: pairs for run in ran if (pairs := _pairs(run))}
     first, *others = [*facts.values()] or [[]]
     shared = [pair for pair in first if all(pair in pairs for pairs in others) and "command" not in pair[0]]
     blocks: list[Block] = [_facts(shared)] if shared else []
+    blocks += _builds(material, ran, [name for name in BUILD_FACTS if name not in dict(shared)])
     spent = 0
     for run, pairs in facts.items():
         own = [pair for pair in pairs if pair not in shared]
@@ -24,7 +33,20 @@ def provenance_section(material: Material) -> Section:
             break
         if own:
             blocks.append(Fold([run], [_facts(own)]))
+    if native := native_files(material, [run for run in ran if not run.uses_gpu]):
+        blocks.append(Fold(["Files for the profilers' own viewers"], [Items(native)]))
     return Section("provenance", "Provenance", blocks)
+
+
+def _builds(material: Material, runs: list[Run], names: list[str]) -> list[Block]:
+    builds = defaultdict(list)
+    for run in runs:
+        if any(values := tuple(run.provenance.get(name.replace(" ", "_"), "") for name in names)):
+            builds[values].append(material.names[run.id])
+    rows: list[list[Inline]] = [
+        [wording.listed(variants, 2), *map(_shown, names, values)] for values, variants in builds.items()
+    ]
+    return cells.table(["Built for", *map(str.capitalize, names)], rows, MOST_BUILDS, "snapshot.json")
 
 
 def _pairs(run: Run) -> list[tuple[str, str]]:
@@ -40,7 +62,12 @@ def _pairs(run: Run) -> list[tuple[str, str]]:
 
 
 def _facts(pairs: list[tuple[str, str]]) -> Facts:
-    def shown(name: str, value: str) -> Inline:
-        return Span(value, style="code") if name.endswith(("command", "flags", "environment")) else value
+    return Facts([(name, _shown(name, value)) for name, value in pairs])
 
-    return Facts([(name, shown(name, value)) for name, value in pairs])
+
+def _shown(name: str, value: str) -> Inline:
+    return (
+        Span(value, style="code")
+        if name.endswith(("command", "flags", "variables", "environment"))
+        else value
+    )

@@ -10,7 +10,7 @@ from perfsweep.analysis.roofline import Point
 from perfsweep.analysis.snapshot import Variant
 from perfsweep.hardware import Ceiling
 from perfsweep.report import wording
-from perfsweep.report.blocks import Block, Fold, Inline, Picture, Section, note
+from perfsweep.report.blocks import Block, Fold, Inline, Picture, Section, tip
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.material import Material
 from perfsweep.report.sections import cells
@@ -24,8 +24,8 @@ MOST_VARIANTS = 6
 LEVELS = ["memory", "l3", "l2", "l1"]
 UNITS = {"fp64": "flop/s", "fp32": "flop/s", "launch_latency": "s"}
 ROOF_WORDS = {
-    "fp64": "FP64 peak",
-    "fp32": "FP32 peak",
+    "fp64": "FP64",
+    "fp32": "FP32",
     "host_device": "host-device link",
     "launch_latency": "launch latency",
 }
@@ -52,7 +52,7 @@ def roofline_section(material: Material) -> Section:
         blocks.append(Fold([f"{name} alone"], [Picture(chart, f"{name}: {CAPTION}")]))
     blocks += _points_table(placed, material.names, material.link_to_detail)
     if any(point.declared for variant in placed for point in variant.points):
-        blocks.append(note("Declared points rest on the counts under `work`, not on counters."))
+        blocks.append(tip("Declared points rest on the counts under `work`, not on counters."))
     return Section("roofline", "Roofline", [*blocks, *_ceilings(material)])
 
 
@@ -97,12 +97,12 @@ def _points_table(
                     names[variant.id],
                     cells.amount(point.performance, "flop/s"),
                     *(cells.amount(intensities.get(level)) for level in LEVELS),
-                    _roof_words(point.bound),
+                    roof_words(point.bound),
                     cells.amount(point.share, "fraction"),
                     ", ".join(filter(None, notes)),
                 ]
             )
-    per_byte = [f"Flop/byte, {_roof_words(level)}" for level in LEVELS]
+    per_byte = [f"Flop/byte, {roof_words(level)}" for level in LEVELS]
     columns: list[Inline] = [
         "Region",
         "Variant",
@@ -115,7 +115,7 @@ def _points_table(
     return cells.table(columns, rows, 1000, "snapshot.json")
 
 
-def _roof_words(name: str) -> str:
+def roof_words(name: str) -> str:
     return ROOF_WORDS.get(name, name.upper() if len(name) == 2 else name)
 
 
@@ -170,7 +170,7 @@ def _ceilings(material: Material) -> list[Block]:
         [
             model,
             cells.amount(each.cores, "count"),
-            _roof_words(each.name),
+            roof_words(each.name),
             quantity(each.value, UNITS.get(each.name, "bytes/s")),
             each.origin,
         ]
@@ -178,5 +178,5 @@ def _ceilings(material: Material) -> list[Block]:
     ]
     table = cells.table(["Machine", "Cores", "Roof", "Value", "Origin"], rows)
     if not any(variant.points for variant in material.variants.values()):
-        return [note(f"No region could be placed: {ABSENT}"), Fold(["The roofs"], table)] if table else []
+        return [tip(f"No region could be placed: {ABSENT}"), Fold(["The roofs"], table)] if table else []
     return [Fold(["The roofs"], table)] if table else []

@@ -13,7 +13,6 @@ from perfsweep.report.sections import cells
 MOST_CHARTS = 4
 #: As many as there are colours that stay distinct.
 MOST_CURVES = 6
-COLUMNS: list[Inline] = ["Series", "Scaling", "Ranks", "Threads", "Speed-up", "Interval", "Efficiency"]
 
 
 def scaling_section(material: Material) -> Section:
@@ -28,7 +27,9 @@ def scaling_section(material: Material) -> Section:
     ]
     names = _names(material.curves)
     rows = [_row(names[curve.series], curve, step) for curve in material.curves for step in curve.steps]
-    blocks += cells.table(COLUMNS, rows, 2000, "summary.csv")
+    gain = cells.speedup_title([step.run for curve in material.curves for step in curve.steps])
+    columns: list[Inline] = ["Series", "Scaling", "Ranks", "Threads", gain, "Interval", "Efficiency"]
+    blocks += cells.table(columns, rows, 2000, "summary.csv")
     if not all(step.run.setup for curve in material.curves for step in curve.steps):
         blocks.append(
             note("Imported runs were timed once, under a profiler, so their curve has no intervals.")

@@ -2,13 +2,16 @@
 
 import math
 import statistics
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 
 from perfsweep.analysis import quantities
-from perfsweep.analysis.ranking import Group, Score
+from perfsweep.analysis.ranking import Score
 from perfsweep.analysis.run import Figure
 from perfsweep.report import wording
-from perfsweep.report.answers import answer
-from perfsweep.report.blocks import Block, Inline, Paragraph, Picture, Section, Span, note
+from perfsweep.report.blocks import Block, Inline, Paragraph, Picture, Section, Span
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.material import Material
 from perfsweep.report.sections import cells
@@ -21,32 +24,38 @@ MOST_LISTED_REPEATS = 10
 
 
 def setups_section(material: Material) -> Section:
-    answers = [(group, found) for group in material.groups if (found := answer(group))]
-    if not answers:
+    if not material.answers:
         absent = "run the program as a study, which times each setup without a profiler."
         return Section("setups", "Setups", absent=absent)
-    blocks: list[Block] = []
-    for group in [group for group in material.groups if group.ranked][:MOST_CHARTS]:
-        blocks.append(_picture(group))
-    if len(answers) > 1:
-        rows: list[list[Inline]] = [
-            [each.group, " ".join([each.headline, *each.details])] for _, each in answers
-        ]
-        blocks += cells.table(["Case", "Result"], rows)
-    blocks += _variants(material)
-    blocks.append(
-        note(
-            "Speed-up is over the baseline, usually cpu_serial. An interval that includes 1 means no "
-            "measurable difference. Intervals are at 95%, and those of one case's speed-ups hold together."
-        )
+    blocks: list[Block] = [_picture(*each) for each in islice(_charted(material), MOST_CHARTS)]
+    if len(material.answers) > 1:
+        blocks += cells.table(["Case", "Result"], [[each.group, each.text] for _, each in material.answers])
+    explained = (
+        "Speed-up is over the baseline, usually cpu_serial. An interval that includes 1 means no "
+        "measurable difference. Intervals are at 95%, and those of one case's speed-ups hold together. "
     )
-    blocks.append(Paragraph([Span("summary.csv", "summary.csv"), " has every column."], "quiet"))
-    return Section("setups", "Setups", blocks)
+    everything: list[Inline] = [
+        explained,
+        Span("summary.csv", "summary.csv"),
+        " has every column and variant.",
+    ]
+    return Section("setups", "Setups", [*blocks, *_variants(material), Paragraph(everything, "quiet")])
 
 
-def _picture(group: Group) -> Picture:
-    names = wording.short_names([score.run for score in group.scores])
-    shown = group.ranked[:MOST_BARS]
+def _charted(material: Material) -> Iterator[tuple[str, list[Score], dict[str, str]]]:
+    """Subjects, scores and names: each case, then for each experiment the variants that have no rival."""
+    lone = defaultdict(list)
+    for group in material.groups:
+        if len(group.ranked) > 1:
+            yield group.name, group.ranked, wording.short_names([score.run for score in group.scores])
+        elif group.ranked:
+            lone[group.ranked[0].run.experiment].append(replace(group.ranked[0], speedup=None))
+    for experiment, scores in lone.items():
+        yield f"{experiment}, without a rival", scores, wording.short_names([score.run for score in scores])
+
+
+def _picture(subject: str, scores: list[Score], names: dict[str, str]) -> Picture:
+    shown = scores[:MOST_BARS]
     rows = [
         {
             "variant": names[score.run.id],
@@ -62,9 +71,10 @@ def _picture(group: Group) -> Picture:
     ]
     run = shown[0].run
     labels = {"measure": run.rank_by or "Wall time", "unit": run.ranking.unit, "better": run.ranking.better}
-    best = f" The best {MOST_BARS} of {len(group.ranked)}." if len(group.ranked) > MOST_BARS else ""
-    caption = f"{group.name}: each repeat (dots), with the median and the speed-up.{best}"
-    return Picture(Chart("repeats", group.name, rows, labels), caption)
+    some = f" The first {MOST_BARS} of {len(scores)}." if len(scores) > MOST_BARS else ""
+    gain = " and the speed-up" if any(score.speedup for score in shown) else ""
+    caption = f"{subject}: each repeat (dots), with the median{gain}.{some}"
+    return Picture(Chart("repeats", subject, rows, labels), caption)
 
 
 def _variants(material: Material) -> list[Block]:
@@ -76,12 +86,12 @@ def _variants(material: Material) -> list[Block]:
         "Status",
         "Wall time",
         "Interval",
-        "Speed-up",
+        cells.speedup_title(material.runs),
         "Interval",
         "Repeats",
         *figures,
     ]
-    rows = [_row(material, score, figures) for score in material.scores]
+    rows = [_row(material, score, figures) for score in material.scores if score.run.status != "skipped"]
     return cells.table(columns, rows, 2000, "summary.csv")
 
 
@@ -107,7 +117,7 @@ def _repeats(times: list[float]) -> Inline:
     factor, symbol = quantities.scale(statistics.median(times), "s")
     listed = " ".join(quantities.number(time / factor) for time in times[:MOST_LISTED_REPEATS])
     more = f" and {len(times) - MOST_LISTED_REPEATS} more" if len(times) > MOST_LISTED_REPEATS else ""
-    return Span(f"{listed} {symbol}{more}", tone="quiet")
+    return Span(f"{listed}\xa0{symbol}{more}", tone="quiet")
 
 
 def _figure(figure: Figure | None) -> Inline:
@@ -115,5 +125,5 @@ def _figure(figure: Figure | None) -> Inline:
         return ""
     broken = next((value for value in figure.values if not math.isfinite(value)), None)
     value = statistics.median(figure.values) if broken is None else broken
-    text = f"{value:.6g} {figure.unit}".rstrip() + (" (differs)" if figure.agrees is False else "")
+    text = f"{value:,.6g} {figure.unit}".rstrip() + (" (differs)" if figure.agrees is False else "")
     return Span(text, tone="bad" if figure.agrees is False else "", value=value if broken is None else None)

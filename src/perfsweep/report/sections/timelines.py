@@ -3,6 +3,7 @@
 from pathlib import PurePath
 
 from perfsweep.analysis.activity import Activity
+from perfsweep.analysis.run import Run
 from perfsweep.report.blocks import Block, Inline, Items, Picture, Section, Sentence, Span, note
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.files import link_to
@@ -25,15 +26,16 @@ COLUMNS: list[Inline] = [
 
 
 def timelines_section(material: Material, timelines: list[Timeline]) -> Section:
-    firsts = {each.run.id: each.activity for each in timelines[::-1] if each.activity and each.activity.span}
-    charted = [run for run in material.by_interest if run.id in firsts][:MOST_CHARTS]
-    blocks: list[Block] = [_picture(run.id, material.names[run.id], firsts[run.id]) for run in charted]
+    traced = [(each.run.id, each.activity) for each in timelines if each.activity and each.activity.span]
+    fullest = dict(sorted(traced, key=lambda pair: sum(pair[1].busy)))
+    charted = [run for run in material.by_interest if run.id in fullest][:MOST_CHARTS]
+    blocks: list[Block] = [_picture(run.id, material.names[run.id], fullest[run.id]) for run in charted]
     blocks += cells.table(COLUMNS, [_row(material, each) for each in timelines], 1000, "The timelines folder")
     if timelines:
         blocks.append(
             note("Open a file at ui.perfetto.dev. Times here are unions: what overlaps counts once.")
         )
-    if native := _native_files(material):
+    if native := native_files(material, [run for run in material.runs if run.uses_gpu]):
         blocks += [note("For the vendors' own viewers:"), Items(native)]
     return Section("timelines", "Timelines", blocks, "trace a GPU setup with nsys or rocprof.")
 
@@ -68,14 +70,14 @@ def _row(material: Material, timeline: Timeline) -> list[Inline]:
         material.names[timeline.run.id],
         *measures,
         Span("timeline", timeline.file) if timeline.file else "",
-        _file(material, timeline.source),
+        _file(material, timeline.sources[0], len(timeline.sources) - 1),
         Span(timeline.problem, tone="bad"),
     ]
 
 
-def _native_files(material: Material) -> list[Sentence]:
+def native_files(material: Material, runs: list[Run]) -> list[Sentence]:
     sentences: list[Sentence] = []
-    for run in material.runs:
+    for run in runs:
         files = [file for tool in run.tools for file in tool.native_files]
         if links := [part for file in files[:MOST_FILES] for part in (", ", _file(material, file))]:
             more = f" and {len(files) - MOST_FILES} more beside them" if len(files) > MOST_FILES else ""
@@ -83,5 +85,6 @@ def _native_files(material: Material) -> list[Sentence]:
     return sentences
 
 
-def _file(material: Material, path: str) -> Span:
-    return cells.name(PurePath(path).name, link_to(material.folder, path))
+def _file(material: Material, path: str, more: int = 0) -> Span:
+    name = PurePath(path).name + f" and {more} beside it" * bool(more)
+    return cells.name(name, link_to(material.folder, path))
