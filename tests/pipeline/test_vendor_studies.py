@@ -1,33 +1,18 @@
-"""Whole studies for the shipped sites, through stand-ins, and for the CPU profilers that are really here."""
+"""Whole studies for the shipped sites, through stand-ins."""
 
-import json
-import os
 import re
 import shutil
-import subprocess
 
 import pytest
 
-from tests.pipeline.harness import Study, needs_gfortran
-from tests.standins import STANDINS
+from tests.pipeline.harness import needs_gfortran
+from tests.profilers.studies import ARGUMENTS, builds, flow_study, found_patterns, only, page, remarks, values
 
 needs_modules = pytest.mark.skipif(
     not shutil.which("modulecmd"), reason="environment-modules is not installed"
 )
-pytestmark = needs_gfortran
+pytestmark = [needs_gfortran, needs_modules]
 
-ARGUMENTS = ["8 8 1", "a   b", "step$flow_mod_$ck_L40_1", 'x"y"z', "n=`echo 4`"]
-APPLICATION = f"""\
-applications:
-  flow:
-    source: flow
-    build: $FC $FFLAGS -o flow flow.f90 $LDFLAGS
-    binary: flow
-    args: {json.dumps(ARGUMENTS)}
-    figures:
-      checksum: {{pattern: 'checksum =\\s*(\\S+)', agree: {{rtol: 1.0e-12}}}}
-experiments:
-"""
 ADVECT = "flow::advect:7"
 SETUPS = ["cpu_serial", "cpu_parallel", "gpu_serial", "gpu_parallel"]
 #: What the stand-ins of both vendors count for that kernel, over its 20 launches.
@@ -40,45 +25,7 @@ KERNEL_METRICS = {
 }
 
 
-def flow_study(folder, site, experiments, tools=()):
-    study = Study(folder / "study", {"MODULEPATH": str(STANDINS / "modulefiles")})
-    study.env["PATH"] = os.pathsep.join(
-        [*(str(STANDINS / "bin" / name) for name in tools), study.env["PATH"]]
-    )
-    shutil.copytree(STANDINS / "flow", study.folder / "flow")
-    common = "application: flow, threads: [2], repeats: 1, warmup: 0, ceilings: false"
-    entries = "".join(f"  {name}: {{{common}, {settings}}}\n" for name, settings in experiments.items())
-    study.configure(f"site: {site}\n{APPLICATION}{entries}")
-    return study
-
-
-def values(study, run, **columns):
-    """By metric, the rows of one run that have these columns."""
-    rows = (row for row in study.measurements() if (columns | {"run": run}).items() <= row.items())
-    return {row["metric"]: float(row["value"]) for row in rows if row["metric"] and row["value"]}
-
-
-def only(found, expected):
-    return {name: found.get(name) for name in expected}
-
-
-def remarks(study, run):
-    rows = (row for row in study.measurements() if row["run"] == run and row["region"].lower() == "advect")
-    return {(row["metric"], row["location"].rpartition(":")[2]) for row in rows}
-
-
-def found_patterns(study, run):
-    findings = (each for each in study.findings() if each["run"] == run and "advect" in each["region"])
-    return {each["pattern"] for each in findings if each["status"] == "found"}
-
-
-def builds(study):
-    paths = study.results.glob("store/builds/*/*/record.json")
-    provenances = (json.loads(path.read_text())["provenance"] for path in paths)
-    return {each["flags"]: each["modules"] for each in provenances}
-
-
-@needs_modules
+@pytest.mark.xdist_group("lumi")
 class TestLumi:
     @pytest.fixture(scope="class")
     @classmethod
@@ -86,8 +33,11 @@ class TestLumi:
         experiments = {
             "main": "profilers: [rocprofv3, likwid]",
             "old": "profilers: [rocprof], setups: [gpu_serial], debug: true, env: {CASE: old}",
+            "own": "profilers: [rocprof], setups: [gpu_serial], env: {CASE: own}, "
+            "profiler_options: {rocprof: {pmc_file: cache.txt}}",
         }
         study = flow_study(tmp_path_factory.mktemp("lumi"), "lumi-g", experiments, ["likwid"])
+        study.write("cache.txt", "pmc : TCC_HIT_sum, TCC_MISS_sum\r\nrange: 2:8\r\nkernel: advect$flow\r\n")
         study.snakemake()
         return study
 
@@ -113,6 +63,20 @@ class TestLumi:
         assert only(values(lumi, run, label=ADVECT), KERNEL_METRICS) == pytest.approx(KERNEL_METRICS)
         assert "divergent_branching" in found_patterns(lumi, run)
 
+    @pytest.mark.parametrize("run", ["main/gpu_serial/rocprofv3", "old/gpu_serial/rocprof"])
+    def test_everything_is_counted_in_four_runs(self, lumi, run):
+        passes = {row["run"].removeprefix(run) for row in lumi.measurements() if row["run"].startswith(run)}
+        assert passes == {"-trace", "-counters-1", "-counters-2", "-counters-3"}
+
+    def test_a_users_counter_file_replaces_the_default_counters_and_keeps_its_filters(self, lumi):
+        rows = [row for row in lumi.measurements() if row["run"].startswith("own/gpu_serial/rocprof-count")]
+        assert {row["run"] for row in rows} == {"own/gpu_serial/rocprof-counters-1"}
+        hits = {row["label"]: float(row["value"]) for row in rows if row["counter"] == "TCC_HIT_sum"}
+        # Of launches 2 to 7, every second one is advect's.
+        assert hits == {ADVECT: 3 * 30_000}
+        joined = values(lumi, "own/gpu_serial", label=ADVECT)
+        assert joined["l2_hit_ratio"] == 0.75 and "flops_fp64" not in joined
+
     def test_likwid_adds_threads_and_both_halves_of_the_memory_channels(self, lumi):
         expected = {"flops": 60e6, "memory_bytes": 38.4e6, "cpi": 0.5, "l1_miss_ratio": 0.1}
         found = values(lumi, "main/cpu_parallel/threads=2", tool="likwid")
@@ -130,7 +94,7 @@ class TestLumi:
         assert lumi.row(experiment="old", setup="gpu_serial")["repeats"] == "1"
 
 
-@needs_modules
+@pytest.mark.xdist_group("marenostrum")
 class TestMareNostrum:
     @pytest.fixture(scope="class")
     @classmethod
@@ -166,41 +130,9 @@ class TestMareNostrum:
             4.4e-3
         )
         assert values(acc, "denied/gpu_serial", tool="ncu") == {}
-        assert "ERR_NVGPUCTRPERM" in (acc.results / "report.html").read_text()
+        assert "ERR_NVGPUCTRPERM" in page(acc)
 
     def test_debug_flags_that_the_release_rejects_give_way(self, acc):
         flags = next(flags for flags in builds(acc) if "-gpu=debug" in flags).split()
         assert {"-C", "-Minform=inform", "-Minfo=all"} <= set(flags) and "-Wextra" not in flags
         assert values(acc, "denied/gpu_serial/debug", kind="kernel", location="flow.f90:7")["calls"] == 20
-
-
-class TestRealTools:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def here(cls, tmp_path_factory):
-        site = "{compiler: gfortran, profilers: [perf, likwid]}"
-        study = flow_study(tmp_path_factory.mktemp("here"), site, {"main": "setups: [cpu_serial]"})
-        # Long enough for a few hundred samples, nearly all of them in one routine's own code.
-        study.edit("1.0d-3 * sin(u(i))", "1.0d-3 / sqrt(u(i) + sqrt(u(i) + 1))", "flow/flow.f90")
-        study.edit("i = 1, 20", "i = 1, 400", "flow/flow.f90")
-        study.edit("$FFLAGS", "$FFLAGS -O1 -fno-inline")
-        study.snakemake()
-        return study
-
-    def test_perf_finds_the_hot_routine(self, here):
-        if subprocess.run("perf stat -e cpu-clock true", shell=True, capture_output=True).returncode:
-            pytest.skip("perf is missing or denied")
-        rows = [row for row in here.measurements() if (row["tool"], row["metric"]) == ("perf", "self_time")]
-        hottest = max(rows, key=lambda row: float(row["value"]))
-        assert hottest["label"] == "flow::advect"
-        assert float(hottest["value"]) > 0.5 * sum(float(row["value"]) for row in rows)
-
-    @pytest.mark.skipif(not shutil.which("likwid-perfctr"), reason="LIKWID is not installed")
-    def test_likwid_without_counters_is_not_measured_and_no_failure(self, here):
-        (outcome,) = here.records("likwid-*/outcome.*")
-        if outcome["status"] == "ok":
-            pytest.skip("LIKWID runs on this machine")
-        assert outcome["status"] == "not_measured"
-        assert re.search("Ask the site|Load a newer one", outcome["reason"])
-        assert here.row(setup="cpu_serial")["status"] == "ok"
-        assert [row for row in here.measurements() if row["tool"] == "likwid"] == []

@@ -1,6 +1,7 @@
 """Builds requests, and runs a pass the way a job does."""
 
 import os
+import shutil
 import subprocess
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from tests.standins import STANDINS
 MI250X = Hardware(Cpu(architecture="zen3"), Gpu("amd", architecture="gfx90a"))
 H100 = Hardware(Cpu(architecture="SPR"), Gpu("nvidia", architecture="sm_90"))
 WITH_STANDINS = {"PATH": os.pathsep.join([*map(str, sorted(STANDINS.glob("bin/*"))), os.environ["PATH"]])}
+FLANG = next(filter(shutil.which, ["flang", "flang-new", *(f"flang-new-{n}" for n in range(19, 25))]), None)
 AWKWARD = ["8 8 1", "a   b", "step$flow_mod_$ck_L40_1", 'x"y"z', "n=`echo 4`", "it's", "", "*"]
 #: Prints each argument on a line of its own.
 ECHO = ["printf", r"[%s]\n"]

@@ -1,17 +1,16 @@
 import os
+import re
 import shlex
-import shutil
 import subprocess
 
 import pytest
 
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.remarks import read_remarks
-from tests.profilers.running import WITH_STANDINS
+from tests.profilers.running import FLANG, WITH_STANDINS
 from tests.standins import STANDINS
 
 COMPILERS = Knowledge().topic("compilers")
-FLANG = next(filter(shutil.which, ["flang", "flang-new", *(f"flang-new-{n}" for n in range(19, 25))]), None)
 REAL = {"gfortran": "gfortran", "flang": FLANG}
 #: Prints which directives are on. Its loop is vectorised, and needs the device's maths library.
 SOURCE = """\
@@ -88,3 +87,10 @@ def test_the_stand_ins_accept_every_setup_and_preset_but_no_unknown_flag(name, v
         return subprocess.run(command, cwd=tmp_path, env=os.environ | WITH_STANDINS, check=False).returncode
 
     assert (compile_with(flags), compile_with("--hlist=amid")) == (0, 1)
+
+
+def test_the_nvfortran_stand_in_accepts_the_manuals_flag_sweep(tmp_path):
+    manual = (STANDINS.parents[1] / "docs" / "compilers.md").read_text()
+    flags = re.search(r"flags: \[(.*)\] +# nvfortran", manual)[1].replace(",", "").split()
+    command = ["nvfortran", "-c", STANDINS / "flow" / "flow.f90", *flags]
+    assert subprocess.run(command, cwd=tmp_path, env=os.environ | WITH_STANDINS, check=False).returncode == 0

@@ -7,6 +7,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+#: What the stand-ins that count nothing themselves hand back.
+SAMPLES = Path(__file__).resolve().parents[1] / "samples"
 #: The stand-in runtime writes its kernels' names to the file that this variable names.
 KERNEL_LIST = "STANDIN_KERNEL_LIST"
 STEPS = 20

@@ -1,15 +1,19 @@
 #!/usr/bin/env python3
 """likwid-perfctr and likwid-topology 5.2 on a Zen 3. Like that release, it splits arguments at spaces."""
 
+import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-from device import refuse, split_options
+from device import SAMPLES, refuse, split_options
 
 SWITCHES = ["--version", "-a", "-i", "-m", "-O", "-f"]
-VALUED = dict.fromkeys(["-c", "-C", "-g", "-o"], "")
+VALUED = dict.fromkeys(["-c", "-C", "-g", "-o", "-G", "-W"], "")
+#: Set where the program is to count as built with markers.
+MARKED = "STANDIN_MARKED"
 CPU = ["CPU name:\tAMD EPYC 7A53 64-Core Processor", "CPU type:\tAMD K19 (Zen3) architecture"]
 #: For each thread. Memory channels show on the socket's first thread only.
 COMMON = {"RETIRED_INSTRUCTIONS": 4e7, "CPU_CLOCKS_UNHALTED": 2e7}
@@ -50,6 +54,19 @@ def tables(group, threads, seconds):
     yield from ([name, *(each[name] for each in derived)] for name in derived[0])
 
 
+def count_regions(options, program):
+    status = subprocess.run(" ".join(program).split(), check=False).returncode
+    on_gpu = "-W" in options
+    if on_gpu and "0" not in options["-G"].split(","):
+        refuse("GPU 0 must be in the list")
+    Path(options["-o"]).touch()
+    if MARKED in os.environ:
+        shutil.copy(SAMPLES / "likwid" / ("gpu_marker.csv" if on_gpu else "marker.csv"), options["-o"])
+    else:
+        print(f"{'GPU ' * on_gpu}Marker API result file does not exist.", file=sys.stderr)
+    return status
+
+
 def count(options, program):
     group = options["-g"]
     if group not in GROUPS and ":" not in group:
@@ -58,9 +75,6 @@ def count(options, program):
     status = subprocess.run(" ".join(program).split(), check=False).returncode
     threads = int(options["-C"].removeprefix("N:").rpartition("-")[2]) + 1
     rows = tables(group if group in GROUPS else "Custom", threads, time.perf_counter() - started)
-    if "-m" in options:
-        print("Marker API result file does not exist.", file=sys.stderr)
-        rows = []
     Path(options["-o"]).write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
     return status
 
@@ -77,4 +91,4 @@ elif "-i" in options:
 elif "-a" in options:
     print("Group name\tDescription", "-" * 80, *(f"{name:>10}\tCounters" for name in GROUPS), sep="\n")
 else:
-    sys.exit(count(options, program))
+    sys.exit((count_regions if "-m" in options else count)(options, program))
