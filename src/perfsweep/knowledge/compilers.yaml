@@ -5,8 +5,8 @@ gfortran:
   native: -march=native
   remarks: -fopt-info-vec-optimized-missed -fopt-info-omp-optimized
   host:
-    serial: -fno-openmp -fno-openacc
-    # With offload compilers installed, -fopenmp alone would build device code too.
+    # With offload compilers installed, any -fopenmp builds device code too, even one that CMake appends.
+    serial: -fno-openmp -foffload=disable -fno-openacc
     openmp: -fopenmp -foffload=disable -fno-openacc
   offload:
     openacc:
