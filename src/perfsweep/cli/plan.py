@@ -21,6 +21,7 @@ from perfsweep.study.planning import find_machine, make_plan
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_study(parser)
     add_scheduler(parser)
+    parser.add_argument("--brief", action="store_true", help="one line for each job, without its commands")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -39,9 +40,10 @@ def run(arguments: argparse.Namespace) -> int:
 
     jobs = [*build_jobs(progress), *measurement_jobs(progress, foresee=True)]
     for job in jobs:
-        print(f"\n{job.title}\n  why: {job.reason}")
-        for line in _commands(job, study):
-            print(f"  {line}")
+        if arguments.brief:
+            print(f"to do    {job.title}: {job.reason}")
+        else:
+            print(f"\n{job.title}", f"why: {job.reason}", *_commands(job, study), sep="\n  ")
     charged = [job for job in jobs if job.allocation or not plan.slurm]
     if jobs:
         hours = sum(map(node_hours, charged))

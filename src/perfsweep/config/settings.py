@@ -80,7 +80,7 @@ class Settings:
 
     def _command(self, values: Mapping[str, str]) -> str:
         command: str = self.get("build", "").strip()
-        known = [*values, "flags"]
+        known = [*values, "flags", "binary"]
         # Braces are common in shell text, so only a near miss is taken for a placeholder.
         for name in set(names_in(command)) - set(known):
             if (hint := suggest(name, known)).startswith("Did") and (layer := self.winner("build")):

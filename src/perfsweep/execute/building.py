@@ -9,6 +9,7 @@ from perfsweep.execute.attempts import attempt_in
 from perfsweep.execute.identity import code_identity, shared_libraries
 from perfsweep.execute.logs import duration_words, exit_words, first_error
 from perfsweep.execute.process import Limits, run_process
+from perfsweep.execute.producers import overridden_level
 from perfsweep.plan.model import Build
 from perfsweep.plan.shell import ShellError, base_environment, describe, prepare
 from perfsweep.plan.store import Attempt, BuildRecord, Store
@@ -23,9 +24,8 @@ def run_build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
         record.provenance = _provenance(build)
         record.binary = os.path.normpath(f"source/{build.binary}")
         shutil.copytree(store.copy(build.source), attempt.folder / "source", symlinks=True)
-        record.reason = (_compile(build, attempt.folder, store) if build.command else "") or _check(
-            build, attempt
-        )
+        failure = _compile(build, attempt.folder, store) if build.command else ""
+        record.reason = failure or _check(build, attempt, store)
         if not record.reason:
             libraries = shared_libraries(attempt.folder)
             record.identity = code_identity(
@@ -38,6 +38,8 @@ def run_build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
                 path for pattern in build.remark_files for path in sorted(attempt.folder.rglob(pattern))
             )
             record.remark_files = [str(path.relative_to(attempt.folder)) for path in listings]
+            if flags := build.variables.get("FFLAGS"):
+                record.warnings += filter(None, [overridden_level(attempt.folder / record.binary, flags)])
             record.status = "ok"
     return attempt
 
@@ -59,23 +61,34 @@ def _compile(build: Build, folder: Path, store: Store) -> str:
         return f"The build took longer than {duration_words(build.timeout)}. Raise `build_timeout`."
     if not ending.status:
         return ""
-    said = first_error(folder / LOG)[0]
+    line, context = first_error(folder / LOG)
+    said = line or context.rpartition("\n")[2].strip()[:300]
     reason = f"The build {exit_words(ending.status)}{f': {said}' if said else ''}".rstrip(".") + "."
     if not shutil.which(compiler := build.variables["FC"], path=env.get("PATH")):
         reason += f" {compiler} is not on PATH: install it, or add its module to the site."
     return reason
 
 
-def _check(build: Build, attempt: Attempt[BuildRecord]) -> str:
+def _check(build: Build, attempt: Attempt[BuildRecord], store: Store) -> str:
     """Some makefiles exit 0 after a failed compilation."""
     binary = attempt.folder / attempt.record.binary
     if not binary.is_file() or not binary.stat().st_size:
         said = first_error(attempt.folder / LOG)[0]
         remedy = "Check `binary` and the log; a program that needs no building needs no `build`."
+        if made := _new_programs(attempt.folder / "source", store.copy(build.source)):
+            remedy = f"It made {', '.join(made[:5])}: check `binary`."
         return f"The build ended without making '{build.binary}'{f' ({said})' if said else ''}. {remedy}"
     if not os.access(binary, os.X_OK):
         return f"'{build.binary}' is not executable. Use chmod +x."
     return ""
+
+
+def _new_programs(folder: Path, pristine: Path) -> list[str]:
+    files = (path for path in folder.rglob("*") if path.is_file() and os.access(path, os.X_OK))
+    names = (path.relative_to(folder) for path in files if "CMakeFiles" not in path.parts)
+    return sorted(
+        str(name) for name in names if ".so" not in name.suffixes and not (pristine / name).exists()
+    )
 
 
 def _provenance(build: Build) -> dict[str, str]:

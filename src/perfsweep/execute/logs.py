@@ -1,15 +1,21 @@
 """The parts of a log that say what went wrong."""
 
+import itertools
 import re
 import signal
 from collections import deque
 from pathlib import Path
 
-_ERROR = re.compile(
-    r"(?i)\b(?:fatal )?error\b[: ]|undefined reference|not found|No such file"
-    r"|No rule to make|-[SF]-\d+|\*\*\*"
+#: The surest signs first: make's own complaint only follows the compiler's.
+_ERRORS = (
+    re.compile(
+        r"(?i)\b(?:error|fatal)(?: #\d+)? *:|undefined reference|-[SF]-\d+|(?-i:ERROR \w|CMake Error)"
+    ),
+    re.compile(r"not found|No such file|No rule to make|\*\*\*"),
 )
-_REMARK = re.compile(r"\b(?:missed|optimized|note|remark): ")
+_REMARK = re.compile(r"\b(?:missed|optimized|note|remark): |^\s*scalar_type: ")
+#: CMake's status lines, and source lines that a compiler quotes.
+_HARMLESS = re.compile(r"-- |\s*\d+ \|")
 
 
 def tail(path: Path, size: int = 4000) -> str:
@@ -30,19 +36,20 @@ def both_ends(path: Path, size: int = 200_000) -> str:
 
 
 def first_error(path: Path) -> tuple[str, str]:
-    """A build log's first error, and the lines around it. Else its last line and its end."""
+    """A build log's first error, and the lines around it. Else nothing, and the log's end."""
     before: deque[str] = deque(maxlen=8)
-    if path.exists():
+    for error in _ERRORS if path.exists() else ():
+        before.clear()
         with path.open(errors="replace") as file:
             lines = (
                 line.rstrip() for line in iter(lambda: file.readline(2000), "") if not _REMARK.search(line)
             )
             for line in lines:
-                if _ERROR.search(line):
-                    after = [line for line, _ in zip(lines, range(16), strict=False)]
+                if error.search(line) and not _HARMLESS.match(line):
+                    after = itertools.islice(lines, 16)
                     return line.strip()[:300], "\n".join([*before, line, *after])
                 before.append(line)
-    return (before[-1].strip()[:300] if before else ""), "\n".join(before)
+    return "", "\n".join(before)
 
 
 def exit_words(status: int) -> str:

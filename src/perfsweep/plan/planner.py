@@ -66,6 +66,9 @@ class Planner:
             )
         if variant.skipped:
             return Planned(variant)
+        if found := debug_only(tools.env | variant.env):
+            experiment = self.study.root.child("experiments", variant.experiment)
+            raise experiment.error((), found[1], f"Remove it from the setup's script or module; {found[2]}")
         planned = self._placed(variant)
         planned.inputs = [Staged(item, self.copies.input(item, variant)) for item in variant.inputs]
         identity = self.machine.nodes(variant.gpu).identity
@@ -113,9 +116,8 @@ class Planner:
             build.variables = build_variables(
                 variant, self.site, self.machine, tools, native=native, debug=debug
             )
-            build.command = fill_command(
-                recipe.command, variant.placeholders | {"flags": build.variables["FFLAGS"]}
-            )
+            values = {"binary": binary, "flags": build.variables["FFLAGS"]} | variant.placeholders
+            build.command = fill_command(recipe.command, values)
             build.steps, build.env = variant.steps, recipe.env
             build.compiler_version = tools.compiler(variant.compiler).version
             build.remark_files = tools.entries[variant.compiler].get("remark_files", [])

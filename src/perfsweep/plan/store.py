@@ -45,6 +45,7 @@ class BuildRecord:
     binary: str = ""
     library_folders: list[str] = field(default_factory=list)
     remark_files: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     provenance: dict[str, str] = field(default_factory=dict)
 
 

@@ -62,7 +62,7 @@ class Call:
         return [sys.executable, str(BUNDLE / "scripts" / name)]
 
     def targets(self, wildcards: Any) -> list[str]:
-        return [*inputs, self.report] if (inputs := self.report_inputs(wildcards)) else []
+        return [*self.report_inputs(wildcards), self.report]
 
     def report_inputs(self, wildcards: Any) -> list[str]:
         """A checkpoint's `get` leaves this function, which Snakemake calls again once that job is over."""

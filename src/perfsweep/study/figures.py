@@ -1,6 +1,8 @@
 """Finds an application's own figures in what it printed, and judges its answer."""
 
+import itertools
 import math
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,27 +20,44 @@ class Printed:
 
     #: The text of each figure's matches.
     figures: dict[str, list[str]] = field(default_factory=dict)
-    failed_checks: list[str] = field(default_factory=list)
+    #: The file that holds each figure, relative to the attempt's folder.
+    files: dict[str, str] = field(default_factory=dict)
+    #: Each with the file that shows it.
+    failed_checks: list[tuple[str, str]] = field(default_factory=list)
 
 
 def read_printed(attempt: Path, figures: dict[str, FigureRule], checks: list[Check]) -> Printed:
     streams = {rule.stream for rule in figures.values()} | {check.stream for check in checks}
-    texts = {stream: _text(attempt, stream) for stream in streams}
+    texts = {stream: _texts(attempt, stream) for stream in streams}
+
+    def find(pattern: str, stream: str) -> tuple[list[re.Match[str]], str]:
+        """The matches, and the file that has the first or should have had it."""
+        found = {name: list(re.finditer(pattern, text, re.MULTILINE)) for name, text in texts[stream].items()}
+        file = next(itertools.chain((name for name in found if found[name]), found), STDOUT)
+        return [match for matches in found.values() for match in matches], file
+
     printed = Printed()
     for name, rule in figures.items():
-        matches = re.finditer(rule.pattern, texts[rule.stream] or "", re.MULTILINE)
+        matches, printed.files[name] = find(rule.pattern, rule.stream)
         found = [next((group for group in match.groups() if group is not None), "") for match in matches]
         printed.figures[name] = {"first": found[:1], "last": found[-1:], "all": found}[rule.match]
     for check in checks:
-        text, where = texts[check.stream], "the output" if check.stream == "output" else check.stream
-        if text is None:
-            printed.failed_checks.append(f"The program wrote no {where}.")
-        elif (match := re.search(check.pattern, text, re.MULTILINE)) and not check.must_match:
-            line = text[text.rfind("\n", 0, match.start()) + 1 : match.end() + 200].partition("\n")[0]
-            printed.failed_checks.append(f"'{check.pattern}' must not be in {where}: {line.strip()[-200:]}")
-        elif not match and check.must_match:
-            printed.failed_checks.append(f"'{check.pattern}' is not in {where}.")
+        matches, file = find(check.pattern, check.stream)
+        where = "the output" if check.stream == "output" else check.stream
+        if not texts[check.stream]:
+            printed.failed_checks.append((f"The program wrote no {where}.", file))
+        elif matches and not check.must_match:
+            printed.failed_checks.append(
+                (f"'{check.pattern}' must not be in {where}: {_line(matches[0])}", file)
+            )
+        elif not matches and check.must_match:
+            printed.failed_checks.append((f"'{check.pattern}' is not in {where}.", file))
     return printed
+
+
+def _line(match: re.Match[str]) -> str:
+    start = match.string.rfind("\n", 0, match.start()) + 1
+    return match.string[start : match.end() + 200].partition("\n")[0].strip()[-200:]
 
 
 def fortran_number(text: str) -> float:
@@ -78,11 +97,14 @@ def disagreement(
     return ""
 
 
-def _text(attempt: Path, stream: str) -> str | None:
+def _texts(attempt: Path, stream: str) -> dict[str, str]:
     own = {"stdout": [STDOUT], "stderr": [STDERR], "output": [STDOUT, STDERR]}.get(stream.lower())
     run = attempt / "run"
     paths = [attempt / name for name in own] if own else [run / stream]
     if not own and not paths[0].exists() and not stream.startswith("/"):
         paths = sorted(run.glob(stream))
-    texts = [path.read_text("utf-8-sig", errors="replace") for path in paths if path.is_file()]
-    return "\n".join(texts) if texts else None
+    return {
+        os.path.relpath(path, attempt): path.read_text("utf-8-sig", errors="replace")
+        for path in paths
+        if path.is_file()
+    }

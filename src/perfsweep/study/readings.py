@@ -43,6 +43,9 @@ class Readings:
             paths = [build.folder / name for name in (LOG, *build.record.remark_files)]
             found = (self._read(path, build.record.started, read_remarks) for path in paths if path.exists())
             self._remarks[build.folder] = [reading for reading in found if isinstance(reading, Reading)]
+            # Where a compiler prints whole paths, they would differ from build to build.
+            for record in (record for reading in self._remarks[build.folder] for record in reading.records):
+                record.location = record.location.rpartition(f"{build.folder.name}/source/")[2]
         return [dataclasses.replace(r, execution=execution) for r in self._remarks[build.folder] if r.records]
 
     def of_task(self, run: Run, planned: Planned, task: Task) -> list[Reading]:
@@ -56,12 +59,16 @@ class Readings:
                 outcome.log = log_of(attempt, self.store)[0]
             if version := attempt.record.provenance.get("tool_version"):
                 run.provenance[f"{task.tool}_version"] = version
+            if task.kind == "debug" and (environment := attempt.record.provenance.get("environment")):
+                run.provenance["debug_environment"] = environment
             # A debug run that crashed is the one whose log is wanted most.
             if attempt.ok or task.kind == "debug":
                 outcome.native_files += [
                     in_results(self.store, attempt.folder / f) for f in attempt.record.native_files
                 ]
                 readings += self._of_pass(planned, task, name, attempt, outcome)
+        if task.kind == "debug" and (build := self.progress.built(task.build)):
+            run.provenance["debug_build_log"] = in_results(self.store, build.folder / LOG)
         for reading in readings if task.kind == "debug" else []:
             run.provenance |= {
                 name: text for name, text in reading.provenance.items() if name not in run.provenance

@@ -13,7 +13,7 @@ from perfsweep.plan.model import Planned
 from perfsweep.plan.progress import Progress, last_failure
 from perfsweep.plan.store import Attempt, Execution, Store, repeat_names
 from perfsweep.readers.records import Reading, Record
-from perfsweep.study.cache import cached, in_results
+from perfsweep.study.cache import cached, code_stamp, in_results
 from perfsweep.study.figures import Printed, fortran_number, own_fault, read_printed
 
 Repeats = dict[str, Attempt[Execution]]
@@ -28,6 +28,7 @@ def add_status(run: Run, planned: Planned, progress: Progress) -> Repeats:
         return {}
     if build := progress.builds[planned.tasks[0].build]:
         run.provenance |= build.record.provenance
+        run.warnings += build.record.warnings
         run.source_folder = str((build.folder / "source").absolute())
     if build and not build.ok:
         run.status, run.reason = "build_failed", build.record.reason
@@ -88,10 +89,17 @@ def add_figures(run: Run, variant: Variant, repeats: Repeats, store: Store) -> l
         if not all(one.figures[name] for one in printed):
             run.warnings.append(f"The figure {name} was not found in the output. Check its pattern.")
     for attempt, one in zip(repeats.values(), printed, strict=True):
-        faults = [own_fault(name, rule, one.figures[name]) for name, rule in variant.figures.items()]
-        if fault := next(filter(None, [*one.failed_checks, *faults]), ""):
+        faults = [
+            (fault, one.files[name])
+            for name, rule in variant.figures.items()
+            if (fault := own_fault(name, rule, one.figures[name]))
+        ]
+        for fault, file in [*one.failed_checks, *faults]:
             run.status, run.reason = "wrong_answer", fault
-            run.log, run.log_tail = log_of(attempt, store)
+            run.log, run.log_tail = (
+                in_results(store, attempt.folder / file),
+                tail(attempt.folder / file, 2000),
+            )
             return printed
     bounded = sum(rule.min is not None or rule.max is not None for rule in variant.figures.values())
     run.checks_passed = len(variant.checks) + bounded
@@ -139,7 +147,13 @@ def history(planned: Planned, progress: Progress) -> list[PastTiming]:
 
 def _printed(attempt: Attempt[Execution], variant: Variant, store: Store) -> Printed:
     patterns = {name: (rule.pattern, rule.stream, rule.match) for name, rule in variant.figures.items()}
-    key = [in_results(store, attempt.folder), attempt.record.started, patterns, variant.checks]
+    key = [
+        in_results(store, attempt.folder),
+        attempt.record.started,
+        patterns,
+        variant.checks,
+        code_stamp("study"),
+    ]
     return cached(store, key, Printed, lambda: read_printed(attempt.folder, variant.figures, variant.checks))
 
 
