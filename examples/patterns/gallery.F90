@@ -1,9 +1,11 @@
 !> What the programs share. The directives take effect only in the GPU programs.
 module gallery
-  use, intrinsic :: iso_fortran_env, only: error_unit, wp => real64
+  use, intrinsic :: iso_fortran_env, only: error_unit, int64, wp => real64
   implicit none
   private
-  public :: wp, step_count, noise, fill, print_checksum
+  public :: wp, step_count, start_clock, stop_clock, noise, fill, print_checksum
+
+  integer(int64) :: started
 
 contains
 
@@ -22,6 +24,21 @@ contains
       stop 1
     end if
   end function step_count
+
+  subroutine start_clock()
+    call system_clock(started)
+  end subroutine start_clock
+
+  !> Prints the time since start_clock and the work of all steps, given one step's. `bytes` counts each
+  !> array once for each sweep that reads it and once for each that writes it.
+  subroutine stop_clock(steps, flops, bytes)
+    integer, intent(in) :: steps
+    real(wp), intent(in) :: flops, bytes
+    integer(int64) :: now, rate
+
+    call system_clock(now, rate)
+    print '(a, es13.6)', 'seconds =', real(now - started, wp)/rate, 'flops =', steps*flops, 'bytes =', steps*bytes
+  end subroutine stop_clock
 
   !> A number from 0 to 1 that differs widely between neighbouring points.
   elemental real(wp) function noise(point)

@@ -2,24 +2,34 @@
 site: local
 
 applications:
-  gallery: &gallery
+  gpu: &gallery
     source: .
     exclude: [config, README.md]
     build: make {program}
     binary: "{program}"
     offload: openacc
     figures:
-      checksum: {pattern: 'checksum =\s*(\S+)', agree: {rtol: 1.0e-9}}
+      checksum: &checksum {pattern: 'checksum =\s*(\S+)', agree: {rtol: 1.0e-9}}
+  cpu:
+    <<: *gallery
+    figures:
+      checksum: *checksum
+      seconds: {pattern: 'seconds =\s*(\S+)', unit: s}
+      flops: {pattern: 'flops =\s*(\S+)'}
+      bytes: {pattern: 'bytes =\s*(\S+)'}
+    # The printed counts place each program on the roofline where no counter can be read.
+    work: {flops: flops, bytes: bytes}
   cuda:
     <<: *gallery
     gpu_evidence: kernels ran on the GPU
 
 experiments:
   load_imbalance-faulty: &cpu
-    application: gallery
+    application: cpu
     parameters: {program: cpu/load_imbalance}
     setups: [cpu_serial, cpu_parallel]
     # threads: [2, 4, 8, 16]   # a scaling curve for every CPU program; the default is all cores
+    rank_by: seconds
     repeats: 3
   load_imbalance-fixed:
     <<: *cpu
@@ -91,7 +101,7 @@ experiments:
     baseline: numa_placement-faulty
 
   host_device_transfers-faulty: &gpu
-    application: gallery
+    application: gpu
     parameters: {program: gpu/host_device_transfers}
     setups: [gpu_serial]
     repeats: 3

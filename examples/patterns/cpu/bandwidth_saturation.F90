@@ -4,6 +4,11 @@ module microphysics
   use gallery
   implicit none
   integer, parameter :: width = 512, blocks = 2**16, substeps = 16
+#ifdef FIXED
+  integer, parameter :: sweeps = 1
+#else
+  integer, parameter :: sweeps = substeps
+#endif
 
 contains
 
@@ -46,7 +51,7 @@ program bandwidth_saturation
   use microphysics
   implicit none
   real(wp), allocatable :: cloud(:, :), rain(:, :)
-  integer :: b, step
+  integer :: b, step, steps
 
   allocate (cloud(width, blocks), rain(width, blocks))
   !$omp parallel do
@@ -54,8 +59,11 @@ program bandwidth_saturation
     cloud(:, b) = 0.002_wp*noise(b)
     rain(:, b) = 0
   end do
-  do step = 1, step_count(3)
+  steps = step_count(3)
+  call start_clock()
+  do step = 1, steps
     call convert(cloud, rain)
   end do
+  call stop_clock(steps, flops=5.0_wp*substeps*size(rain), bytes=32.0_wp*sweeps*size(rain))
   call print_checksum(size(rain), rain)
 end program bandwidth_saturation

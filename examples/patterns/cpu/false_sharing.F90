@@ -46,13 +46,16 @@ program false_sharing
   implicit none
   real(wp), allocatable :: rain(:)
   real(wp) :: totals(classes)
-  integer :: step
+  integer :: step, steps
 
   allocate (rain(points))
   call fill(points, rain, 0.0_wp, 8.0_wp)
   totals = 0
-  do step = 1, step_count(200)
+  steps = step_count(200)
+  call start_clock()
+  do step = 1, steps
     call classify(rain, totals)
   end do
+  call stop_clock(steps, flops=1.0_wp*points, bytes=8.0_wp*points)
   call print_checksum(classes, totals)
 end program false_sharing

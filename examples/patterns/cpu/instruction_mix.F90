@@ -37,11 +37,15 @@ program instruction_mix
   implicit none
   real(wp), allocatable :: production(:, :), energy(:, :)
   real(wp) :: length(levels)
+  integer :: steps
 
   allocate (production(columns, levels), energy(columns, levels))
   call fill(levels, length, 10.0_wp, 100.0_wp)
   call fill(size(production), production, 1.0e-4_wp, 1.0e-2_wp)
   call fill(size(energy), energy, 0.1_wp, 2.0_wp)
-  call dissipate(step_count(8000), length, production, energy)
+  steps = step_count(8000)
+  call start_clock()
+  call dissipate(steps, length, production, energy)
+  call stop_clock(steps, flops=6.0_wp*size(energy), bytes=24.0_wp*size(energy)/steps)
   call print_checksum(size(energy), energy)
 end program instruction_mix

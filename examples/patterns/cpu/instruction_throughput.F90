@@ -42,13 +42,16 @@ program instruction_throughput
   use soil
   implicit none
   real(wp), allocatable :: rain(:), water(:, :)
-  integer :: year
+  integer :: year, years
 
   allocate (rain(hours), water(width, blocks))
   call fill(hours, rain, 0.0_wp, 2.0e-5_wp)
   call fill(size(water), water, 0.1_wp, 0.5_wp)
-  do year = 1, step_count(4)
+  years = step_count(4)
+  call start_clock()
+  do year = 1, years
     call run_year(rain, water)
   end do
+  call stop_clock(years, flops=6.0_wp*hours*size(water), bytes=16.0_wp*size(water) + 8*hours)
   call print_checksum(size(water), water)
 end program instruction_throughput

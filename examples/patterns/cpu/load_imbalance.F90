@@ -38,12 +38,15 @@ program load_imbalance
   implicit none
   real(wp), allocatable :: heating(:, :)
   real(wp) :: optical_depth(levels)
-  integer :: step
+  integer :: step, steps
 
   allocate (heating(latitudes, longitudes), source=0.0_wp)
   call fill(levels, optical_depth, 0.001_wp, 0.01_wp)
-  do step = 1, step_count(120)
+  steps = step_count(120)
+  call start_clock()
+  do step = 1, steps
     call absorb(optical_depth, heating)
   end do
+  call stop_clock(steps, flops=1.5_wp*levels*size(heating), bytes=8.0_wp*size(heating))
   call print_checksum(size(heating), heating)
 end program load_imbalance

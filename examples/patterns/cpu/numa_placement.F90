@@ -37,12 +37,15 @@ program numa_placement
   use nudging
   implicit none
   real(wp), allocatable :: analysis(:, :), field(:, :)
-  integer :: step
+  integer :: step, steps
 
   allocate (analysis(nx, ny), field(nx, ny))
   call initialise(analysis, field)
-  do step = 1, step_count(40)
+  steps = step_count(40)
+  call start_clock()
+  do step = 1, steps
     call nudge(analysis, field)
   end do
+  call stop_clock(steps, flops=3.0_wp*size(field), bytes=24.0_wp*size(field))
   call print_checksum(size(field), field)
 end program numa_placement

@@ -36,7 +36,7 @@ program strided_access
   use continuity
   implicit none
   real(wp), allocatable :: divergence(:, :, :), w(:, :, :)
-  integer :: j, step
+  integer :: j, step, steps
 
   allocate (divergence(nx, ny, levels), w(nx, ny, 0:levels))
   !$omp parallel do
@@ -44,8 +44,11 @@ program strided_access
     divergence(:, j, :) = 1.0e-5_wp*(noise(j) - 0.5_wp)
     w(:, j, :) = 0
   end do
-  do step = 1, step_count(20)
+  steps = step_count(20)
+  call start_clock()
+  do step = 1, steps
     call integrate(200.0_wp + step, divergence, w)
   end do
+  call stop_clock(steps, flops=2.0_wp*size(divergence), bytes=16.0_wp*size(divergence))
   call print_checksum(size(w), w)
 end program strided_access

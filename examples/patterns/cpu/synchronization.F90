@@ -35,13 +35,16 @@ program synchronization
   use friction
   implicit none
   real(wp), allocatable :: u(:, :, :), v(:, :, :)
-  integer :: step
+  integer :: step, steps
 
   allocate (u(nx, ny, levels), v(nx, ny, levels))
   call fill(size(u), u, -10.0_wp, 30.0_wp)
   call fill(size(v), v, -5.0_wp, 5.0_wp)
-  do step = 1, step_count(300)
+  steps = step_count(300)
+  call start_clock()
+  do step = 1, steps
     call drag(u, v)
   end do
+  call stop_clock(steps, flops=9.0_wp*size(u), bytes=32.0_wp*size(u))
   call print_checksum(size(u), u)
 end program synchronization
