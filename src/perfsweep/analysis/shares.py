@@ -14,9 +14,11 @@ def region_seconds(region: Region) -> float | None:
 
 def own_seconds(region: Region) -> float | None:
     """On the slowest worker, without the routines that it calls if the tool tells them apart."""
-    return max(region.workers.get("self_time", {}).values(), default=None) or region.metrics.get(
-        "self_time", region_seconds(region)
-    )
+    if slowest := max(region.workers.get("self_time", {}).values(), default=None):
+        return slowest
+    # Samples that are not split by thread are summed over all of them, and can exceed the time that passed.
+    times = (region.metrics.get("self_time"), region_seconds(region))
+    return min((each for each in times if each is not None), default=None)
 
 
 def is_traced(run: Run) -> bool:

@@ -5,7 +5,7 @@ import itertools
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -102,7 +102,7 @@ def find_span(run: Run, region: Region) -> Span | None:
     if file and line:
         holders = [each for each in index.outline(file) if each.first <= line <= each.last]
         routine = holders[-1] if holders else Routine("", "", line, len(index.lines(file)))
-    elif found := index.routine(name.routine or leaf, name.module, line):
+    elif found := index.routine(name.routine or leaf, name.module, line, _remark_index(run)):
         file, routine = found
     else:
         return None
@@ -215,14 +215,20 @@ class _Index:
                     by_name.setdefault(name, []).append((file, routine))
         return by_name
 
-    def routine(self, name: str, module: str, line: int | None) -> tuple[str, Routine] | None:
-        """None rather than a guess if routines of different modules or files fit."""
+    def routine(
+        self, name: str, module: str, line: int | None, remarked: Container[str]
+    ) -> tuple[str, Routine] | None:
+        """None rather than a guess if routines of different modules or files fit.
+
+        A folder often holds several versions of a program. The remarks tell which one was compiled.
+        """
         name = name.lower()
         found = self.routines.get(name) or self.routines.get(name.rstrip("_"), [])
         if module:
             found = [each for each in found if each[1].module == module.lower()] or found
         if line:
             found = [each for each in found if each[1].first <= line <= each[1].last] or found
+        found = [each for each in found if f"{_stem(each[0])}." in remarked] or found
         return found[0] if found and len({_stem(file) for file, _ in found}) == 1 else None
 
 

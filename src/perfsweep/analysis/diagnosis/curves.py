@@ -2,7 +2,6 @@
 
 import math
 import statistics
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,6 +13,10 @@ from perfsweep.analysis.scaling import scaling_curves
 LEAST_STEP = 1.5
 #: A curve shows its early behaviour only if it has a step this small.
 EARLY_WORKERS = 4
+#: Imports solved the same problem if their flops are this close. Halos add a few percent.
+SAME_WORK = 1.1
+#: Otherwise they ran the same code if their flops for each byte are. Write allocation can halve those.
+SAME_INTENSITY = 2
 #: Quantities that stay level along a perfect curve, for a fixed amount of work.
 GROWING = {
     "useful_time_growth": "useful_time",
@@ -50,7 +53,7 @@ def curve_facts(runs: list[Run]) -> dict[str, dict[str, float]]:
 
 
 def _timed_curves(runs: list[Run]) -> Iterator[list[_Step]]:
-    for curve in scaling_curves([run for run in runs if not run.uses_gpu]):
+    for curve in scaling_curves([run for run in runs if run.ranking.values and not run.uses_gpu]):
         # Start-up flattens the curve of a run that is too short.
         steps = [
             each
@@ -64,13 +67,15 @@ def _timed_curves(runs: list[Run]) -> Iterator[list[_Step]]:
 
 def _imported_curves(runs: list[Run]) -> Iterator[list[_Step]]:
     """Imports need not have done the same work, so flops or bytes for each second are their speed."""
-    series = defaultdict(list)
-    for run in runs:
+    series: list[list[Run]] = []
+    for run in sorted(runs, key=lambda run: run.workers):
         imported = run.series and not run.ranking.values and not run.uses_gpu
         if imported and (run.threads or run.ranks) and run.profile.program.metrics.get("time"):
-            cpu = run.hardware.cpu or run.profile.hardware.cpu
-            series[run.series, cpu.model if cpu else ""].append(run)
-    for members in series.values():
+            if members := next((each for each in series if _is_same_program(each[-1], run)), None):
+                members.append(run)
+            else:
+                series.append([run])
+    for members in series:
         metrics = [run.profile.program.metrics for run in members]
         counts = ("flops", "memory_bytes", "l3_bytes")
         work = next((name for name in counts if all(each.get(name) for each in metrics)), "")
@@ -78,6 +83,21 @@ def _imported_curves(runs: list[Run]) -> Iterator[list[_Step]]:
             _Step(run, each.get(work, 1) / each["time"], each.get(work, 1))
             for run, each in zip(members, metrics, strict=True)
         ]
+
+
+def _is_same_program(one: Run, other: Run) -> bool:
+    """Files do not say what they measured, so only a difference that more workers cannot cause parts them."""
+    models = {cpu.model for run in (one, other) if (cpu := run.hardware.cpu) and cpu.model}
+    labels = [{region.label for region in run.profile.of_kind("region")} for run in (one, other)]
+    if one.series != other.series or len(models) > 1 or (all(labels) and labels[0].isdisjoint(labels[1])):
+        return False
+    first, second = one.profile.program.metrics, other.profile.program.metrics
+
+    def ratio(name: str) -> float | None:
+        pair = first.get(name), second.get(name)
+        return max(pair[0] / pair[1], pair[1] / pair[0]) if pair[0] and pair[1] else None
+
+    return (ratio("flops") or math.inf) < SAME_WORK or (ratio("arithmetic_intensity") or 1) < SAME_INTENSITY
 
 
 def _shares_cores(run: Run) -> bool:
@@ -97,9 +117,10 @@ def _speed(step: _Step, earlier: list[_Step]) -> dict[str, float]:
     if distant := [other for other in earlier if workers >= LEAST_STEP * other.run.workers]:
         facts["slope"] = _slope(distant[-1], step)
     second = [*earlier, step][1]
-    if first.run.workers == 1 and second.run.workers <= EARLY_WORKERS:
+    if first.run.workers == 1:
         facts["early_speedup"] = second.speed / first.speed
-        facts["early_efficiency"] = facts["early_speedup"] / second.run.workers
+        if second.run.workers <= EARLY_WORKERS:
+            facts["early_efficiency"] = facts["early_speedup"] / second.run.workers
     cpu = step.run.hardware.cpu
     if cpu and cpu.cores and cpu.numa_domains and (step.run.nodes or 1) == 1:
         domain = cpu.cores / cpu.numa_domains

@@ -45,8 +45,8 @@ FACTS = {
     # The scaling curve up to this run.
     "speedup": "Over the first step.",
     "efficiency": "That, for each time the workers were multiplied.",
-    "early_speedup": "The speed-up from one worker to the next step, if that has at most four.",
-    "early_efficiency": "That, for each worker.",
+    "early_speedup": "The speed-up from one worker to the next step.",
+    "early_efficiency": "That, for each worker, if the step has at most four.",
     "slope": "Of the last step on logarithmic axes: 1 is perfect scaling, 0 a plateau.",
     "slope_across_domains": "The same from one full NUMA domain to this run.",
     "speed_over_best": "The speed against the best with fewer workers.",

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 from perfsweep.analysis.diagnosis.facts import FACTS
 from perfsweep.analysis.quantities import quantity, scale
 from perfsweep.errors import ConfigError, suggest
-from perfsweep.knowledge.document import read_document
+from perfsweep.knowledge.document import Document, read_document
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.table.formulas import evaluate, names_in
 
 #: The quantities known about one place. What was not measured is absent.
 Facts = Mapping[str, float]
+#: A share can pass 1 where it compares two rates, but one beyond this was meant as a percentage.
+MOST_FRACTION = 3
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,8 @@ class Pattern:
 
 def load_patterns(knowledge: Knowledge) -> list[Pattern]:
     """The patterns and the experiment's own faults, with the study's overrides."""
+    for document in _overrides(knowledge):
+        _check_spelling(document, document.data, Knowledge().topic("patterns"))
     patterns = [Pattern.from_entry(name, entry) for name, entry in knowledge.topic("patterns").items()]
     known = {*knowledge.topic("metrics"), *FACTS}
     for pattern in patterns:
@@ -127,7 +130,9 @@ def load_patterns(knowledge: Knowledge) -> list[Pattern]:
             _check(pattern, known, {each.id for each in patterns})
         except ConfigError as error:
             cause = f"in the pattern {pattern.id}, {error.cause}"
-            raise ConfigError(cause, file=_override(knowledge, pattern.id), remedy=error.remedy) from error
+            for document in (each for each in _overrides(knowledge) if pattern.id in each.data):
+                raise document.error((pattern.id,), cause, error.remedy) from error
+            raise
     return sorted(patterns, key=lambda pattern: pattern.order)
 
 
@@ -148,12 +153,30 @@ def _check(pattern: Pattern, quantities: set[str], ids: set[str]) -> None:
     ):
         if unknown := sorted(names - known):
             raise ConfigError(f"the {kind} '{unknown[0]}' is unknown", remedy=suggest(unknown[0], known))
+    for name, threshold in pattern.thresholds.items():
+        if threshold.unit == "fraction" and threshold.value > MOST_FRACTION:
+            remedy = f"Write {threshold.value:g}% as {threshold.value / 100:g}."
+            raise ConfigError(f"the threshold '{name}' is a fraction", remedy=remedy)
 
 
-def _override(knowledge: Knowledge, name: str) -> Path | None:
+def _check_spelling(document: Document, given: Any, shipped: dict[str, Any], *key: str) -> None:
+    """The schema would take a misspelt name for the start of a new entry, and ask for the rest of it."""
+    kind, mark = ("threshold", "of") if key else ("pattern", "rules")
+    for name, entry in given.items() if isinstance(given, dict) else []:
+        if not isinstance(entry, dict):
+            continue
+        if name not in shipped and mark not in entry:
+            raise document.error((*key, name), f"the {kind} '{name}' is unknown", suggest(name, shipped))
+        if name in shipped and not key:
+            _check_spelling(
+                document, entry.get("thresholds"), shipped[name]["thresholds"], name, "thresholds"
+            )
+
+
+def _overrides(knowledge: Knowledge) -> list[Document]:
     config = knowledge.config
-    files = [*config.glob("patterns.yaml"), *config.glob("patterns/*.yaml")] if config else []
-    return next((path for path in files if name in read_document(path).data), None)
+    files = [*config.glob("patterns.yaml"), *sorted(config.glob("patterns/*.yaml"))] if config else []
+    return [read_document(path) for path in reversed(files)]
 
 
 def first_value(formulas: Iterable[str], facts: Facts) -> float | None:

@@ -71,7 +71,10 @@ class _Survey:
         )
         for kernel in sorted(own, key=cost, reverse=True)[:MOST_PLACES]:
             facts = self._common(kernel, "gpu") | self.gpu_facts
-            facts |= _known(traced_calls=kernel.metrics.get("calls") if self.traced else None)
+            facts |= _known(
+                traced_calls=kernel.metrics.get("calls") if self.traced else None,
+                launch_gap=self.program.get("launch_gap"),
+            )
             calls = kernel.metrics.get("calls", kernel.metrics.get("pass_calls"))
             if calls and (seconds := region_seconds(kernel)):
                 facts["launch_time"] = seconds / calls
@@ -92,7 +95,7 @@ class _Survey:
 
     def host_program(self, curve: Mapping[str, float]) -> Place:
         program = self.run.profile.program
-        facts = workers.sample_facts(self.run)
+        facts = workers.sample_facts(self.run) | _known(core_use=workers.core_use(self.run))
         # While a GPU works, the host's counters show little but its spinning in the driver.
         if not uses_gpu(self.run):
             facts |= self._host(program) | dict(curve)

@@ -8,6 +8,7 @@ from perfsweep.analysis.diagnosis.patterns import Facts, Pattern, Rule, first_va
 from perfsweep.analysis.diagnosis.places import Place, find_places, uses_gpu
 from perfsweep.analysis.diagnosis.pointers import point_out
 from perfsweep.analysis.findings import Finding
+from perfsweep.analysis.quantities import percent
 from perfsweep.analysis.run import Run
 from perfsweep.knowledge.library import Knowledge
 
@@ -120,12 +121,11 @@ def _worth_a_row(verdicts: list[_Verdict]) -> Iterator[_Verdict]:
 
 
 def _repeats(part: _Verdict, whole: _Verdict | None) -> bool:
-    """Whether a routine's verdict adds nothing: it is a minor one, or rests on what holds for the whole run."""
+    """Whether a routine's verdict adds nothing: it is minor, or only repeats the whole run's."""
     if part.place.device == "gpu" or not (part.rule and whole):
         return False
-    same = whole.rule is part.rule and part.pattern.evidence(
-        part.rule, part.place.facts
-    ) == part.pattern.evidence(part.rule, whole.place.facts)
+    evidence = {part.pattern.evidence(part.rule, each.place.facts) for each in (part, whole)}
+    same = whole.rule is part.rule and len(evidence) == 1
     share = _share(part)
     return same or (share is not None and share < NAMED_SHARE)
 
@@ -160,8 +160,13 @@ def _weigh(finding: Finding, local_gain: float, facts: Facts, knowledge: Knowled
         finding.evidence += " It is present, but something else sets the pace here."
     else:
         # A short test run is mostly start-up, which a production run is not.
-        least = figures["least_gain"]["value"] * facts.get("working_share", 1)
-        finding.costs_time = finding.gain_at_most is None or finding.gain_at_most >= least
+        working = facts.get("working_share", 1)
+        gain, least = finding.gain_at_most, figures["least_gain"]["value"]
+        finding.costs_time = gain is None or gain >= least * working
+        if gain is not None and least * working <= gain < least:
+            finding.evidence += (
+                f" Without start-up, {percent(min(1, gain / working))} of the run is at stake."
+            )
 
 
 def _share(verdict: _Verdict) -> float | None:

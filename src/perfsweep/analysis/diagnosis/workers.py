@@ -40,6 +40,12 @@ def balance(run: Run, region: Region, metric: str) -> float | None:
     return statistics.fmean(loads) / loads[0] if len(loads) > 1 and loads[0] > 0 else None
 
 
+def core_use(run: Run) -> float | None:
+    if not (run.cpu_times and run.times):
+        return None
+    return statistics.median(run.cpu_times) / run.workers / statistics.median(run.times)
+
+
 def sample_facts(run: Run) -> dict[str, float]:
     """About the whole program, from time samples."""
     program = run.profile.program
@@ -56,9 +62,8 @@ def sample_facts(run: Run) -> dict[str, float]:
     if len(team) < 2:
         return facts
     span = max(team.values())
-    if run.times:
-        cpu_time = statistics.median(run.cpu_times) / run.workers if run.cpu_times else span
-        facts["core_use"] = cpu_time / statistics.median(run.times)
+    if run.times and not run.cpu_times:
+        facts["core_use"] = span / statistics.median(run.times)
     work = {worker: program.workers.get("useful_time", {}).get(worker, 0) for worker in team}
     waits = {worker: sum(program.workers.get(name, {}).get(worker, 0) for name in _WAITS) for worker in team}
     facts["busiest_wait_share"] = waits[max(team, key=lambda worker: team[worker] - waits[worker])] / span

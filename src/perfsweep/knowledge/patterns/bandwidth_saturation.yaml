@@ -26,6 +26,13 @@ bandwidth_saturation:
       unit: fraction
       says: the declared bytes need {} of the memory roof
       reason: Likewise.
+    declared_near_roof:
+      of: [declared_memory_share]
+      side: at_least
+      value: 0.4
+      unit: fraction
+      says: the declared bytes need {} of the memory roof
+      reason: Write allocation and time outside the loops can halve the share, so from here on it may be at the roof.
     declared_in_cache:
       of: [declared_memory_share]
       side: at_least
@@ -86,6 +93,25 @@ bandwidth_saturation:
       value: 1.4
       says: the same work takes {} times the CPU time, waits aside
       reason: Lower clocks on a busy socket explain up to 1.4 times.
+    data_hungry:
+      of: [memory_bytes / instructions, l3_bytes / instructions]
+      side: at_least
+      value: 1
+      says: "{} bytes come from beyond L2 for each instruction"
+      reason: At two instructions in a cycle, a core would then ask for more than its share of any socket's bandwidth.
+    stalls:
+      of: [cpi]
+      side: at_least
+      value: 1
+      says: an instruction takes {} cycles
+      reason: A core that finds its data in time runs several instructions in a cycle.
+    crowded:
+      of: [workers]
+      side: at_least
+      value: 4
+      unit: count
+      says: there are {} workers
+      reason: Fewer cores rarely use up a server's memory interface.
   rules:
     - &saturated
       status: found
@@ -100,14 +126,27 @@ bandwidth_saturation:
     - {status: clear, when: [not streams], confidence: likely}
     - {status: clear, when: [streams, not bandwidth_flattens], confidence: likely}
     - {<<: *saturated, when: [declared_at_roof], unless: [declared_in_cache], confidence: likely, gain: [1 - declared_flop_share]}
-    - {status: clear, when: [not poor_scaling], confidence: likely}
-    - {status: clear, when: [not work_slows], confidence: likely}
-    - {<<: *saturated, when: [work_slows, gained, no_slower], also: [], confidence: likely, gain: [1 - efficiency]}
+    - {status: clear, when: [declared_in_cache, not poor_scaling], confidence: likely}
+    - {status: clear, when: [not poor_scaling], unless: [declared_near_roof], confidence: likely}
+    - {status: clear, when: [not work_slows], unless: [declared_near_roof], confidence: likely}
+    - <<: *saturated
+      when: [work_slows, gained, no_slower]
+      unless: [not declared_near_roof]
+      also: []
+      confidence: likely
+      gain: [1 - efficiency]
     - status: found
       when: [poor_scaling, flat, gained, no_slower]
+      unless: [not declared_near_roof]
       confidence: possible
       gain: [1 - efficiency]
       note: This rests on timings alone, and serial code gives the same curve. Samples from perf would tell them apart.
+    - <<: *saturated
+      when: [data_hungry, stalls, crowded]
+      confidence: possible
+      explains: [instruction_mix, instruction_throughput, load_imbalance]
+      note: No roof is known. Ceilings, or runs with fewer workers, would settle it.
+    - {status: clear, when: [declared_in_cache], confidence: possible, note: "Caches serve them, or the count is too high."}
     - {status: clear, when: [not declared_at_roof], confidence: possible, note: The real traffic may be higher.}
   remedy: >-
     Move fewer bytes: fuse loops that sweep the same arrays, block them so that a slice stays in cache, replace

@@ -65,7 +65,7 @@ device_occupancy:
       also: [limited]
       gain: [1 - device_fill, 1 - nearest_roof_share]
       explains: [global_memory_traffic, divergent_branching]
-    - {<<: *small, when: [small_grid], confidence: likely}
+    - {<<: *small, when: [small_grid], confidence: likely, note: Whether it reaches a roof all the same was not measured.}
     - &resident
       status: found
       when: [few_resident, not near_roof]

@@ -33,7 +33,7 @@ serial_hot_loop:
       share: [serial_share]
       gain: [1 - 1 / workers]
       explains: [load_imbalance, synchronization]
-    - {status: found, when: [refused, one_block]}
+    - {status: found, when: [refused, one_block], explains: [device_occupancy, divergent_branching, global_memory_traffic]}
   remedy: >-
     Put `!$omp parallel do` on its outer loop. On a GPU, replace `kernels` with `parallel loop`, and name the
     `private` and `reduction` variables that the compiler took for dependences. If this is set-up or output, run

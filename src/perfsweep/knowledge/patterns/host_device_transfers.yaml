@@ -58,12 +58,17 @@ host_device_transfers:
     - &copies
       status: found
       when: [outweigh]
+      unless: [not recur]
       also: [recur, many_small, slow, pageable]
       share: [(copy_time + copies * launch_overhead) / run_time]
       points_at: largest_copy
       explains: [host_bound]
+    - <<: *copies
+      when: [outweigh]
+      unless: []
+      note: There are few of them. If they are only those of the start and the end, a longer run dilutes them.
     - {<<: *copies, when: [weigh, recur], also: [many_small, slow, pageable]}
-    - {<<: *copies, when: [many_small, small_ones_weigh], also: []}
+    - {<<: *copies, when: [many_small, small_ones_weigh], unless: [], also: []}
     - {status: clear, when: [not weigh]}
     - {status: clear, when: [not outweigh, not recur], note: So few copies are those of the start and the end.}
   remedy: >-

@@ -58,6 +58,12 @@ instruction_mix:
       unit: fraction
       says: it reaches {} of its nearest roof
       reason: From 60% on, Nsight Compute takes that roof for the limit.
+    memory_side:
+      of: [arithmetic_intensity]
+      side: below
+      value: 0.5
+      says: it does {} flops for each byte of memory traffic
+      reason: A scalar core does about 5 GFlop/s and streams about 10 GB/s, so below this it waits for memory.
     waiting:
       of: [wait_share]
       side: at_least
@@ -74,9 +80,14 @@ instruction_mix:
       explains: [instruction_throughput, scalar_hot_loop]
     - {<<: *mix, when: [in_maths_library], confidence: likely, gain: [maths_share * (1 - wait_share)]}
     - {status: clear, when: [near_roof]}
-    - {<<: *mix, when: [scalar, computes], also: [overhead]}
+    - <<: *mix
+      when: [scalar, memory_side]
+      unless: [not computes, not near_roof]
+      confidence: possible
+      note: Memory may set the pace all the same; ceilings would tell.
+    - {<<: *mix, when: [scalar], unless: [not computes], also: [overhead]}
     - {status: clear, when: [not scalar]}
-    - {<<: *mix, when: [overhead, computes], unless: [waiting], confidence: likely}
+    - {<<: *mix, when: [overhead], unless: [not computes, waiting], confidence: likely}
     - {status: clear, when: [dense]}
     - {status: clear, when: [not computes], confidence: likely}
     - {status: clear, when: [vectorised], confidence: possible}

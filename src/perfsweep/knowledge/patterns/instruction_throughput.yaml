@@ -71,6 +71,20 @@ instruction_throughput:
       unit: fraction
       says: "{} of the samples are waits"
       reason: From POP's 20% on, spinning distorts the cycles per instruction.
+    poor_scaling:
+      of: [efficiency]
+      side: below
+      value: 0.8
+      unit: fraction
+      says: parallel efficiency is {}
+      reason: POP's limit. What the workers lose to each other says nothing about the loop; the serial run does.
+    off_core:
+      of: [core_use]
+      side: below
+      value: 0.85
+      unit: fraction
+      says: the workers are on their cores for {} of the run
+      reason: ClusterCockpit's limit for low load. Time spent on files, or lost to other programs, is not the loop's.
   rules:
     - {status: clear, when: [near_roof]}
     - &throughput
@@ -96,9 +110,10 @@ instruction_throughput:
       note: Each iteration waits for the last one's result.
     - <<: *throughput
       when: [far_below_model, compute_side]
+      unless: [waiting, poor_scaling, off_core]
       confidence: possible
       gain: [1 - declared_flop_share]
-      note: This rests on the declared work. Counters would settle it.
+      note: This rests on the declared work, and divisions or library calls look the same. Counters would settle it.
     - {status: clear, when: [not far_below_model], confidence: likely}
     - {status: clear, when: [not chained], confidence: possible}
   remedy: >-

@@ -40,7 +40,21 @@ kernel_granularity:
       unit: count
       says: "launches in the trace: {}"
       reason: The same limit. Only a trace can clear a kernel by it, since a counter pass skips launches.
+    queued:
+      of: [launch_gap / launch_time]
+      side: below
+      value: 0.25
+      unit: fraction
+      says: the usual gap between kernels is {} of a launch
+      reason: The GPU then works for 80% of the time, which POP accepts.
+    tiny:
+      of: [launch_time / launch_overhead]
+      side: below
+      value: 1
+      says: a launch runs for {} times its overhead
+      reason: Such a kernel is mostly the filling and draining of the GPU, however closely the next one follows.
   rules:
+    - {status: clear, when: [queued, not tiny], unless: [not brief], note: "The launches are queued ahead, which hides their overhead."}
     - &launches
       status: found
       when: [brief, short, many]

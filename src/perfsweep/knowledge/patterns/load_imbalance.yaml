@@ -63,7 +63,7 @@ load_imbalance:
       points_at: most_uneven
       explains: [instruction_throughput]
     - {status: clear, when: [not uneven_time]}
-    - {<<: *uneven, when: [uneven_flops, computes], gain: [1 - flop_balance], explains: [synchronization, instruction_throughput, instruction_mix]}
+    - {<<: *uneven, when: [uneven_flops], unless: [not computes], gain: [1 - flop_balance], explains: [synchronization, instruction_throughput, instruction_mix]}
     - {status: clear, when: [not uneven_flops], unless: [not computes]}
     - {<<: *uneven, when: [uneven_instructions], gain: [1 - instruction_balance], confidence: possible, note: Spinning in waits can cause this too.}
     - {status: clear, when: [not poor_scaling], confidence: likely}

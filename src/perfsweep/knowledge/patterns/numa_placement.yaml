@@ -81,7 +81,7 @@ numa_placement:
     - <<: *remote
       when: [streams, bandwidth_falls]
       confidence: likely
-      explains: [strided_access, instruction_throughput, synchronization, load_imbalance]
+      explains: [strided_access, instruction_throughput, synchronization, load_imbalance, bandwidth_saturation]
     - {status: clear, when: [not flat_across_domains], confidence: likely}
     - {<<: *remote, when: [flat_across_domains, gained], confidence: possible, note: This rests on timings alone.}
     - {status: clear, when: [streams, bandwidth_grows], confidence: possible}

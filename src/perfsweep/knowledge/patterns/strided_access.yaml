@@ -72,6 +72,20 @@ strided_access:
       unit: fraction
       says: "{} of the samples are waits"
       reason: So does waiting for other workers, from POP's 20% on.
+    poor_scaling:
+      of: [efficiency]
+      side: below
+      value: 0.8
+      unit: fraction
+      says: parallel efficiency is {}
+      reason: POP's limit. What the workers lose to each other says nothing about the loop; the serial run does.
+    off_core:
+      of: [core_use]
+      side: below
+      value: 0.85
+      unit: fraction
+      says: the workers are on their cores for {} of the run
+      reason: ClusterCockpit's limit for low load. Time spent on files, or lost to other programs, is not the loop's.
   rules:
     - &strided
       status: found
@@ -91,13 +105,18 @@ strided_access:
       confidence: likely
       gain: [1 - declared_memory_share]
       note: It costs little if the arrays fit in cache; counters would tell.
-    - {<<: *strided, when: [misses, waits], also: [], confidence: possible, note: Contiguous loops that saturate the memory look the same; ceilings would tell.}
+    - <<: *strided
+      when: [misses, waits]
+      also: []
+      confidence: possible
+      explains: [instruction_mix, instruction_throughput, scalar_hot_loop]
+      note: Contiguous loops that saturate the memory look the same; ceilings would tell.
     - {status: clear, when: [not waits], confidence: likely}
     - {status: clear, when: [not far_below_model], confidence: likely}
     - {status: clear, when: [not memory_side], confidence: likely}
     - <<: *strided
       when: [far_below_model, memory_side]
-      unless: [in_maths_library, waiting]
+      unless: [in_maths_library, waiting, poor_scaling, off_core]
       confidence: possible
       gain: [1 - declared_memory_share]
       note: This rests on the declared work. Cache counters would settle it.

@@ -1,0 +1,131 @@
+"""Faults of the experiment itself, and the source lines and remarks that findings point at."""
+
+import pytest
+
+from perfsweep.analysis.sources import excerpt, locate
+from perfsweep.readers.records import Reading
+from tests.diagnosis.made import cpu_run, found, gpu_run, remarks, samples, timeline, verdict
+from tests.table.made import H200, records
+
+SOURCE = """\
+module ocean
+contains
+  subroutine mix(t, n)
+    do j = 1, n
+      do i = 1, n
+        t(i, j) = density(t(i, j))
+      end do
+    end do
+  end subroutine
+  subroutine advect(t, u, n)
+    !$acc parallel loop
+    do i = 1, n
+      t(i, 1) = 0
+    end do
+    !$acc kernels
+    do i = 1, n
+      do j = 1, n
+        t(i, j) = t(i, j) + u(i, j)
+      end do
+    end do
+    !$acc end kernels
+  end subroutine
+  subroutine settle(t, n)
+    do i = 1, n
+      depth = 0.5*depth + t(i, 1)
+    end do
+  end subroutine
+end module
+"""
+KERNEL = "__ocean_MOD_advect$_omp_fn$1"
+
+
+@pytest.fixture(params=["\n", "\r\n"])
+def source(request, tmp_path):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src" / "ocean.F90").write_text(SOURCE, newline=request.param)
+    return str(tmp_path)
+
+
+def test_a_routine_that_one_thread_runs_alone_is_no_imbalance(source):
+    loop = {"__ocean_MOD_step._omp_fn.0": 0.4}
+    reading = samples(loop | {"__ocean_MOD_mix": 0.6}, *[loop | {"waits": 0.6}] * 3)
+    run = cpu_run(reading, threads=4, source_folder=source)
+    finding = verdict("serial_hot_loop", run)
+    assert found(run) == {"serial_hot_loop"}
+    assert (finding.location, finding.gain_at_most) == ("src/ocean.F90:3", pytest.approx(0.45))
+
+
+def test_a_kernel_that_the_compiler_left_serial_comes_with_its_own_remarks(source):
+    launch = Reading("nsys", records("kernel", KERNEL, {"grid_threads": 1, "block_threads": 1}), "launch")
+    said = remarks(
+        ("ocean.F90:12", "offloaded", "the other kernel"),
+        ("ocean.F90:15", "offloaded", "a serial kernel"),
+        ("ocean.F90:17", "not_offloaded", "a dependence of t"),
+    )
+    run = gpu_run(timeline({KERNEL: (10, 1.0)}), launch, said, hardware=H200, source_folder=source)
+    finding = verdict("serial_hot_loop", run)
+    assert found(run) == {"serial_hot_loop"}
+    assert finding.location == "src/ocean.F90:15"
+    assert finding.remarks == ["line 17: a dependence of t", "line 15: a serial kernel"]
+
+
+@pytest.mark.parametrize(
+    ("inner", "patterns"), [("not_vectorised", {"scalar_hot_loop"}), ("vectorised", set())]
+)
+def test_a_hot_routine_is_scalar_only_if_none_of_its_loops_is_vectorised(source, inner, patterns):
+    said = remarks(("ocean.F90:4", "not_vectorised", "outer"), ("ocean.F90:5", inner, "inner"))
+    assert found(cpu_run(samples({"__ocean_MOD_mix": 1.0}), said, source_folder=source)) == patterns
+
+
+@pytest.mark.parametrize(
+    ("routine", "line", "pattern"),
+    [("advect", 17, "strided_access"), ("settle", 24, "instruction_throughput")],
+)
+def test_the_source_suggests_why_a_loop_is_scalar(source, routine, line, pattern):
+    said = remarks((f"ocean.F90:{line}", "not_vectorised", "no"))
+    run = cpu_run(samples({f"__ocean_MOD_{routine}": 1.0}), said, source_folder=source)
+    assert found(run) == {pattern}
+    assert verdict(pattern, run).confidence == "likely"
+
+
+@pytest.mark.parametrize(("seconds", "patterns"), [(1.0, {"startup_dominated"}), (0.15, set())])
+def test_start_up_must_dominate_the_unprofiled_run_too(seconds, patterns):
+    trace = timeline({"step": (50, 0.1)}, startup_time=0.9, gpu_span=0.1, gpu_busy_time=0.1, traced_time=1.0)
+    assert found(gpu_run(trace, hardware=H200, times=[seconds])) == patterns
+
+
+def test_start_up_does_not_hide_what_a_longer_run_would_lose():
+    trace = timeline({"step": (500, 0.002)}, startup_time=1.0, gpu_span=0.01, traced_time=1.01)
+    finding = verdict("kernel_granularity", gpu_run(trace, hardware=H200, times=[1.0]))
+    assert finding.costs_time
+    assert finding.evidence.endswith("Without start-up, 70% of the run is at stake.")
+
+
+@pytest.mark.parametrize(("busy", "patterns"), [(1.0, {"host_bound"}), (9.0, set())])
+def test_host_code_between_kernels_limits_the_gpu(busy, patterns):
+    trace = timeline({"step": (50, busy)}, gpu_span=10.0, gpu_busy_time=busy)
+    run = gpu_run(trace, samples({"__ocean_MOD_mix": 10 - busy}), hardware=H200, times=[10.0])
+    assert found(run) == patterns
+    if patterns:
+        finding = verdict("host_bound", run)
+        assert (finding.label, finding.gain_at_most) == ("ocean::mix", pytest.approx(0.9))
+
+
+def test_the_remarks_tell_which_of_two_versions_was_compiled(source, tmp_path):
+    (tmp_path / "ocean_old.F90").write_text(SOURCE)
+    reading = samples({"__ocean_MOD_mix": 1.0})
+    unknown = cpu_run(reading, source_folder=source)
+    told = cpu_run(reading, remarks(("ocean.F90:5", "vectorised", "yes")), source_folder=source)
+    assert [locate(run, run.profile.of_kind("region")[0]) for run in (unknown, told)] == [
+        "",
+        "src/ocean.F90:3",
+    ]
+
+
+def test_excerpts_come_only_from_the_source_folder(source, tmp_path):
+    (tmp_path / "outside.F90").write_text("secret\n")
+    (tmp_path / "src" / "link.F90").symlink_to(tmp_path / "outside.F90")
+    run = cpu_run(source_folder=f"{source}/src")
+    assert excerpt(run, "/build/ocean.F90:3", 3)[-1] == (3, "  subroutine mix(t, n)")
+    assert excerpt(run, "../outside.F90:1") == excerpt(run, "link.F90:1") == []
