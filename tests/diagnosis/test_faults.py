@@ -4,6 +4,7 @@ import pytest
 
 from perfsweep.analysis.sources import excerpt, locate
 from perfsweep.readers.records import Reading
+from perfsweep.table.profile import Region
 from tests.diagnosis.made import cpu_run, found, gpu_run, remarks, samples, timeline, verdict
 from tests.table.made import H200, records
 
@@ -110,6 +111,32 @@ def test_host_code_between_kernels_limits_the_gpu(busy, patterns):
     if patterns:
         finding = verdict("host_bound", run)
         assert (finding.label, finding.gain_at_most) == ("ocean::mix", pytest.approx(0.9))
+
+
+def test_a_few_copies_do_not_hide_the_host_s_limit():
+    trace = timeline({"step": (50, 0.04)}, copies=(20, 0.06), gpu_span=2.0, gpu_busy_time=0.1)
+    assert found(gpu_run(trace, hardware=H200, times=[2.5])) == {"host_bound"}
+    recurring = timeline({"step": (50, 0.04)}, copies=(200, 0.06), gpu_span=2.0, gpu_busy_time=0.1)
+    assert found(gpu_run(recurring, hardware=H200, times=[2.5])) == {"host_bound", "host_device_transfers"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "kind", "line"),
+    [
+        ("-fopenacc -fopenmp", "kernel", 3),
+        ("-fopenacc -DUSE_OPENACC", "kernel", 3),
+        ("-fopenmp -foffload=nvptx-none", "kernel", 5),
+        ("-fopenmp -DUSE_OPENMP_TARGET", "kernel", 5),
+        ("-fopenmp", "region", 7),
+    ],
+)
+def test_a_finding_points_at_the_directive_that_was_compiled(tmp_path, flags, kind, line):
+    (tmp_path / "step.F90").write_text(
+        "subroutine step\n#if defined(USE_OPENACC)\n!$acc parallel loop\n#elif defined(USE_OPENMP_TARGET)\n"
+        "!$omp target teams loop\n#else\n!$omp parallel do\n#endif\ndo i = 1, n\nend do\nend\n"
+    )
+    run = cpu_run(source_folder=str(tmp_path), provenance={"flags": flags})
+    assert locate(run, Region(kind, "step_$_omp_fn$0", "")) == f"step.F90:{line}"
 
 
 def test_the_remarks_tell_which_of_two_versions_was_compiled(source, tmp_path):

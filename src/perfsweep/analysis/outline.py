@@ -123,11 +123,12 @@ def _statements(lines: list[str]) -> Iterator[tuple[int, str]]:
 def _follow_condition(line: str, guards: list[tuple[str, bool]]) -> None:
     """Only the test of one macro is understood. Any other condition is an empty guard, which always holds."""
     word = line[1:].lstrip()
+    test = _DEFINED.fullmatch(word.removeprefix("el").strip())
+    guard = (test[3], not (test[1] or test[2])) if test else ("", True)
     if word.startswith("if"):
-        test = _DEFINED.fullmatch(word.strip())
-        guards.append((test[3], not (test[1] or test[2])) if test else ("", True))
+        guards.append(guard)
     elif guards and word.startswith("el"):
-        guards[-1] = (guards[-1][0], not guards[-1][1]) if word.startswith("else") else ("", True)
+        guards[-1] = (guards[-1][0], not guards[-1][1]) if word.startswith("else") else guard
     elif guards and word.startswith("endif"):
         guards.pop()
 

@@ -51,8 +51,6 @@ def place(run: Run, knowledge: Knowledge) -> list[Point]:
     if run.status != "ok":
         return []
     declared = declared_rates(run)
-    devices: tuple[Device, ...] = ("cpu", "gpu")
-    roofs = {device: ceilings_for(run, device, knowledge) for device in devices}
     regions = [run.profile.program, *run.profile.of_kind("kernel"), *run.profile.of_kind("region")]
     placed = []
     for region in regions:
@@ -60,6 +58,8 @@ def place(run: Run, knowledge: Knowledge) -> list[Point]:
         if rates.get("flop_rate") and any(rates.get(f"{level}_bandwidth") for level in LEVELS):
             placed.append((region, rates))
     placed.sort(key=lambda each: (each[0].kind != "program", -(region_seconds(each[0]) or 0)))
+    devices = {device_of(run, region) for region, _ in placed}
+    roofs = {device: ceilings_for(run, device, knowledge) for device in devices}
     return [point for region, rates in placed[:MOST_REGIONS] for point in _points(run, region, rates, roofs)]
 
 

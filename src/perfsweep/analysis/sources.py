@@ -121,9 +121,11 @@ def _construct_line(run: Run, routine: Routine, name: str, kind: str) -> int | N
     ordinal = int(match[1])
     command = " ".join(run.provenance.get(key, "") for key in ("flags", "build_command")).lower()
     macros = {*re.findall(r"-d\s*(\w+)", command), "_openmp", "_openacc"}
+    without_acc = "-fopenmp" in command and "-fopenacc" not in command
+    enabled = [each for each in routine.constructs if not (without_acc and each.kind == "acc")]
+    compiled = [each for each in enabled if each.is_compiled(macros)]
     # A macro may also come from a makefile, where it cannot be seen. Then every construct counts.
-    compiled = [each for each in routine.constructs if each.is_compiled(macros)]
-    return _nth(compiled, ordinal, kind) or _nth(routine.constructs, ordinal, kind)
+    return _nth(compiled, ordinal, kind) or _nth(enabled, ordinal, kind)
 
 
 def _nth(constructs: list[Construct], ordinal: int, kind: str) -> int | None:

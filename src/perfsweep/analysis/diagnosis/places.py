@@ -51,8 +51,10 @@ class _Survey:
         self.run = run
         self.seconds = run_seconds(run)
         self.declared = declared_rates(run)
-        devices: tuple[Device, ...] = ("cpu", "gpu")
-        self.roofs = {device: ceilings_for(run, device, knowledge) for device in devices}
+        self.roofs = {
+            "cpu": ceilings_for(run, "cpu", knowledge),
+            "gpu": ceilings_for(run, "gpu", knowledge) if uses_gpu(run) else {},
+        }
         figures = knowledge.topic("diagnosis")
         self.attainable: float = figures["attainable_share"]["value"]
         latency = self.roofs["gpu"].get("launch_latency")

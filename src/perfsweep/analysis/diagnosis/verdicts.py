@@ -89,10 +89,10 @@ def _judge(patterns: list[Pattern], places: list[Place]) -> list[_Verdict]:
 
 
 def _covers(cause: _Verdict, symptom: _Verdict) -> bool:
-    """Whether both speak of the same time. A place with half of the run speaks for all of it."""
-    if cause.place is symptom.place or (cause.whole and cause.place.device == symptom.place.device == "cpu"):
-        return True
-    return symptom.whole and (_share(cause) or 0) >= 0.5
+    """Whether both speak of the same time, and the cause accounts for at least half of the symptom's."""
+    on_host = cause.place.device == symptom.place.device == "cpu"
+    overlap = cause.place is symptom.place or symptom.whole or (cause.whole and on_host)
+    return overlap and (_share(cause) or 0) >= (_share(symptom) or 0) / 2
 
 
 def _worth_a_row(verdicts: list[_Verdict]) -> Iterator[_Verdict]:

@@ -112,6 +112,13 @@ bandwidth_saturation:
       unit: count
       says: there are {} workers
       reason: Fewer cores rarely use up a server's memory interface.
+    off_core:
+      of: [core_use]
+      side: below
+      value: 0.85
+      unit: fraction
+      says: the workers are on their cores for {} of the run
+      reason: ClusterCockpit's limit for low load. This fault keeps them busy, so idle ones lost their time elsewhere.
   rules:
     - &saturated
       status: found
@@ -131,13 +138,13 @@ bandwidth_saturation:
     - {status: clear, when: [not work_slows], unless: [declared_near_roof], confidence: likely}
     - <<: *saturated
       when: [work_slows, gained, no_slower]
-      unless: [not declared_near_roof]
+      unless: [not declared_near_roof, off_core]
       also: []
       confidence: likely
       gain: [1 - efficiency]
     - status: found
       when: [poor_scaling, flat, gained, no_slower]
-      unless: [not declared_near_roof]
+      unless: [not declared_near_roof, off_core]
       confidence: possible
       gain: [1 - efficiency]
       note: This rests on timings alone, and serial code gives the same curve. Samples from perf would tell them apart.

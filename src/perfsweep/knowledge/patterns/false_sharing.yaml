@@ -51,6 +51,13 @@ false_sharing:
       unit: count
       says: "threads in each process: {}"
       reason: Ranks share no cache lines.
+    off_core:
+      of: [core_use]
+      side: below
+      value: 0.85
+      unit: fraction
+      says: the workers are on their cores for {} of the run
+      reason: ClusterCockpit's limit for low load. This fault keeps them busy, so idle ones lost their time elsewhere.
   rules:
     - &shared
       status: found
@@ -64,7 +71,7 @@ false_sharing:
     - {status: clear, when: [not poor_scaling], confidence: likely}
     - <<: *shared
       when: [no_early_gain, work_slows]
-      unless: [mostly_waits]
+      unless: [mostly_waits, off_core]
       also: []
       confidence: likely
       note: An `atomic` on one variable, or threads that share a core, look the same.
@@ -73,6 +80,7 @@ false_sharing:
     - {status: clear, when: [not no_early_gain], confidence: possible}
     - status: found
       when: [early_loss]
+      unless: [off_core]
       confidence: possible
       gain: [1 - efficiency]
       note: This rests on timings alone, and barriers can do the same. Samples from perf would tell them apart.

@@ -26,6 +26,13 @@ host_device_transfers:
       unit: count
       says: there are {} copies
       reason: Moving each field in once and out once takes fewer. More point to copies inside the time loop.
+    delay:
+      of: [copy_time / gpu_span]
+      side: at_least
+      value: 0.2
+      unit: fraction
+      says: they take {} of the time from the GPU's first operation to its last
+      reason: The same 20%. Where the host takes most of the time, copies can outweigh kernels and still not matter.
     many_small:
       of: [small_copies]
       side: at_least
@@ -63,6 +70,7 @@ host_device_transfers:
       share: [(copy_time + copies * launch_overhead) / run_time]
       points_at: largest_copy
       explains: [host_bound]
+    - {status: clear, when: [not recur, not delay]}
     - <<: *copies
       when: [outweigh]
       unless: []
