@@ -33,12 +33,20 @@ def check_account(study: Study) -> None:
 
 
 def make_plan(study: Study, machine: Machine) -> Planner:
-    # A mistake in an override would otherwise show only in the report, after all the measuring.
-    for name in topic_names() if topic_files(study.folder / "config") else []:
-        study.knowledge.topic(name)
+    if topic_files(study.folder / "config"):
+        _check_overrides(study)
     planner = Planner(study, machine, Store(study.folder))
     planner.make()
     return planner
+
+
+def _check_overrides(study: Study) -> None:
+    """A mistake in one would otherwise show only in the report, after all the measuring."""
+    from perfsweep.analysis.diagnosis import load_patterns
+
+    load_patterns(study.knowledge)
+    for name in topic_names():
+        study.knowledge.topic(name)
 
 
 def git_commit(folder: Path) -> str:
