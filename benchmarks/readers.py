@@ -1,10 +1,12 @@
 """Reading large traces: our time beside the vendor's tool or pandas, and our peak memory.
 
-The inputs are synthetic, with the tools' own columns. Every reading is a process of its own, start-up
-included. `scale` 1 is 4 million launches and 5 million counter rows; ten times that needs 10 GB of disk.
+The inputs are synthetic, with the tools' own columns. Ours is `perfsweep read`, and all times include
+start-up. `scale` 1 is 4 million launches and 5 million counter rows; ten times that needs 10 GB of disk.
 """
 
 import contextlib
+import csv
+import io
 import os
 import shutil
 import sqlite3
@@ -25,13 +27,6 @@ KERNELS = [f"__dynamics_MOD_step_{number}$_omp_fn$0" for number in range(50)]
 COUNTERS = [f"SQ_INSTS_VALU_{op}_F{bits}" for op in ("ADD", "MUL", "FMA", "TRANS") for bits in (32, 64)]
 COUNTERS += ["GRBM_GUI_ACTIVE", "TCC_HIT_sum"]
 
-#: Prints the number of launches that it found, so that a reader that skips work is caught.
-READ = """
-import sys, pathlib
-from perfsweep.readers.registry import read_path
-records = read_path(pathlib.Path(sys.argv[1])).records
-print(int(sum(r.value for r in records if r.kind == "kernel" and r.metric == "calls")))
-"""
 EXPORT = """
 CREATE TABLE StringIds (id INTEGER PRIMARY KEY, value TEXT);
 CREATE TABLE META_DATA_EXPORT (name TEXT, value TEXT);
@@ -63,6 +58,7 @@ COUNTER_HEADER = (
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
     megabytes: float
     output: str
 
@@ -96,30 +92,33 @@ def measure(command: list[str]) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{command[0]} failed: {output}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6, output)
+    return Cost(
+        time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, output
+    )
 
 
 def _read(path: Path, launches: int) -> Cost:
-    cost = measure([sys.executable, "-c", READ, str(path)])
-    if int(cost.output) != launches:
-        raise RuntimeError(f"read {cost.output.strip()} launches of {launches}")
+    """The launches are counted, so that a reader that skips work is caught."""
+    cost = measure([str(Path(sys.executable).with_name("perfsweep")), "read", str(path)])
+    table = csv.DictReader(io.StringIO(cost.output))
+    found = sum(float(row["value"]) for row in table if (row["kind"], row["metric"]) == ("kernel", "calls"))
+    if found != launches:
+        raise RuntimeError(f"read {found:.0f} launches of {launches}")
     return cost
 
 
-def _nsys_stats(path: Path) -> float | None:
+def _nsys_stats(path: Path) -> Cost | None:
     if not shutil.which("nsys"):
         print("nsys is not on PATH, so reading its export has no baseline.", file=sys.stderr)
         return None
     cost = measure(["nsys", "stats", "-r", "cuda_gpu_kern_sum", str(path)])
     if KERNELS[0] not in cost.output:
         raise RuntimeError(f"nsys stats listed no kernels: {cost.output}")
-    return cost.seconds
+    return cost
 
 
-def _read_csv(path: Path) -> float:
-    return measure(
-        [sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", str(path)]
-    ).seconds
+def _read_csv(path: Path) -> Cost:
+    return measure([sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", str(path)])
 
 
 class Work(NamedTuple):
@@ -128,7 +127,7 @@ class Work(NamedTuple):
     size: int
     write: Callable[[Path, int], int]
     baseline_name: str
-    baseline: Callable[[Path], float | None]
+    baseline: Callable[[Path], Cost | None]
     at_most: float
 
 
@@ -160,7 +159,10 @@ def _rows(work: Work, size: int, folder: Path) -> list[Row]:
     path.unlink()
     larger = _read(path, work.write(path, 10 * size))
     path.unlink()
-    speed = [Row(title, ours.seconds, baseline, "s", work.baseline_name, work.at_most)] if baseline else []
+    speed = []
+    if baseline:
+        note = f"CPU time {ours.cpu_seconds:.1f} s against {baseline.cpu_seconds:.1f} s"
+        speed = [Row(title, ours.seconds, baseline.seconds, "s", work.baseline_name, work.at_most, note=note)]
     return [
         *speed,
         Row(f"{title}: peak memory", ours.megabytes, MEMORY_MB, "MB", "the limit", 1.0),

@@ -5,6 +5,7 @@ locales, spreadsheets and program output, and names the line of a damaged row.
 """
 
 import io
+import itertools
 import re
 import warnings
 from collections.abc import Iterator, Mapping
@@ -13,16 +14,21 @@ from typing import Literal
 
 import numpy as np
 
-from perfsweep.readers.delimited import Table
+from perfsweep.readers.delimited import Row, Table
 from perfsweep.readers.text import decode_block, line_blocks, number_lines
 from perfsweep.readers.traces.batches import UNKNOWN, Flags, Floats, Integers, as_integers, encode
 
 ColumnType = Literal["text", "integer", "float"]
 
-_BLOCK_BYTES = 4 * 2**20
+#: Each call of pandas costs 10 ms, so blocks are large. A wide table's short cells take more memory.
+_BLOCK_BYTES, _WIDE_BLOCK_BYTES = 16 * 2**20, 4 * 2**20
+_WIDE_COLUMNS = 32
+#: How many are held as Python strings at a time.
+_CELLS = 500_000
 #: Less than this is parsed sooner than pandas is imported.
 _WORTH_PANDAS = 2**20
-_DTYPES = {"text": "category", "integer": "int64", "float": "float64"}
+#: The kinds of array that may serve. Left to choose, pandas reads whole numbers as such, which is quicker.
+_ARRAY_KINDS = {"integer": "if", "float": "iuf"}
 
 
 @dataclass
@@ -73,10 +79,11 @@ class Block:
 
 def read_blocks(table: Table, wanted: Mapping[int, ColumnType]) -> Iterator[Block]:
     line = table.header_line + 1
-    for data in line_blocks(table.path, _BLOCK_BYTES, table.header_line):
+    size = _WIDE_BLOCK_BYTES if len(table.header) > _WIDE_COLUMNS else _BLOCK_BYTES
+    for data in line_blocks(table.path, size, table.header_line):
         block = _parse_regular(table, wanted, data) if len(data) >= _WORTH_PANDAS else None
-        yield _parse_any(table, wanted, data, line) if block is None else block
-        line += data.count(b"\n")
+        yield from _parse_any(table, wanted, data, line) if block is None else [block]
+        line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
 def _parse_regular(table: Table, wanted: Mapping[int, ColumnType], data: bytes) -> Block | None:
@@ -95,7 +102,7 @@ def _parse_regular(table: Table, wanted: Mapping[int, ColumnType], data: bytes) 
                 sep=table.delimiter,
                 decimal=table.numbers.decimal or ".",
                 usecols=list(types),
-                dtype={str(position): _DTYPES[kind] for position, kind in types.items()},
+                dtype={str(position): "category" for position, kind in types.items() if kind == "text"},
                 keep_default_na=False,
                 na_values=[""],
                 skipinitialspace=True,
@@ -104,24 +111,38 @@ def _parse_regular(table: Table, wanted: Mapping[int, ColumnType], data: bytes) 
             )
     except (ValueError, OverflowError):
         return None
-    required = [str(p) for p, kind in types.items() if kind == "text" or p == width - 1]
-    if frame[str(width)].notna().any() or frame[required].isna().any(axis=None):
+    if frame[str(width)].notna().any() or frame[str(width - 1)].hasnans:
         return None
     block = Block()
     for position, kind in wanted.items():
-        column = frame[str(position)]
-        if kind == "text":
-            names = [name.strip() for name in column.cat.categories]
-            block.texts[position] = names, column.cat.codes.to_numpy(np.int64)
-        elif kind == "integer":
-            block.integers[position] = column.to_numpy(np.int64)
+        column = frame[str(position)].array
+        if isinstance(column, pd.Categorical):
+            if (column.codes < 0).any():
+                return None
+            names = [name.strip() for name in column.categories.tolist()]
+            block.texts[position] = names, column.codes.astype(np.int64)
+            continue
+        values = np.asarray(column)
+        if values.dtype.kind not in _ARRAY_KINDS[kind]:
+            return None
+        if kind == "float":
+            block.floats[position] = values.astype(np.float64, copy=False)
+        elif values.dtype.kind == "i" or (table.numbers.decimal and (np.abs(values) < 2**53).all()):
+            block.integers[position] = values.astype(np.int64, copy=False)
         else:
-            block.floats[position] = column.to_numpy()
+            return None
     return block
 
 
-def _parse_any(table: Table, wanted: Mapping[int, ColumnType], data: bytes, first_line: int) -> Block:
-    rows = list(table.parse(number_lines(decode_block(data), table.path, first_line)))
+def _parse_any(
+    table: Table, wanted: Mapping[int, ColumnType], data: bytes, first_line: int
+) -> Iterator[Block]:
+    stream = table.parse(number_lines(decode_block(data), table.path, first_line))
+    while rows := list(itertools.islice(stream, _CELLS // len(table.header) + 1)):
+        yield _block_of(rows, table, wanted)
+
+
+def _block_of(rows: list[Row], table: Table, wanted: Mapping[int, ColumnType]) -> Block:
     block, numbers = Block(), table.numbers
     for position, kind in wanted.items():
         cells = ((cells[position], line) for line, cells in rows)

@@ -115,7 +115,7 @@ def _ends_lines_plainly(file: io.BufferedReader) -> bool:
 
 
 def decode_block(block: bytes) -> IO[str]:
-    return io.StringIO(block.decode(errors="cp1252"), newline=None)
+    return io.TextIOWrapper(io.BytesIO(block), "utf-8", errors="cp1252")
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
