@@ -92,7 +92,7 @@ def fault_in_reading(path, seconds=CPU_SECONDS):
                     f"{record.counter} is {record.value}"
                 )
             if reader.events:
-                list(reader.events(path))
+                assert all(event.start <= event.end for event in reader.events(path)), "an event ends early"
     except Exception as error:
         places = [
             frame for frame in traceback.extract_tb(error.__traceback__) if "perfsweep" in frame.filename

@@ -148,6 +148,7 @@ def test_a_filter_that_matched_nothing_is_an_error(tmp_path, table):
 def large_table(monkeypatch):
     """Sixty launches in blocks that end inside a launch's rows, and that go to pandas if they are regular."""
     monkeypatch.setattr(columns, "_BLOCK_BYTES", 2000)
+    monkeypatch.setattr(columns, "_CELLS", 100)
     monkeypatch.setattr(columns, "_WORTH_PANDAS", 0)
     header, *rows = (ROCPROF / "v3_counter_collection.csv").read_text().splitlines(keepends=True)
     return [header, *(row.replace(",900,900,", f",{process},900,") for process in range(20) for row in rows)]
@@ -186,3 +187,47 @@ def test_roofline_ceilings_are_in_base_units():
 def test_machine_descriptions_give_the_gpu_and_not_the_cpu_agents(name, expected):
     gpu = read_path(ROCPROF / name).hardware.gpu
     assert (gpu.architecture, gpu.count, gpu.compute_units, gpu.memory_bytes) == expected
+
+
+def test_a_printed_summary_counts_each_row_once_and_adds_up_ranks(tmp_path):
+    reading = read_path(ROCPROF / "v3_summary.txt")
+    assert figures(reading, ADVECT) == {
+        "calls": 2,
+        "time": 400e-6,
+        "shortest_call": 100e-6,
+        "longest_call": 300e-6,
+    }
+    assert figures(reading) == {"kernel_time": 401.5e-6, "transfer_time": 50e-6}
+    assert figures(reading, "step", "region")["time"] == 500e-6
+    assert figures(reading, "hipMalloc", "api")["calls"] == 2
+    assert not reading.warnings
+    both = read_path(written(tmp_path, (ROCPROF / "v3_summary.txt").read_text() * 2))
+    assert figures(both, ADVECT)["calls"] == 4
+    assert "2 summaries" in both.warnings[0]
+
+
+def test_an_early_database_keeps_its_kernels_in_table_a(tmp_path):
+    early = (
+        'CREATE TABLE A AS SELECT BeginNs, EndNs, "dev-id" AS "gpu-id", Name AS KernelName FROM OPS',
+        "DROP TABLE KERN; DROP TABLE OPS; CREATE TABLE HSA (Name)",
+    )
+    assert figures(read_path(sample(tmp_path, "results.db.sql", *early)), ADVECT)["time"] == 400e-6
+
+
+@pytest.mark.parametrize("start", ["{", '{"schemaVersion": 1, '])
+def test_another_tools_chrome_trace_is_not_taken_for_rocprofs(tmp_path, start):
+    event = '{"ph": "X", "cat": "kernel", "name": "gemm", "pid": 2, "ts": 10, "dur": 5}'
+    with pytest.raises(FormatError):
+        read_path(written(tmp_path, f'{start}"traceEvents": [{event}]}}'))
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "about 7"])
+def test_a_spoilt_first_count_is_refused_and_its_column_not_dropped(tmp_path, cell):
+    text = (ROCPROF / "counters.csv").read_text().replace("1024.0000000000", cell, 1)
+    with pytest.raises(FormatError, match=f":2: '{cell}' is not a number"):
+        read_path(written(tmp_path, text))
+
+
+def test_a_range_called_total_is_no_row_of_sums(tmp_path):
+    reading = read_path(edited(tmp_path, "rocprof/results.stats.csv", "halo$flow_mod_$ck_L90_2.kd", "Total"))
+    assert figures(reading, "Total")["time"] == 1.5e-6

@@ -3,15 +3,14 @@
 import csv
 import gzip
 import io
-import random
 import re
 
 import pytest
 
 from perfsweep import limits
 from perfsweep.errors import FormatError, UnknownFormatError
-from perfsweep.readers.registry import read_events, read_path
-from tests.readers.gpu import SAMPLES, database, everything, written
+from perfsweep.readers.registry import read_path
+from tests.readers.gpu import SAMPLES, everything, written
 
 FILES = sorted(
     f"{folder}/{path.name}"
@@ -63,6 +62,31 @@ def test_a_table_saved_by_a_spreadsheet_gives_the_same_values(tmp_path, name, de
     assert same(written(tmp_path, saved.getvalue().encode("utf-8-sig")), name)
 
 
+@pytest.mark.parametrize("empty", ["", "  ", ",,,,"])
+@pytest.mark.parametrize("name", [name for name in TABLES if name != "ncu/raw.csv"])
+def test_empty_rows_change_nothing(tmp_path, name, empty):
+    assert same(written(tmp_path, (SAMPLES / name).read_text().replace("\n", f"\n{empty}\n")), name)
+
+
+@pytest.mark.parametrize("name", ["nsys/gpu_trace.csv", "rocprof/counters.csv", "rocprof/results.stats.csv"])
+def test_the_order_of_columns_changes_nothing(tmp_path, name):
+    saved = io.StringIO()
+    csv.writer(saved).writerows(row[::-1] for row in csv.reader((SAMPLES / name).open()))
+    assert same(written(tmp_path, saved.getvalue()), name)
+
+
+@pytest.mark.parametrize(
+    ("name", "sums"),
+    [
+        ("rocprof/results.stats.csv", "Total,3,401500,201500,100"),
+        ("rocprof/counters.csv", "Summe" + "," * 17 + "2064,1032,125,,,,"),
+        ("ncu/details.csv", "Total,,,,,11,77,,,0,99.0,,,,,,,,,"),
+    ],
+)
+def test_an_added_row_of_sums_changes_nothing(tmp_path, name, sums):
+    assert same(written(tmp_path, f"{(SAMPLES / name).read_text()}{sums}\n"), name)
+
+
 @pytest.mark.parametrize(
     "name", [name for name in FILES if name.startswith(("rocprof/", "ncu/")) and "info" not in name]
 )
@@ -76,34 +100,31 @@ def test_a_file_cut_in_the_middle_of_its_last_row_names_the_line(tmp_path, name)
     assert error.value.line == last + 1
 
 
-def damaged(data, chance):
-    at, length = chance.randrange(len(data)), chance.choice([1, 3, 40])
-    junk = chance.choice([b"", b'"', b"\n", b",", b"-", b"9" * 30, b"1e999", b"\0", chance.randbytes(length)])
-    return chance.choice([data[:at], data[:at] + junk + data[at + length :], data[:at] + junk + data[at:]])
-
-
-@pytest.mark.parametrize("name", [*FILES, "nsys/trace.sql", "rocprof/rocpd.sql"])
-def test_a_damaged_file_gives_records_or_a_format_error(tmp_path, name):
-    data = (database(tmp_path, name) if name.endswith(".sql") else SAMPLES / name).read_bytes()
-    chance = random.Random(name)
-    for _ in range(15):
-        path = written(tmp_path, damaged(data, chance))
-        try:
-            values = [record.value for record in read_path(path).records if record.value is not None]
-            assert all(abs(value) < float("inf") for value in values)
-            assert all(event.start <= event.end for event in read_events(path))
-        except FormatError as error:
-            assert error.file == path and error.remedy
-            assert "variant that is not known" not in error.cause or name.endswith(".sql")
-
-
 def test_an_endless_line_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "LINE_BYTES", 1000)
     with pytest.raises(FormatError, match=":5: the line is longer than the limit"):
         read_path(written(tmp_path, (SAMPLES / "rocprof/results.csv").read_text() + "7" * 5000))
 
 
-@pytest.mark.parametrize("content", ["", "Dear diary\n", "a,b\n1,2\n"])
+@pytest.mark.parametrize("content", ["", "Dear diary\n", "a,b\n1,2\n", "notes,==ERROR== seen\n"])
 def test_other_files_are_of_unknown_format(tmp_path, content):
     with pytest.raises(UnknownFormatError):
+        read_path(written(tmp_path, content))
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        (b"PERFILE2h\0\0\0", "perf script"),
+        (b"HPCRUN-profile____04.00b", "hpcprof"),
+        (b"PK\x03\x04\x14\0", "Save the sheet as CSV"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "Save the sheet as CSV"),
+        ("# counters\npmc : SQ_WAVES\n", "list of counters"),
+        ("RPL: profiling './ocean'\n", "own log"),
+        ('"Kind","Operation"\n"MEMORY_ALLOCATION","MEMORY_ALLOCATION_FREE"\n', "allocations"),
+        ("0. Top Stats\n", "pmc_perf.csv"),
+    ],
+)
+def test_a_file_that_only_looks_like_results_is_named(tmp_path, content, advice):
+    with pytest.raises(UnknownFormatError, match=advice):
         read_path(written(tmp_path, content))

@@ -20,6 +20,7 @@ DELIMITERS = ",;\t|"
 _SAMPLE_CELLS = 20_000
 #: A quoted cell that is still open after this many lines has lost its end.
 _CELL_LINES = 50
+_TOTAL_LABELS = frozenset({"total", "totals", "grand total", "sum", "summe", "ergebnis", "totale", "totaal"})
 _RAGGED_REMEDY = "The file is cut short or damaged: copy or export it again."
 
 csv.field_size_limit(limits.LINE_BYTES)
@@ -41,6 +42,10 @@ def unpadded(cells: list[str], width: int = 0) -> list[str]:
     while end > width and not cells[end - 1]:
         end -= 1
     return cells[:end]
+
+
+def is_total_label(cell: str) -> bool:
+    return cell.lower().rstrip(":") in _TOTAL_LABELS
 
 
 def find_header(lines: Iterable[str], is_header: HeaderTest) -> tuple[list[str], str] | None:
@@ -108,7 +113,7 @@ class Table:
         for number, line in lines:
             text = self._with_whole_cells(number, line, lines)
             cells = unpadded(split_cells(text, self.delimiter), width)
-            if not any(cells) or cells == self.header:
+            if not any(cells) or cells == self.header or self._is_total(cells):
                 continue
             # A lone number could be a row's first cell, but not in the midst of the program's output.
             is_lone = len(unpadded(cells)) == 1 < self.shortest
@@ -137,6 +142,10 @@ class Table:
             if line.count('"') % 2 == 0:
                 return line
         raise FormatError("a quoted cell never ends", file=self.path, line=number, remedy=_RAGGED_REMEDY)
+
+    def _is_total(self, cells: list[str]) -> bool:
+        """A row of sums that someone added. Under a column of names, it could as well be a real row."""
+        return is_total_label(cells[0]) and "name" not in self.header[0].lower()
 
     def _is_other_output(self, cells: list[str], text: str) -> bool:
         """Whether a line is the program's or the tool's talk, rather than a row or what is left of one."""

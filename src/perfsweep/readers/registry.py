@@ -9,6 +9,7 @@ from perfsweep.readers import amd, ceilings, cpu, logs, nvidia, remarks
 from perfsweep.readers.labels import fill_labels
 from perfsweep.readers.records import Event, Reader, Reading
 from perfsweep.readers.text import HEAD_CHARACTERS, later_excerpts, read_head
+from perfsweep.readers.unreadable import unknown_format
 
 _LOG_READERS = [nvidia.NCU_LOG, *remarks.READERS, *logs.READERS]
 #: The first that recognises a file reads it. Logs come last: a profiler's table may follow one.
@@ -46,11 +47,7 @@ def find_reader(path: Path) -> Reader:
             reader = reader or found
     if reader:
         return reader
-    if path.is_dir():
-        remedy = "Use `perfsweep import` for a folder of separate files."
-        raise UnknownFormatError("the folder is not a profiler's database", file=path, remedy=remedy)
-    remedy = "See docs/formats.md for the formats that can be read."
-    raise UnknownFormatError("not the output of a known profiler or compiler", file=path, remedy=remedy)
+    raise unknown_format(path, head)
 
 
 def _first_to_recognise(path: Path, excerpt: str) -> Reader | None:

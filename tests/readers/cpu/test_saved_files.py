@@ -51,3 +51,17 @@ def test_a_spreadsheet_in_any_locale(tmp_path, name, delimiter, decimal, quoting
     clean = read_saved(tmp_path, sample(name))
     saved = read_saved(tmp_path, in_spreadsheet(sample(name), delimiter, decimal, quoting))
     assert (saved.records, saved.hardware) == (clean.records, clean.hardware)
+
+
+def test_a_spreadsheet_leaves_advisors_times_as_text(tmp_path):
+    clean = sample("advisor/survey.csv")
+    saved = re.sub(r"(\d),(\d+s)", r"\1.\2", in_spreadsheet(clean, ";", ",", csv.QUOTE_MINIMAL))
+    assert "1.2500s" in saved and "0,125" in saved
+    assert read_saved(tmp_path, saved).records == read_saved(tmp_path, clean).records
+
+
+@pytest.mark.parametrize("running", ["2E+09", "2.0045E+09", "2004500000.0"])
+def test_a_spreadsheet_shortens_perfs_running_time(tmp_path, running):
+    clean = sample("perf/stat.csv")
+    saved = clean.replace("2004500000", running)
+    assert read_saved(tmp_path, saved).records == read_saved(tmp_path, clean).records

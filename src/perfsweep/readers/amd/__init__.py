@@ -7,10 +7,11 @@ from perfsweep.readers.amd.range_csv import RANGE_CSV
 from perfsweep.readers.amd.rocprof_json import ROCPROF_JSON
 from perfsweep.readers.amd.rocprofv2_console import ROCPROFV2_CONSOLE
 from perfsweep.readers.amd.rocprofv3_json import ROCPROFV3_JSON
+from perfsweep.readers.amd.rocprofv3_summary import ROCPROFV3_SUMMARY
 from perfsweep.readers.amd.stats_csv import STATS_CSV
 
 READERS = [
     *(ROCPD, ROCPROF_DATABASE, ROCPROFV3_JSON, ROCPROF_JSON),
-    *(RANGE_CSV, DISPATCH_CSV, STATS_CSV, ROCPROFV2_CONSOLE),
+    *(RANGE_CSV, DISPATCH_CSV, STATS_CSV, ROCPROFV2_CONSOLE, ROCPROFV3_SUMMARY),
     *machine.READERS,
 ]

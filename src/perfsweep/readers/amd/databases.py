@@ -23,8 +23,10 @@ _ROCPD_FIELDS = {
     **{f"workgroup_{axis}": f"block_{axis}" for axis in "xyz"},
     "agent_id": "unused",
 }
+#: Early versions call it A.
+_DISPATCH_TABLES = ("KERN", "A")
 _ROCPROF_TABLES: dict[str, OperationKind] = {
-    "KERN": "kernel",
+    **dict.fromkeys(_DISPATCH_TABLES, "kernel"),
     "OPS": "kernel",
     "COPY": "transfer",
     "HIP": "api",
@@ -87,7 +89,7 @@ def _open_rocpd(path: Path) -> Iterator[Trace]:
 
 def _rocprof_operations(database: Database) -> Iterator[Dispatch]:
     # A system trace lists each kernel twice: as a dispatch, and as an operation of HIP.
-    has_dispatches = "BeginNs" in next(database.dicts("KERN"), {})
+    has_dispatches = any("BeginNs" in next(database.dicts(table), {}) for table in _DISPATCH_TABLES)
     for table, kind in _ROCPROF_TABLES.items():
         for row in () if table == "OPS" and has_dispatches else database.dicts(table):
             if "BeginNs" in row:

@@ -5,6 +5,7 @@ rocprof-compute's pmc_perf and timestamps.
 """
 
 import contextlib
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -29,6 +30,8 @@ _TYPES: dict[str, ColumnType] = {
 }
 #: Larger dispatch numbers are not real ones.
 _MOST_DISPATCHES = 2**30
+#: The rows that tell a column of counts from one of text.
+_SAMPLE_ROWS = 10
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -41,11 +44,13 @@ class _Dispatches:
         self.table = table
         self.fields: dict[str, int] = {}
         self.counters: dict[str, int] = {}
-        _, first_row = next(table.rows(), (0, [""] * len(table.header)))
-        for position, (column, cell) in enumerate(zip(table.header, first_row, strict=True)):
+        sample = [cells for _, cells in itertools.islice(table.rows(), _SAMPLE_ROWS)]
+        for position, column in enumerate(table.header):
+            cells = [row[position] for row in sample]
             if field := field_of(column):
                 self.fields.setdefault(field, position)
-            elif is_number(cell) or is_missing(cell):
+            elif any(map(is_number, cells)) or all(is_missing(c) or c.startswith("#") for c in cells):
+                # A spreadsheet's #DIV/0! must not pass for a column of text, which would be left out.
                 self.counters.setdefault(column, position)
         self.is_long = {"counter", "value"} <= self.fields.keys()
         if self.is_long or "Kind" in table.header:

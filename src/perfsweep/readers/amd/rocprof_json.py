@@ -39,6 +39,8 @@ _LATEST_MICROSECOND = 2**62 / 1000
 class _Event(msgspec.Struct):
     ph: str = ""
     name: str = ""
+    #: Other tools that write this format give their operations a category. rocprof does not.
+    cat: str = ""
     pid: int | str = ""
     #: Microseconds, as numbers or as text.
     ts: float = 0.0
@@ -76,13 +78,13 @@ def _events(path: Path) -> Iterator[_Event]:
 
 
 def _dispatches(path: Path) -> Iterator[Dispatch]:
-    lanes, found = dict(_NUMBERED_LANES), False
+    lanes, found = dict[str, str](), False
     for event in _events(path):
         arguments = event.args or {}
         if event.ph == "M" and event.name == "process_name":
             lanes[str(event.pid)] = str(arguments.get("name"))
         elif event.ph == "X":
-            lane = lanes.get(str(event.pid), "")
+            lane = lanes.get(str(event.pid)) or ("" if event.cat else _NUMBERED_LANES.get(str(event.pid), ""))
             if kind := next((kind for kind, pattern in _LANES.items() if re.fullmatch(pattern, lane)), None):
                 found = True
                 yield _dispatch(kind, lane, event, arguments)
@@ -112,6 +114,9 @@ def _open(path: Path) -> Iterator[Trace]:
 
 
 def _recognises(path: Path, head: str) -> bool:
+    if '"schemaVersion"' in head[:200]:
+        # PyTorch's profiler, whose lanes have the names of rocprof's but other contents.
+        return False
     return head.lstrip().startswith("{") and bool(_OPENING.search(head) or '"process_name"' in head[:200])
 
 

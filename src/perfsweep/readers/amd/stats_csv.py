@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from perfsweep.readers.delimited import Table, has_header
+from perfsweep.readers.delimited import Table, has_header, is_total_label
 from perfsweep.readers.records import Kind, Reader, Reading
 from perfsweep.readers.tally import Tally, subject
 from perfsweep.readers.traces.program import program_totals
@@ -23,6 +23,8 @@ _BY_FILE_NAME: dict[Kind, str] = {
     "kernel": r"kernel_stats",
 }
 
+_Row = tuple[int, dict[str, str]]
+
 
 def _is_header(cells: list[str]) -> bool:
     return {"Name", "Calls", "TotalDurationNs"} <= set(cells)
@@ -36,9 +38,17 @@ def _kind(path: Path, names: list[str]) -> Kind:
     return next(by_content, None) or next(by_name, "kernel")
 
 
+def _without_total(table: Table, rows: list[_Row]) -> list[_Row]:
+    """A marked range can be called Total too, but it is not the exact sum of the rows above it."""
+    if len(rows) < 2 or not is_total_label(rows[-1][1]["Name"]):
+        return rows
+    *parts, last = (table.numbers.parse(row["TotalDurationNs"], line) for line, row in rows)
+    return rows[:-1] if last == sum(parts) else rows
+
+
 def _read(path: Path) -> Reading:
     table = Table(path, _is_header)
-    rows = list(table.dicts())
+    rows = _without_total(table, list(table.dicts()))
     kind, tally = _kind(path, [row["Name"] for _, row in rows]), Tally()
     reading = Reading("rocprofv3" if "StdDev" in table.header else "rocprof", warnings=table.warnings)
     times = {"time": "TotalDurationNs"}

@@ -31,7 +31,8 @@ def _is_header(cells: list[str]) -> bool:
 def _read(path: Path) -> Reading:
     table = Table(path, _is_header)
     rows = list(table.dicts())
-    numbers = Numbers(path, [row["Self Time"].removesuffix("s") for _, row in rows], assume=".")
+    # A spreadsheet gives numbers its own decimal mark, but leaves the times, which end in s, as text.
+    times = Numbers(path, [row["Self Time"].removesuffix("s") for _, row in rows], assume=".")
     rank = _RANK.search(read_head(path))
     records = []
     for parent, *parts in _families(rows):
@@ -40,7 +41,7 @@ def _read(path: Path) -> Reading:
         symbol = decode(place["routine"] if place else name)
         if place and place["line"]:
             symbol = replace(symbol, line=int(place["line"]))
-        for record in (*_values(parent, parts, numbers), *_verdicts(parent[1])):
+        for record in (*_values(parent, parts, times, table.numbers), *_verdicts(parent[1])):
             record.region, record.label = name, symbol.label
             record.location = parent[1].get("Source Location") or (place and place["location"]) or ""
             record.rank = int(rank[1]) if rank else None
@@ -63,9 +64,10 @@ def _families(rows: list[_Row]) -> list[list[_Row]]:
     return families
 
 
-def _values(parent: _Row, parts: list[_Row], numbers: Numbers) -> Iterator[Record]:
+def _values(parent: _Row, parts: list[_Row], times: Numbers, others: Numbers) -> Iterator[Record]:
     def cell(row: _Row, column: str) -> float | None:
         text = row[1][column].removesuffix("s")
+        numbers = times if column in _TIMES else others
         return None if text.startswith("<") else numbers.optional(text, row[0])
 
     for column in parent[1]:

@@ -39,7 +39,9 @@ def _read(path: Path) -> Reading:
 
 
 def _launch(row: dict[str, str]) -> Launch:
-    device, invocations = row.get("Device", ""), re.sub(r"\D", "", row.get("Invocations", ""))
+    # pandas writes a column of integers as 1.0 once it has an empty cell.
+    device, invocations = (re.sub(r"[.,]0$", "", row.get(name, "")) for name in ("Device", "Invocations"))
+    invocations = re.sub(r"\D", "", invocations)
     launch = Launch(row["Kernel Name"], int(device) if device.isdecimal() else None)
     launch.grid, launch.block, launch.capability = (row.get(n, "") for n in ("Grid Size", "Block Size", "CC"))
     launch.invocations = int(invocations or 1)
@@ -54,7 +56,8 @@ def _add(launch: Launch, table: Table, line: int, name: str, unit: str, text: st
 
 
 def _detailed_launches(table: Table, value_column: str) -> Iterator[Launch]:
-    for _, group in itertools.groupby(table.dicts(), lambda row: [row[1].get(n) for n in _LAUNCH_COLUMNS]):
+    named = (row for row in table.dicts() if row[1]["Kernel Name"])
+    for _, group in itertools.groupby(named, lambda row: [row[1].get(n) for n in _LAUNCH_COLUMNS]):
         rows = list(group)
         launch = _launch(rows[0][1])
         for line, row in rows:

@@ -20,7 +20,7 @@ _SHAPE = re.compile(
     r"|, Block Size \d+, Grid Size \d+)$"
 )
 _RULER = re.compile(r"\s*-{3,}( -{3,}){2,}\s*")
-_MESSAGE = re.compile(r"==(PROF|ERROR)== |==WARNING== No kernels")
+_MESSAGE = re.compile(r"==(?<![,\"'`]==)((PROF|ERROR)== |WARNING== No kernels)")
 _WHOLE_UNITS = ("cycle", "inst", "thread", "sector", "request")
 _SAMPLE_ROWS = 5000
 

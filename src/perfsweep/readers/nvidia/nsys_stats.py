@@ -11,7 +11,7 @@ from pathlib import Path
 
 from perfsweep.errors import FormatError
 from perfsweep.hardware import Gpu, Hardware
-from perfsweep.readers.numbers import Numbers
+from perfsweep.readers.numbers import Numbers, is_number
 from perfsweep.readers.nvidia.nsys_tables import HEADER_CLUE, Header, Row, table_rows
 from perfsweep.readers.records import Kind, Reading, Record
 from perfsweep.readers.tally import Tally, subject
@@ -79,7 +79,7 @@ def _cells(path: Path) -> Iterator[_Cells]:
 
 def _likely_mark(row: Row) -> str | None:
     """A summary's first column is a share or a size, which nsys prints with decimals."""
-    marks = re.findall("[.,]", row.cells[0])
+    marks = re.findall("[.,]", row.cells[0]) if is_number(row.cells[0]) else []
     return marks[-1] if marks and "Start" not in _columns(row.header) else None
 
 

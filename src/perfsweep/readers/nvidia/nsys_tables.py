@@ -18,8 +18,12 @@ Lines = Iterator[tuple[int, str]]
 #: One of these names a column of every report that is read.
 HEADER_CLUE = re.compile(r"Total Time|Total ?\(\w*B\)|Duration ?\(\w+\)|Total +Operations")
 _TITLE = re.compile(r"Statistics\b")
+#: The start of another report, whose rows may be as wide but mean something else.
+_NEXT_REPORT = re.compile(r'Processing \[| \*\* |"?(?:Time|Start|Duration) ?\(\S+\)"?[,;\t]')
 _RULER = re.compile(r"\s*-{3,}( +-{3,})+\s*")
 _HTML_CELL = re.compile(r"<t[hd][^>]*>(.*?)</t[hd]>")
+#: Every report's rows have at least this many.
+_FEWEST_NUMBERS = 3
 _REMEDY = "The output is cut short or damaged: run `nsys stats` again, or read the SQLite export."
 
 
@@ -56,6 +60,8 @@ def table_rows(path: Path) -> Iterator[Row]:
             layout = _Delimited(
                 Header(tuple(cells), number, title, "." if delimiter == "," else None), delimiter
             )
+        elif isinstance(layout, _Delimited) and _NEXT_REPORT.match(line):
+            layout = None
         elif line.rstrip() == "[" or line.startswith('[{"'):
             yield from _json_rows(path, number, line, lines)
         elif line.lstrip().startswith("<table"):
@@ -78,16 +84,19 @@ def _unframed(line: str) -> str:
 class _Delimited:
     def __init__(self, header: Header, delimiter: str) -> None:
         self.header, self._delimiter = header, delimiter
-        self._ended = False
+        self._interrupted = False
 
     def cells(self, line: str) -> list[str] | None:
+        """After an empty row only whole rows count, and the rest is taken for the program's output."""
         width = len(self.header.names)
         if self._delimiter == "|":
             cells = [cell.strip() for cell in _unframed(line).split("|", width - 1)]
         else:
             cells = unpadded(split_cells(line, self._delimiter), width)
-        self._ended |= not any(cells)
-        if self._ended or not is_number(cells[0]) or (len(cells) == 1 and line.endswith("\n")):
+        self._interrupted |= not any(cells)
+        if len(cells) == width and sum(map(is_number, cells)) >= _FEWEST_NUMBERS:
+            return cells
+        if self._interrupted or not is_number(cells[0]) or (len(cells) == 1 and line.endswith("\n")):
             return None
         return cells
 

@@ -55,7 +55,7 @@ def _separated_row(delimiter: str) -> re.Pattern[str]:
         rf"(?:(?P<aggregate>{_AGGREGATE}){d}\d+{d}|(?P<single>{_SINGLE}){d})?"
         rf"(?P<value>{_UNCOUNTED}|{_NUMBER}(?:[eE]\+?\d+)?){d}(?P<unit>[A-Za-z]*){d}"
         rf"(?P<event>\w+/[^/]*/\w*|[A-Za-z][^{d}\s]*){d}(?:[A-Za-z/][^{d}]*{d})?(?:\d+[.,]?\d*%{d})?"
-        rf"\d+(?:[.,]\d+[eE]\+?\d+)?{d}(?P<share>\d{{1,3}}(?:[.,]\d\d?(?!\d))?)(?:{d}|$)"
+        rf"\d+(?:(?:[.,]\d+)?[eE]\+?\d+|\.0)?{d}(?P<share>\d{{1,3}}(?:[.,]\d\d?(?!\d))?)(?:{d}|$)"
     )
 
 
