@@ -27,7 +27,9 @@ any_record = st.builds(
     launches=small,
     aggregate=st.sampled_from(["sum", "mean"]),
 )
-any_reading = st.builds(Reading, st.just("tool"), st.lists(any_record, min_size=5, max_size=25), counted=st.booleans())
+any_reading = st.builds(
+    Reading, st.just("tool"), st.lists(any_record, min_size=5, max_size=25), counted=st.booleans()
+)
 
 
 @settings(derandomize=True, deadline=None, max_examples=100)

@@ -24,6 +24,9 @@ def run(arguments: argparse.Namespace) -> int:
     output: Path = arguments.output
     if (output / "store").exists():
         raise StoreError("holds a study's results", file=output, remedy="Choose another folder with -o.")
+    if any(output.resolve() == path.resolve() for path in arguments.paths):
+        remedy = "Choose a folder of their own with -o."
+        raise StoreError("the results would overwrite or mix with the input", file=output, remedy=remedy)
     knowledge = Knowledge(Path("config"))
     runs, problems = import_runs(arguments.paths, knowledge, arguments.source)
     for problem in problems:

@@ -4,11 +4,14 @@ import os
 from pathlib import Path
 
 from perfsweep.analysis.run import Run
-from perfsweep.errors import FormatError, PerfsweepError
+from perfsweep.errors import FormatError, PerfsweepError, UnknownFormatError
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.records import Reading
 from perfsweep.table.folders import read_folder
 from perfsweep.table.join import build_profile
+from perfsweep.table.strays import thread_count
+
+_NAMED_UNKNOWN_FILES = 20
 
 
 def import_runs(
@@ -21,10 +24,10 @@ def import_runs(
     runs, problems = [], []
     for path in dict.fromkeys(paths):
         readings, own = read_folder(path)
-        if not readings and not own:
-            own = [FormatError("holds no files", file=path, remedy="Check the path.")]
+        own = _shortened(own, path)
         problems += own
-        name = str(path).encode(errors="replace").decode()
+        named = path.resolve() if path.name in ("", "..") else path
+        name = str(named).encode(errors="replace").decode()
         run = Run(name, name, series="imports", group="imports", warnings=list(map(str, own)))
         if readings:
             _fill(run, readings, knowledge)
@@ -33,6 +36,16 @@ def import_runs(
             run.status, run.reason, run.warnings = "failed", run.warnings[0], run.warnings[1:]
         runs.append(run)
     return runs, problems
+
+
+def _shortened(problems: list[PerfsweepError], path: Path) -> list[PerfsweepError]:
+    """Damaged files first. A model's own output can be thousands of files, and would bury them."""
+    unknown = [problem for problem in problems if isinstance(problem, UnknownFormatError)]
+    damaged = [problem for problem in problems if not isinstance(problem, UnknownFormatError)]
+    if (rest := len(unknown) - _NAMED_UNKNOWN_FILES) > 1:
+        more = UnknownFormatError(f"{rest} more files are in no format that can be read.", file=path)
+        unknown = [*unknown[:_NAMED_UNKNOWN_FILES], more]
+    return [*damaged, *unknown]
 
 
 def _fill(run: Run, readings: list[Reading], knowledge: Knowledge) -> None:
@@ -45,7 +58,7 @@ def _fill(run: Run, readings: list[Reading], knowledge: Knowledge) -> None:
     run.uses_gpu = bool(
         run.profile.of_kind("kernel") or run.profile.of_kind("transfer") or run.profile.movements
     )
-    workers = [{(record.rank, record.thread) for record in reading.records} for reading in readings]
-    run.ranks = len({rank for seen in workers for rank, _ in seen} - {None}) or None
-    pairs = [[pair for pair in seen if pair[1] is not None] for seen in workers]
-    run.threads = max((len(seen) // len({rank for rank, _ in seen}) for seen in pairs if seen), default=None)
+    run.ranks = len({record.rank for reading in readings for record in reading.records} - {None}) or None
+    # Among one tool's files the first gives the values, and so the number of threads.
+    threads = {reading.tool: count for reading in reversed(readings) if (count := thread_count(reading))}
+    run.threads = max(threads.values(), default=None)

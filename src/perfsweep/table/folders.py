@@ -12,6 +12,7 @@ from perfsweep.readers.records import Kind, Reading
 from perfsweep.readers.registry import find_reader, read_path
 from perfsweep.table.kernels import label_kernels
 from perfsweep.table.passes import GPU_KINDS, best_first
+from perfsweep.table.strays import note_other_runs
 
 _RANK = re.compile(r"(?<![a-z])rank[-_.]?(\d+)", re.IGNORECASE)
 #: Words after which a number counts something other than ranks.
@@ -20,6 +21,7 @@ _NOT_RANK = re.compile(
 )
 #: Exports of one trace agree but for rounding: to this share, or to a microsecond for each call.
 _SAME_TIME, _ROUNDING = 1e-4, 1e-6
+_RESULTS = ("measurements.csv", "findings.json")
 
 #: Calls and seconds by label.
 Totals = dict[str, dict[str, float]]
@@ -39,6 +41,7 @@ def read_folder(path: Path) -> tuple[list[Reading], list[PerfsweepError]]:
         problems.append(UnknownFormatError("the folder holds no files", file=path, remedy=remedy))
     _number_ranks(readings, path)
     _drop_repeated_forms(readings)
+    note_other_runs(readings)
     return readings, problems
 
 
@@ -51,7 +54,7 @@ def _outputs(path: Path, seen: set[str], problems: list[PerfsweepError]) -> Iter
         yield path
         return
     try:
-        entries = [entry for entry in path.iterdir() if not entry.name.startswith(".")]
+        entries = [entry for entry in path.iterdir() if not (entry.name.startswith(".") or _is_ours(entry))]
     except OSError as error:
         problems.append(
             FormatError(f"cannot be read: {error.strerror}", file=path, remedy="Check its permissions.")
@@ -59,6 +62,11 @@ def _outputs(path: Path, seen: set[str], problems: list[PerfsweepError]) -> Iter
         return
     for entry in sorted(entries, key=lambda entry: _natural(entry.name)):
         yield from _outputs(entry, seen, problems)
+
+
+def _is_ours(entry: Path) -> bool:
+    """A results folder, as an earlier import may have left among the files."""
+    return all(os.path.isfile(entry / name) for name in _RESULTS)  # noqa: PTH113
 
 
 def _is_database(folder: Path) -> bool:

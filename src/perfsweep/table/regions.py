@@ -114,8 +114,8 @@ def _workers(
     workers: dict[str, dict[str, float]] = defaultdict(dict)
     for worker, parts in passes.items():
         for name, value in _values(replace(measured, passes=parts), context, banned).items():
-            # Tools number threads differently, so a metric's workers all come from the tool of its total.
-            if name not in totals or totals[name].tool != value.tool:
+            # Tools and runs number threads differently, so a metric's workers come from its total's file.
+            if name not in totals or (totals[name].tool, totals[name].source) != (value.tool, value.source):
                 continue
             entry = context.rules.catalogue[name]
             if entry.get("per_socket") and measured.kind not in GPU_KINDS:
