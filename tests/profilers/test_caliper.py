@@ -5,7 +5,7 @@ import pytest
 from perfsweep.errors import ConfigError
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.profilers.registry import PROFILERS
-from tests.profilers.running import H100, request
+from tests.profilers.running import H100, MI250X, request
 
 CALIPER = PROFILERS["caliper"]
 
@@ -27,6 +27,15 @@ def test_gpu_recipes_serve_only_their_vendors_gpu_setups(uses_gpu, names):
     assert [
         step.name for step in CALIPER.passes(request(hardware=H100, uses_gpu=uses_gpu, options=options))
     ] == names
+
+
+@pytest.mark.parametrize(
+    ("recipe", "hardware"),
+    [("cuda-activity-report", H100), ("rocm-activity-report", MI250X), ("openmp-report", H100)],
+)
+def test_recipes_that_cannot_count_calls_are_not_asked_to(recipe, hardware):
+    config = environment(hardware=hardware, uses_gpu=True, options={"recipes": [recipe]})["CALI_CONFIG"]
+    assert config == f"{recipe}(output=out/report.txt)"
 
 
 def test_only_the_openmp_report_starts_ompt():

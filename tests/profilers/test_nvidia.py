@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 
@@ -44,3 +45,19 @@ def test_ncu_ends_a_long_run_early_unless_other_ranks_depend_on_it(calls, ranks,
 
 def test_ncu_leaves_the_clocks_alone():
     assert after(NCU.passes(request())[0].command, "--clock-control") == "none"
+
+
+@pytest.mark.skipif(not shutil.which("nsys"), reason="nsys is not installed")
+def test_the_real_nsys_accepts_its_commands(tmp_path):
+    (step,) = NSYS.passes(request(["true"], offload="openacc", mpi="openmpi"))
+    outcome = run_pass(step, tmp_path, environment={})
+    assert (outcome.status, [path.name for path in outcome.outputs]) == (0, ["trace.sqlite"])
+
+
+@pytest.mark.skipif(not shutil.which("ncu"), reason="ncu is not installed")
+def test_the_real_ncu_accepts_its_command_and_a_run_without_kernels_is_explained(tmp_path):
+    options = {"set": "basic", "warm_caches": True, "stop_early": True}
+    (step,) = NCU.passes(request(["true"], kernels=[STEP], options=options))
+    step.exports.clear()
+    explained = NCU.explain(run_pass(step, tmp_path, environment={}).log)
+    assert re.search("no launch of the chosen kernels|no CUDA driver", explained)

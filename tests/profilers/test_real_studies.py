@@ -35,7 +35,7 @@ class TestRealTools:
     @pytest.fixture(scope="class")
     @classmethod
     def here(cls, tmp_path_factory):
-        site = "{compiler: gfortran, profilers: [perf, likwid]}"
+        site = "{compiler: gfortran, profilers: [perf, likwid, hpctoolkit]}"
         study = flow_study(tmp_path_factory.mktemp("here"), site, {"main": "setups: [cpu_serial]"})
         # Long enough for a few hundred samples, nearly all of them in one routine's own code.
         study.edit("1.0d-3 * sin(u(i))", "1.0d-3 / sqrt(u(i) + sqrt(u(i) + 1))", "flow/flow.f90")
@@ -51,6 +51,10 @@ class TestRealTools:
         hottest = max(rows, key=lambda row: float(row["value"]))
         assert hottest["label"] == "flow::advect"
         assert float(hottest["value"]) > 0.5 * sum(float(row["value"]) for row in rows)
+
+    @pytest.mark.skipif(bool(shutil.which("hpcrun")), reason="HPCToolkit is installed")
+    def test_a_missing_tool_is_not_measured_with_the_way_to_get_it(self, here):
+        assert "hpcrun is not on PATH. Load the site's hpctoolkit module" in page(here)
 
     @pytest.mark.skipif(not shutil.which("likwid-perfctr"), reason="LIKWID is not installed")
     def test_likwid_without_counters_is_not_measured_and_no_failure(self, here):

@@ -14,6 +14,8 @@ from perfsweep.profilers.interface import Pass, Profiler, Request
 DEFAULT = "runtime-profile"
 #: The recipe was renamed in Caliper 2.14, which still answers to the old name.
 _SPELLING = {DEFAULT: "hatchet-region-profile"}
+#: The activity reports reject region.count, and openmp-report counts each OpenMP construct as a call.
+_WITHOUT_CALLS = ("cuda-activity-report", "rocm-activity-report", "openmp-report")
 _VENDORS = {"cuda": "nvidia", "rocm": "amd"}
 
 
@@ -38,7 +40,7 @@ def _record(request: Request, recipe: str) -> Pass:
         options.append("use.mpi=false" if is_profile else "aggregate_across_ranks=false")
     if request.focus:
         options.append(f'include_regions="{",".join(map(_containing, request.focus))}"')
-    options += request.options.get("options", ["region.count"])
+    options += request.options.get("options", [] if recipe in _WITHOUT_CALLS else ["region.count"])
     config = f"{_SPELLING.get(recipe, recipe)}({','.join(options)})"
     files = {"options.json": request.options["load_file"]} if "load_file" in request.options else {}
     environment = {"CALI_CONFIG": f"load({request.out}/options.json),{config}" if files else config}

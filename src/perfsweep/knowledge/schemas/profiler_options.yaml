@@ -73,7 +73,7 @@ properties:
           type: string
           enum: [runtime-profile, runtime-report, openmp-report, cuda-activity-profile, cuda-activity-report, rocm-activity-profile, rocm-activity-report]
         description: "One run each. The `cuda` and `rocm` recipes apply to that vendor's GPU setups. Default: `runtime-profile`."
-      options: {type: array, items: {$ref: "#/$defs/word"}, description: "Caliper's options for each recipe, such as `main_thread_only`. Default: `region.count`."}
+      options: {type: array, items: {$ref: "#/$defs/word"}, description: "Caliper's options for each recipe, such as `main_thread_only`. Default: `region.count`, but none for the activity and OpenMP reports."}
       load_file: {type: string, description: "A JSON file that defines more options, such as PAPI counters. Name them in `options`."}
   hpctoolkit:
     type: object
