@@ -1,9 +1,21 @@
 """The gallery as it ran on an H200 and on that node's 16 cores."""
 
+import csv
+
 import pytest
 
 from perfsweep.analysis.roofline import place
-from tests.diagnosis.made import GPU_PATTERNS, SAMPLES, findings, found, imported, verdict
+from perfsweep.hardware import Cpu, Hardware
+from tests.diagnosis.made import (
+    CPU_PATTERNS,
+    GPU_PATTERNS,
+    SAMPLES,
+    cpu_run,
+    findings,
+    found,
+    imported,
+    verdict,
+)
 from tests.table.made import KNOWLEDGE
 
 GALLERY = SAMPLES / "gallery"
@@ -37,3 +49,24 @@ def test_healthy_kernels_are_clear_and_near_their_roof(name, roof):
     point = place(run, KNOWLEDGE)[0]
     assert point.bound == roof
     assert 0.8 < point.share < 1
+
+
+def curve(experiment):
+    """Wall times alone, one run each."""
+    node = Hardware(cpu=Cpu(cores=16, numa_domains=1))
+    rows = csv.DictReader((GALLERY / "cpu" / "scaling.csv").read_text().splitlines())
+    return [
+        cpu_run(threads=int(row["threads"]), seconds=float(row["seconds"]), hardware=node, ceilings=[])
+        for row in rows
+        if row["experiment"] == experiment
+    ]
+
+
+@pytest.mark.parametrize("pattern", CPU_PATTERNS)
+def test_timings_suggest_the_faults_that_bend_a_scaling_curve(pattern):
+    alike = {"synchronization", "false_sharing"}
+    expected = alike if pattern in alike else {pattern} & {"load_imbalance", "bandwidth_saturation"}
+    faulty, fixed = curve(f"{pattern}-faulty"), curve(f"{pattern}-fixed")
+    assert [run.threads for run in faulty] == [run.threads for run in fixed] == [1, 2, 4, 8, 16]
+    assert found(*faulty) == expected
+    assert not found(*fixed)
