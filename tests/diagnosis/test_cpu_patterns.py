@@ -169,5 +169,11 @@ def test_without_a_roof_heavy_traffic_only_suggests_saturation():
     assert verdict("bandwidth_saturation", run).confidence == "possible"
 
 
+def test_a_socket_s_data_sheet_does_not_clear_a_few_of_its_cores():
+    socket = Hardware(cpu=Cpu("AMD EPYC 7763 64-Core Processor"))
+    run = cpu_run(counted("bandwidth_saturation"), threads=8, ceilings=[], hardware=socket)
+    assert found(run) == {"bandwidth_saturation"}
+
+
 def test_a_failed_run_is_not_diagnosed():
     assert not findings(cpu_run(counted("strided_access"), threads=8, status="wrong_answer"))

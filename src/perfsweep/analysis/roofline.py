@@ -15,6 +15,8 @@ from perfsweep.table.profile import Region
 LEVELS = ("l1", "l2", "l3", "memory")
 #: More points than this for one run make a chart that nobody can read.
 MOST_REGIONS = 12
+#: Ends the origin of a roof that was given for another number of cores.
+SCALED = ", scaled"
 #: Roofs that cores share, and that therefore do not grow in step with their number.
 _SHARED = ("l3", "memory")
 
@@ -157,7 +159,7 @@ def _for_cores(ceilings: list[Ceiling], run: Run) -> Ceiling | None:
         value = min(each.value * max(1, cores / (each.cores or 1)) for each in sized)
     else:
         return None
-    scaled = "" if (nearest.cores, nodes) == (cores, 1) else ", scaled"
+    scaled = "" if (nearest.cores, nodes) == (cores, 1) else SCALED
     return replace(nearest, value=value * nodes, cores=cores * nodes, origin=nearest.origin + scaled)
 
 

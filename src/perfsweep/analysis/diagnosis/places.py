@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from perfsweep.analysis.diagnosis import workers
 from perfsweep.analysis.diagnosis.code import code_facts
-from perfsweep.analysis.roofline import ceilings_for, declared_rates, device_of, roof_shares
+from perfsweep.analysis.roofline import SCALED, ceilings_for, declared_rates, device_of, roof_shares
 from perfsweep.analysis.run import Run
 from perfsweep.analysis.shares import (
     is_traced,
@@ -24,6 +24,8 @@ from perfsweep.table.profile import Region
 MOST_PLACES = 40
 #: Source and remarks are looked up only for places with this share of the run.
 REMARKED_SHARE = 0.05
+#: From this share of one roof on, no other can be much nearer.
+NEAR_ROOF = 0.5
 _RUNTIME_KERNELS = "__amd_rocclr_"
 _COPIES = ("host to device", "device to host", "copy")
 
@@ -147,22 +149,27 @@ class _Survey:
         facts |= _known(flop_roof_share=max(flops, default=None), compute_share=max(compute, default=None))
         # A place that is far from one roof may still be at another that nobody measured.
         loads = [*shares.values(), *compute, facts.get("l2_peak_share", 0)]
-        facts |= _known(nearest_roof_share=max(loads) if "memory" in shares or max(loads) else None)
-        declared = self._attained(self.declared.get((region.kind, region.name), {}), roofs)
+        if "memory" in shares or max(loads) >= NEAR_ROOF:
+            facts["nearest_roof_share"] = max(loads)
+        work = self.declared.get((region.kind, region.name), {})
+        declared = self._attained(work, roofs)
         facts |= _known(
             declared_memory_share=declared.get("memory"), declared_flop_share=declared.get("fp64")
         )
-        work = self.declared.get((region.kind, region.name), {})
         facts |= _known(declared_bandwidth=work.get("memory_bandwidth"))
         if region.kind != "program" and (share or 0) >= REMARKED_SHARE:
             facts |= code_facts(self.run, region)
         return facts
 
     def _attained(self, metrics: Mapping[str, float], roofs: Mapping[str, Ceiling]) -> dict[str, float]:
-        return {
+        shares = {
             name: share / (self.attainable if roofs[name].origin.startswith(DATA_SHEET) else 1)
             for name, share in roof_shares(metrics, roofs).items()
         }
+        # A data sheet gives a socket's bandwidth. A few cores may saturate one NUMA domain far below it.
+        if shares.get("memory", 1) < NEAR_ROOF and roofs["memory"].origin == DATA_SHEET + SCALED:
+            del shares["memory"]
+        return shares
 
     def _copies(self) -> dict[str, float]:
         """The user's own copies between host and device. Absent unless a tool was looking for them."""
