@@ -107,3 +107,14 @@ def test_imports_pair_by_their_last_name_or_as_the_only_one():
     )
     assert pairs(old, new) == [("old/y", "new/y"), ("old/x", "new/x")]
     assert pairs([Variant("faulty", "faulty")], [Variant("fixed", "fixed")]) == [("faulty", "fixed")]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "gain", "changes"),
+    [(1.2, 0.05, ["shrank"]), (8.0, 0.8, ["grew"]), (1.5, 0.95, []), (2.5, 0.5, [])],
+)
+def test_a_finding_that_stays_is_judged_by_the_seconds_that_it_costs(seconds, gain, changes):
+    def side(seconds, gain):
+        return {"times": [seconds], "found": [Finding("atomics", "v", "", "found", "", gain_at_most=gain)]}
+
+    assert [each.what for each in compare(side(2.6, 0.55), side(seconds, gain)).findings] == changes

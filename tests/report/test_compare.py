@@ -138,3 +138,15 @@ def test_a_limit_that_is_no_percentage_is_refused(limit, capsys):
     with pytest.raises(SystemExit):
         call("a", "b", f"--fail-on-regression={limit}")
     assert "is not a percentage" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [("-O2", "-O3", "-O2 -> -O3"), ("", "-ffast-math", "with -ffast-math"), ("-g", "", "without -g")],
+)
+def test_of_long_flags_only_the_difference_is_printed(tmp_path, capsys, before, after, said):
+    padding = " ".join(f"-DOPTION_{n}" for n in range(12))
+    for name, flag in (("old", before), ("new", after)):
+        write([timed("cpu_serial", 1, provenance={"flags": f"{padding} {flag} {padding}"})], tmp_path / name)
+    call(tmp_path / "old", tmp_path / "new")
+    assert f"  flags: {said}\n" in capsys.readouterr().out

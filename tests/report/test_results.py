@@ -213,3 +213,9 @@ def test_markdown_has_no_heading_over_nothing(tmp_path):
     write([on_gpu(1, kernel("flux", 0.9))], tmp_path)
     assert "Kernels in detail" in (tmp_path / "report.html").read_text()
     assert "Kernels in detail" not in (tmp_path / "report.md").read_text()
+
+
+@pytest.mark.parametrize(("kernel_time", "said"), [(0.1, True), (0.9, False)])
+def test_the_first_screen_says_when_the_host_holds_the_gpu_back(tmp_path, kernel_time, said):
+    verdict = write([on_gpu(1, kernel("flux", kernel_time))], tmp_path)
+    assert any("The GPU mostly waits for the host" in line for line in verdict.lines) == said

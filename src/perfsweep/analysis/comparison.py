@@ -19,6 +19,9 @@ from perfsweep.analysis.statistics import Estimate, ratio
 Outcome = Literal[
     "faster", "slower", "no measurable difference", "no interval", "now fails", "now works", "not compared"
 ]
+#: A finding that stays has shrunk or grown if its cost changed by this factor, and by this share of the run.
+LEAST_COST_FACTOR = 2.0
+LEAST_COST_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,9 @@ class Measure:
 @dataclass(frozen=True)
 class FindingChange:
     finding: Finding
-    what: Literal["went", "came", "no longer measured", "newly measured"]
+    what: Literal["went", "came", "no longer measured", "newly measured", "shrank", "grew"]
+    #: For one that shrank or grew, the same finding before.
+    earlier: Finding | None = None
 
 
 @dataclass(frozen=True)
@@ -141,7 +146,33 @@ def _compare_findings(before: Variant, after: Variant, labels: dict[str, str]) -
             for key, finding in new.items()
             if key not in old
         ),
+        *(
+            FindingChange(finding, what, old[key])
+            for key, finding in new.items()
+            if key in old and (what := _cost_change(old[key], finding, before, after))
+        ),
     ]
+
+
+def _cost_change(
+    old: Finding, new: Finding, before: Variant, after: Variant
+) -> Literal["shrank", "grew", ""]:
+    """By seconds, since a share also grows when everything else gets faster."""
+    if old.gain_at_most is None or new.gain_at_most is None:
+        return ""
+    totals = [_duration(before), _duration(after)]
+    if not all(totals):
+        return ""
+    was, now = old.gain_at_most * totals[0], new.gain_at_most * totals[1]
+    if max(was, now) < LEAST_COST_FACTOR * min(was, now) or abs(now - was) < LEAST_COST_SHARE * max(totals):
+        return ""
+    return "shrank" if now < was else "grew"
+
+
+def _duration(variant: Variant) -> float:
+    if variant.times:
+        return statistics.median(variant.times)
+    return variant.profiled_time or sum(each.time for each in variant.timings if each.kind != "region")
 
 
 def _blind(variant: Variant, finding: Finding) -> bool:

@@ -1,6 +1,7 @@
 """Two results folders compared: the verdict, the gate and the page."""
 
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from perfsweep.analysis import quantities
@@ -17,6 +18,7 @@ from perfsweep.report.stored import load_variants
 
 MOST_VARIANT_LINES = 30
 MOST_DETAIL_LINES = 10
+MOST_WHOLE_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
@@ -83,21 +85,17 @@ def gate(comparison: Comparison, percent: float) -> tuple[bool, str]:
 def write_comparison(comparison: Comparison, folder: Path) -> None:
     changes = comparison.changes
     summary = [*parts.summarise_changes(changes), *([sentence] for sentence in comparison.unpaired)]
-    differed = wording.listed((name for change in changes for name in change.differences), 8)
+    differed = [Paragraph([line]) for line in _difference_lines(changes) or ["Nothing that was recorded."]]
     opening = [
         Section("result", "Result", [Paragraph(sentence) for sentence in summary]),
         Section("moved", "Kernels", [Paragraph([line]) for line in _kernel_lines(changes)[:3]]),
         Section("diagnosis", "Findings", [Paragraph([line]) for line in _finding_lines(changes)[:3]]),
-        Section(
-            "differed",
-            "What differed",
-            [Paragraph([f"{differed}." if differed else "Nothing that was recorded."])],
-        ),
+        Section("differed", "What differed", differed[:5]),
     ]
     sections = [
         Section("variants", "Variants", parts.variant_blocks(changes, "compared")),
         Section("kernels", "Kernels and routines", parts.kernel_blocks(changes), "profile both sides."),
-        Section("findings", "Findings that went or came", parts.finding_blocks(changes)),
+        Section("findings", "Findings that changed", parts.finding_blocks(changes)),
         Section("roofline", "Roofline", _rooflines(changes), "count flops and bytes on both sides."),
         Section("differences", "Flags, versions and hardware", parts.difference_blocks(changes)),
     ]
@@ -130,7 +128,7 @@ def _kernel_lines(changes: list[Change]) -> list[str]:
             lines.append(
                 (
                     kernel.seconds,
-                    f"{wording.shortened(kernel.timing.label, 60)} ({change.after.id}): {times}{size}.",
+                    f"{wording.shortened(kernel.timing.label, 60)}{_whose(change, changes)}: {times}{size}.",
                 )
             )
     return [line for _, line in sorted(lines, key=lambda pair: -abs(pair[0]))]
@@ -140,25 +138,39 @@ def _finding_lines(changes: list[Change]) -> list[str]:
     return [
         f"{each.what.capitalize()}: {each.finding.title or each.finding.pattern}"
         + (f" in {wording.shortened(each.finding.label, 60)}" if each.finding.label else "")
-        + f" ({change.after.id})."
+        + _whose(change, changes)
+        + (f", from {parts.describe_gain(each)} of the run to gain." if each.earlier else ".")
         for change in changes
         for each in change.findings
     ]
 
 
+def _whose(change: Change, changes: list[Change]) -> str:
+    return f" ({change.after.id})" if len(changes) > 1 else ""
+
+
 def _difference_lines(changes: list[Change]) -> list[str]:
-    differences = dict.fromkeys(entry for change in changes for entry in change.differences.items())
-    return [
-        f"{name}: " + " -> ".join(wording.shortened(text, 90) or "(none)" for text in texts)
-        for name, texts in differences
-    ]
+    differences = (entry for change in changes for entry in change.differences.items())
+    return list(dict.fromkeys(f"{name}: {_word_change(*texts)}" for name, texts in differences))
+
+
+def _word_change(before: str, after: str) -> str:
+    """Of long flags and commands, only the words that differ."""
+    if max(len(before), len(after)) > MOST_WHOLE_CHARACTERS:
+        old, new = before.split(), after.split()
+        edits = [edit for edit in SequenceMatcher(None, old, new).get_opcodes() if edit[0] != "equal"]
+        before = " ".join(word for _, start, end, _, _ in edits for word in old[start:end])
+        after = " ".join(word for _, _, _, start, end in edits for word in new[start:end])
+        if bool(before) != bool(after):
+            return ("without " if before else "with ") + wording.shortened(before or after, 180)
+    return " -> ".join(wording.shortened(text, 90) or "(none)" for text in (before, after))
 
 
 def _rooflines(changes: list[Change]) -> list[Block]:
     return [
         Picture(
             roofline_chart(f"{change.after.id} compared", [change.after], [change], {}),
-            f"{change.after.id}: arrows lead from before to after, under the later roofs.",
+            f"{change.after.id}: the later points and roofs, with an arrow wherever a point moved.",
         )
         for change in [change for change in parts.by_urgency(changes) if change.moves][: 2 * MOST_CHARTS]
     ]

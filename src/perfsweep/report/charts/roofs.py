@@ -12,6 +12,8 @@ from perfsweep.report.charts import style
 from perfsweep.report.charts.chart import Chart
 
 GIGA = 1e9
+#: A shorter arrow would be all head, and hide its point.
+LEAST_MOVE = 1.1
 LEVELS = {"memory": "o", "l3": "D", "l2": "s", "l1": "^"}
 DASHES = {"memory": "-", "l3": "-.", "l2": "--", "l1": ":", "fp64": "-", "fp32": "--"}
 #: The room that a point's number takes, as shares of the axes.
@@ -69,6 +71,24 @@ def _draw_roofs(axes: Axes, roofs: dict[str, float], colour: str, alone: bool) -
         main = DASHES[name] == "-"
         opacity = 1 if main or alone else 0.55
         axes.plot(ends, heights, DASHES[name], color=colour, linewidth=1.6 if main else 0.9, alpha=opacity)
+        if alone:
+            _name_roof(axes, name, value, ends[-1], colour)
+
+
+def _name_roof(axes: Axes, name: str, value: float, end: float, colour: str) -> None:
+    """A peak is named at the right edge, and a slope along its upper end."""
+    slope = name in LEVELS
+    x, y = (end / 1.25, value * end / 1.25 / GIGA) if slope else (end, value / GIGA)
+    axes.text(
+        x,
+        y * 1.04,
+        f"{_title(name)} {quantity(value, 'bytes/s' if slope else 'flop/s')}",
+        {"ha": "right", "va": "bottom", "size": 8, "color": colour},
+        rotation=math.degrees(math.atan2(y, x)) if slope else 0,
+        rotation_mode="anchor",
+        transform_rotates_text=True,
+        clip_on=True,
+    )
 
 
 def _draw_region(axes: Axes, levels: list[style.Row], colour: str, size: float) -> None:
@@ -78,11 +98,16 @@ def _draw_region(axes: Axes, levels: list[style.Row], colour: str, size: float) 
     for row in levels:
         face = colour if row["level"] == "memory" else "white"
         axes.plot(row["intensity"], height, LEVELS[row["level"]], color=colour, mfc=face, markersize=size)
-        if row["value_before"]:
+        if _moved(row):
             start = (row["intensity_before"], row["value_before"] / GIGA)
             axes.plot(*start, "x", color=style.GREY, markersize=5)
             arrow = {"arrowstyle": "->", "color": style.INK, "linewidth": 0.9, "shrinkB": 4}
             axes.annotate("", (row["intensity"], height), start, arrowprops=arrow)
+
+
+def _moved(row: style.Row) -> bool:
+    factors = (row[name] / before for name in ("value", "intensity") if (before := row[f"{name}_before"]))
+    return any(max(factor, 1 / factor) > LEAST_MOVE for factor in factors if factor)
 
 
 def _draw_number(axes: Axes, levels: list[style.Row], placed: list[tuple[int, float, float]]) -> None:
@@ -109,6 +134,7 @@ def _variant_keys(
         roofs = ", ".join(
             f"{_title(row['name'])} {quantity(row['value'], row['unit'])}".replace(" ", "\xa0")
             for row in machines.get(variant, [])
+            if len(machines) > 1
         )
         lines = [style.label(variant), style.label(point["machine"]), *textwrap.wrap(roofs, 46)]
         keys.append(Line2D([], [], color=colours[variant], linewidth=3, label="\n".join(lines)))
@@ -123,7 +149,7 @@ def _level_keys(points: list[style.Row]) -> list[Line2D]:
             Line2D([], [], lw=0.9, color=style.INK, marker=LEVELS[level], mfc=face, label=_title(level))
         )
         keys[-1].set(linestyle=DASHES[level])
-    if any(row["value_before"] for row in points):
+    if any(map(_moved, points)):
         keys.append(Line2D([], [], linestyle="", marker="x", color=style.GREY, label="before"))
     return keys
 

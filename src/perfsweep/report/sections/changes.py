@@ -3,21 +3,25 @@
 from collections import Counter, defaultdict
 
 from perfsweep.analysis import quantities
-from perfsweep.analysis.comparison import Change, Outcome, judge
+from perfsweep.analysis.comparison import Change, FindingChange, Outcome, judge
 from perfsweep.analysis.kernel_changes import KernelChange
 from perfsweep.analysis.statistics import Estimate
 from perfsweep.report import wording
-from perfsweep.report.blocks import Block, Heading, Inline, Picture, Sentence, Span, Tone, note
+from perfsweep.report.blocks import Block, Fold, Heading, Inline, Picture, Sentence, Span, Tone, note
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.sections import cells
 
 MOST_BARS = 24
 MOST_SENTENCES = 3
 MOST_KERNELS_PER_VARIANT = 20
+MOST_KERNEL_TABLES = 200
+MOST_OPEN = 4
 TONES: dict[str, Tone] = {
     "slower": "bad",
     "now fails": "bad",
     "came": "bad",
+    "grew": "bad",
+    "shrank": "good",
     "faster": "good",
     "now works": "good",
     "went": "good",
@@ -68,11 +72,16 @@ def describe_change(change: Change) -> str:
     size = describe_ratio(measure.slowdown)
     verbs = {"no interval": "changed", "no measurable difference": "shows no measurable difference"}
     verb = verbs.get(change.outcome, f"is {change.outcome}")
-    return f"{name} {verb}: {size}; {measure.name} {before} to {after}."
+    return f"{name} {verb}: {size}; {measure.name} from {before} to {after}."
 
 
 def describe_ratio(slowdown: Estimate) -> str:
     return f"{quantities.change(slowdown.value)} ({_interval(slowdown) or 'measured once, so no interval'})"
+
+
+def describe_gain(change: FindingChange) -> str:
+    gains = (each.gain_at_most for each in (change.earlier, change.finding) if each)
+    return " to ".join(quantities.percent(gain) for gain in gains if gain is not None)
 
 
 def kernel_verdict(kernel: KernelChange) -> str:
@@ -101,26 +110,24 @@ def variant_blocks(changes: list[Change], subject: str) -> list[Block]:
 
 
 def kernel_blocks(changes: list[Change]) -> list[Block]:
-    rows = [
-        _kernel_row(change, kernel)
-        for change in changes
-        for kernel in change.kernels[:MOST_KERNELS_PER_VARIANT]
+    profiled = [change for change in by_urgency(changes) if change.kernels]
+    columns: list[Inline] = ["Name", "Kind", "Before", "After", "Calls", "Change", "Interval", "Verdict"]
+    folds: list[Block] = [
+        Fold(
+            [change.after.id],
+            cells.table(
+                columns, [_kernel_row(kernel) for kernel in change.kernels[:MOST_KERNELS_PER_VARIANT]]
+            ),
+            open=place < MOST_OPEN,
+        )
+        for place, change in enumerate(profiled[:MOST_KERNEL_TABLES])
     ]
-    columns: list[Inline] = [
-        "Name",
-        "Kind",
-        "Variant",
-        "Before",
-        "After",
-        "Calls",
-        "Change",
-        "Interval",
-        "Verdict",
-    ]
+    if len(profiled) > MOST_KERNEL_TABLES:
+        folds.append(note(f"The {MOST_KERNEL_TABLES} variants that changed most, of {len(profiled):,}."))
     caveat = (
         "Each side is one profiled run. Intervals allow for the spread of its calls, and for 2% between runs."
     )
-    return [*cells.table(columns, rows), note(caveat)] if rows else []
+    return [*folds, note(caveat)] if folds else []
 
 
 def finding_blocks(changes: list[Change]) -> list[Block]:
@@ -130,13 +137,17 @@ def finding_blocks(changes: list[Change]) -> list[Block]:
             each.finding.title or each.finding.pattern,
             cells.name(each.finding.label),
             change.after.id,
+            describe_gain(each),
             each.finding.evidence,
         ]
         for change in changes
         for each in change.findings
     ]
     return cells.table(
-        ["Change", "Finding", "Where", "Variant", "Evidence"], rows, 1000, "Each side's findings.json"
+        ["Change", "Finding", "Where", "Variant", "Gain at most", "Evidence"],
+        rows,
+        1000,
+        "Each side's findings.json",
     )
 
 
@@ -162,7 +173,7 @@ def change_blocks(changes: list[Change]) -> list[Block]:
         return []
     parts = {
         "Kernels and routines": kernel_blocks(changes),
-        "Findings that went or came": finding_blocks(changes),
+        "Findings that changed": finding_blocks(changes),
         "What differed": difference_blocks(changes),
     }
     titled = [block for title, blocks in parts.items() if blocks for block in (Heading(title), *blocks)]
@@ -233,13 +244,12 @@ def _variant_row(change: Change) -> list[Inline]:
     ]
 
 
-def _kernel_row(change: Change, kernel: KernelChange) -> list[Inline]:
+def _kernel_row(kernel: KernelChange) -> list[Inline]:
     sides = [side for side in (kernel.before, kernel.after) if side]
     calls = dict.fromkeys(quantities.quantity(side.calls, "count") for side in sides if side.calls)
     return [
         cells.name(kernel.timing.label),
         KIND_WORDS[kernel.timing.kind],
-        change.after.id,
         *(cells.amount(side.time, "s") if side else "" for side in (kernel.before, kernel.after)),
         Span(" to ".join(calls), value=kernel.timing.calls),
         *_change_cells(kernel.ratio),

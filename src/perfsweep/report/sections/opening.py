@@ -84,7 +84,13 @@ def _time(material: Material) -> list[Block]:
         return [note(missing)] if material.valid else []
     return [
         Paragraph(
-            [Span(f"{material.names[run.id]}.", style="strong"), " ", *_parts(run), *_hottest(material, run)]
+            [
+                Span(f"{material.names[run.id]}.", style="strong"),
+                " ",
+                *_parts(run),
+                *_idle_gpu(material, run),
+                *_hottest(material, run),
+            ]
         )
         for run in shown
     ]
@@ -100,13 +106,25 @@ def _parts(run: Run) -> Sentence:
     return [f"Of {total}, {wording.listed(words, 5)}. "]
 
 
+def _idle_gpu(material: Material, run: Run) -> Sentence:
+    if not (run.uses_gpu and run.times and _mostly_on_the_host(run)):
+        return []
+    sampled = any(spot.region.kind == "region" for spot in material.hotspots[run.id])
+    return ["The GPU mostly waits for the host" + (". " if sampled else ", whose routines perf would name. ")]
+
+
+def _mostly_on_the_host(run: Run) -> bool:
+    breakdown = break_down(run)
+    return bool(breakdown and breakdown.parts.get("host", 0) >= breakdown.total / 2)
+
+
 def _hottest(material: Material, run: Run) -> Sentence:
     """Of a GPU run's kernels, unless more of its time goes to the host."""
     by_kind = defaultdict(list)
     for spot in material.hotspots[run.id]:
         if spot.share is not None:
             by_kind[spot.region.kind].append(spot)
-    if len(by_kind) > 1 and (split := break_down(run)) and split.parts.get("host", 0) < split.total / 2:
+    if len(by_kind) > 1 and not _mostly_on_the_host(run):
         del by_kind["region"]
     sentence: list[Inline] = []
     for kind, (first, *others) in by_kind.items():

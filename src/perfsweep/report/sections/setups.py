@@ -115,7 +115,10 @@ def _repeats(times: list[float]) -> Inline:
     if not times:
         return ""
     factor, symbol = quantities.scale(statistics.median(times), "s")
-    listed = " ".join(quantities.number(time / factor) for time in times[:MOST_LISTED_REPEATS])
+    # A few repeats stay on one line.
+    listed = ("\xa0" if len(times) <= MOST_LISTED_REPEATS / 2 else " ").join(
+        quantities.number(time / factor) for time in times[:MOST_LISTED_REPEATS]
+    )
     more = f" and {len(times) - MOST_LISTED_REPEATS} more" if len(times) > MOST_LISTED_REPEATS else ""
     return Span(f"{listed}\xa0{symbol}{more}", tone="quiet")
 
