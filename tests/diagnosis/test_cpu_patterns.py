@@ -7,7 +7,7 @@ from perfsweep.analysis.shares import time_share
 from perfsweep.hardware import Cpu, Hardware
 from perfsweep.table.profile import Region
 from tests.diagnosis.made import CPU_PATTERNS, cpu_run, findings, found, samples, verdict
-from tests.table.made import likwid
+from tests.table.made import likwid, records
 
 LOOP = "__ocean_MOD_step._omp_fn.0"
 #: One of eight threads, in a second of vector code that mostly stays in cache.
@@ -83,6 +83,16 @@ def test_waits_on_every_thread_are_synchronisation():
     assert verdict("synchronization", run).gain_at_most == pytest.approx(0.6)
 
 
+def test_waits_in_mpi_get_their_own_remedy_and_blame_no_loop():
+    reading = samples(*[{LOOP: 0.4, "waits": 0.6}] * 4)
+    for record in reading.records:
+        record.metric = record.metric.replace("openmp_wait_time", "mpi_time")
+    reading.records += records("program", "", {"openmp_wait_time": 0.0}, thread=0)
+    finding = verdict("synchronization", cpu_run(reading, threads=4))
+    assert (finding.status, finding.label) == ("found", "")
+    assert finding.remedy.startswith("Wait less in MPI")
+
+
 def test_waits_for_one_busy_thread_are_imbalance():
     run = cpu_run(samples({LOOP: 1.0}, *[{LOOP: 0.2, "waits": 0.8}] * 3), threads=4)
     finding = verdict("load_imbalance", run)
@@ -94,6 +104,7 @@ def test_time_in_the_maths_library_is_a_costly_mix():
     run = cpu_run(samples({"__ocean_MOD_step": 0.3, "__ieee754_pow_fma": 0.7}))
     finding = verdict("instruction_mix", run)
     assert (finding.status, finding.confidence, finding.label) == ("found", "likely", "ocean::step")
+    assert finding.remedy.startswith("Call the maths library less")
 
 
 def test_work_that_slows_down_on_two_threads_suggests_false_sharing():

@@ -150,6 +150,23 @@ def test_the_remarks_tell_which_of_two_versions_was_compiled(source, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("inner", "patterns"),
+    [
+        ("do k = 1, levels\nt(i, k) = u(i, k)", {"strided_access"}),
+        ("do k = 1, 3\nt(i, k) = u(i, k)", set()),
+        ("do k = 1, Tracers\nt(i, k) = u(i, k)", set()),
+        ("do k = 1, width\nwindow(k) = u(i, j + k)", set()),
+    ],
+)
+def test_short_inner_loops_are_not_taken_for_strides(tmp_path, inner, patterns):
+    (tmp_path / "step.f90").write_text(
+        "subroutine step\ninteger, parameter :: tracers = 4, levels = 90\n"
+        f"do j = 1, n\ndo i = 1, n\n{inner}\nend do\nend do\nend do\nend\n"
+    )
+    assert found(cpu_run(samples({"step_": 1.0}), source_folder=str(tmp_path))) == patterns
+
+
 def test_excerpts_come_only_from_the_source_folder(source, tmp_path):
     (tmp_path / "outside.F90").write_text("secret\n")
     (tmp_path / "src" / "link.F90").symlink_to(tmp_path / "outside.F90")

@@ -11,6 +11,9 @@ _REFERENCE = re.compile(r"(\w+)\(((?:[^()]|\([^()]*\))*)\)")
 _ASSIGNMENT = re.compile(r"([\w%]+(?:\([^=]*\))?)=(?!=)(.*)")
 _INTRINSICS = {"min", "max", "mod", "modulo", "merge", "sign", "real", "int", "atan2", "dim", "if", "size"}
 
+#: Compilers unroll a loop this short, and the next outer one streams each of its arrays.
+SHORT_LOOP = 16
+
 
 @dataclass
 class InnerLoop:
@@ -19,6 +22,8 @@ class InnerLoop:
     index: str
     outer_indices: set[str]
     first: int
+    #: The upper bound as written.
+    bound: str
     last: int = 0
     #: In lower case and without blanks.
     statements: list[str] = field(default_factory=list)
@@ -26,6 +31,9 @@ class InnerLoop:
     def references(self) -> list[bool]:
         """For each array reference that moves with the loop, whether an outer loop has its first index."""
         moving = [each for each in _subscripts(self.statements) if any(self.index in names for names in each)]
+        # In a(i, k + s), a loop over s only walks a stencil's few points.
+        if any(self.index in names and names & self.outer_indices for each in moving for names in each):
+            return []
         return [self.index not in each[0] and bool(each[0] & self.outer_indices) for each in moving]
 
     def is_chain(self) -> bool:
@@ -48,7 +56,8 @@ def inner_loops(lines: Iterable[tuple[int, str]]) -> list[InnerLoop]:
     for number, text in lines:
         code = text.partition("!")[0].lower()[:500]
         if start := _DO.match(code):
-            newest = InnerLoop(start[1] or "", {loop.index for loop in open_loops}, number)
+            bound = code.rpartition(",")[2].strip() if code.count(",") == 1 else ""
+            newest = InnerLoop(start[1] or "", {loop.index for loop in open_loops}, number, bound)
             open_loops.append(newest)
         elif open_loops and _END_DO.match(code):
             if open_loops.pop() is newest and newest and newest.index:
@@ -57,6 +66,13 @@ def inner_loops(lines: Iterable[tuple[int, str]]) -> list[InnerLoop]:
         elif open_loops and not code.lstrip().startswith("call "):
             open_loops[-1].statements.append("".join(code.split()))
     return loops
+
+
+def is_short(loop: InnerLoop, file_text: str) -> bool:
+    """Whether its bound is a small number, or a parameter of the same file that is one."""
+    constant = rf"(?im)^.*\bparameter\b.*\b{re.escape(loop.bound)}\s*=\s*(\d{{1,9}})\s*(?:[,!)]|$)"
+    found = re.fullmatch(r"(\d{1,9})", loop.bound) or (loop.bound and re.search(constant, file_text))
+    return bool(found and int(found[1]) <= SHORT_LOOP)
 
 
 def _subscripts(texts: Iterable[str]) -> Iterator[list[set[str]]]:

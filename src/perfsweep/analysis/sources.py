@@ -77,6 +77,10 @@ def span_lines(run: Run, span: Span) -> list[tuple[int, str]]:
     return list(enumerate(_index(run.source_folder).lines(span.file)[span.first - 1 : span.last], span.first))
 
 
+def file_text(run: Run, span: Span) -> str:
+    return "\n".join(_index(run.source_folder).lines(span.file))
+
+
 def called_spans(run: Run, span: Span) -> list[Span]:
     """The routines of the source folder that the span's lines name."""
     routines = _index(run.source_folder).routines

@@ -2,10 +2,11 @@
 
 import statistics
 
-from perfsweep.analysis.loops import inner_loops
+from perfsweep.analysis.loops import inner_loops, is_short
 from perfsweep.analysis.run import Run
 from perfsweep.analysis.sources import (
     called_spans,
+    file_text,
     find_span,
     remarks_in,
     remarks_near,
@@ -28,8 +29,9 @@ def code_facts(run: Run, region: Region) -> dict[str, float]:
     if not span or region.kind == "kernel":
         return facts
     lines = span_lines(run, span)
-    loops = inner_loops(lines)
-    if any(text.startswith("#if") for _, text in lines):
+    text = file_text(run, span)
+    loops = [loop for loop in inner_loops(lines) if not is_short(loop, text)]
+    if any(line.startswith("#if") for _, line in lines):
         # Only the remarks tell which branch the preprocessor kept.
         remarked = {split_location(remark.location)[1] for remark in remarks}
         loops = [loop for loop in loops if not remarked.isdisjoint(range(loop.first, loop.last))]

@@ -1,11 +1,10 @@
 """How speed, work and bandwidth changed along a run's scaling curve as workers were added."""
 
 import math
-import statistics
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from perfsweep.analysis.doubts import SHORTEST_SECONDS
+from perfsweep.analysis.doubts import find_doubts
 from perfsweep.analysis.run import Run
 from perfsweep.analysis.scaling import scaling_curves
 
@@ -54,11 +53,11 @@ def curve_facts(runs: list[Run]) -> dict[str, dict[str, float]]:
 
 def _timed_curves(runs: list[Run]) -> Iterator[list[_Step]]:
     for curve in scaling_curves([run for run in runs if run.ranking.values and not run.uses_gpu]):
-        # Start-up flattens the curve of a run that is too short.
+        # Start-up, and other work on the machine, bend a curve whatever the program does.
         steps = [
-            each
-            for each in curve.steps
-            if each.run.rank_by or statistics.median(each.run.times) >= SHORTEST_SECONDS
+            step
+            for step in curve.steps
+            if not any(doubt.kind in ("too short", "busy machine") for doubt in find_doubts(step.run))
         ]
         if steps:
             weak = curve.scaling == "weak"

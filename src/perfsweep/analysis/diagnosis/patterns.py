@@ -70,6 +70,7 @@ class Pattern:
     thresholds: dict[str, Threshold]
     rules: list[Rule]
     remedy: str
+    remedies: dict[str, str] = field(default_factory=dict)
     settle: dict[str, str] = field(default_factory=dict)
     fault: bool = False
     parallel: bool = False
@@ -96,6 +97,10 @@ class Pattern:
         supporting = [name for name in rule.also if self.thresholds[name].holds(facts)]
         names = [condition.removeprefix("not ") for condition in rule.when] + supporting
         return f"{self._sentence(names, facts)} {rule.note if note else ''}".strip()
+
+    def advice(self, facts: Facts) -> str:
+        fitting = (text for name, text in self.remedies.items() if self.thresholds[name].holds(facts))
+        return next(fitting, self.remedy)
 
     def doubt(self, facts: Facts) -> str:
         """Why no rule decided: what the first rule that finds the pattern lacks, and what is known."""
@@ -146,6 +151,7 @@ def _check(pattern: Pattern, quantities: set[str], ids: set[str]) -> None:
     formulas = [formula for threshold in pattern.thresholds.values() for formula in threshold.of]
     formulas += [formula for rule in pattern.rules for formula in (*rule.gain, *rule.share)]
     conditions = [name for rule in pattern.rules for name in (*rule.when, *rule.unless, *rule.also)]
+    conditions += pattern.remedies
     for kind, names, known in (
         ("quantity", {name for formula in formulas for name in names_in(formula)}, quantities),
         ("threshold", {name.removeprefix("not ") for name in conditions}, set(pattern.thresholds)),

@@ -37,7 +37,11 @@ def _suspect(run: Run, points_at: str) -> Region | None:
         return max(run.profile.of_kind("kernel"), key=lambda each: each.metrics.get("calls", 0), default=None)
     if points_at == "most_uneven":
         return most_uneven(run)
-    candidates = routines(run) if points_at == "hottest" else []
+    waits = run.profile.program.metrics
+    if points_at == "hottest_threaded" and waits.get("mpi_time", 0) > waits.get("openmp_wait_time", 0):
+        # No loop is to blame for waits in MPI.
+        return None
+    candidates = routines(run) if points_at.startswith("hottest") else []
     return max(candidates, key=lambda each: own_seconds(each) or 0, default=None)
 
 

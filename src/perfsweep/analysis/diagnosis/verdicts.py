@@ -146,7 +146,7 @@ def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
             f"Only a symptom of {verdict.cause.id}. {pattern.evidence(rule, facts, note=False)}"
         )
     elif rule.status == "found":
-        finding.status, finding.remedy = "found", pattern.remedy
+        finding.status, finding.remedy = "found", pattern.advice(facts)
         _weigh(finding, rule.local_gain(facts), facts, knowledge)
         point_out(finding, run, region, rule.points_at)
     return finding

@@ -17,7 +17,7 @@ SERIAL_SHARE = 0.95
 _WAITS = ("openmp_wait_time", "mpi_time")
 _OUTLINED = re.compile(r"_omp_fn|omp_par|omp_outlined|\.DIR\.OMP|\$omp\$|\$ck_L|^__nv_|\.extracted|@li\.")
 _RUNTIMES = {runtime_name(owner) for owner in get_args(Owner)} - {""}
-_NAMELESS = re.compile(r"0x[0-9a-f]+|[<\[]unknown")
+_NAMELESS = re.compile(r"0x[0-9a-f]+|[<\[]unknown|\[lib")
 _FUNCTIONS = r"(pow[if]?|exp(2|10|m1)?|log(2|10|1p)?|a?(sin|cos|tan)h?|atan2|sincos|cbrt|erfc?|hypot|fmod)f?"
 #: The plain names, and the variants of glibc, Intel, NVIDIA, Cray and AMD.
 _MATHS = re.compile(

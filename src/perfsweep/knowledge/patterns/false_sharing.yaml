@@ -74,7 +74,7 @@ false_sharing:
       unless: [mostly_waits, off_core]
       also: []
       confidence: likely
-      note: An `atomic` on one variable, or threads that share a core, look the same.
+      note: "An `atomic` on one variable, threads that share a core, or a threaded build that vectorises less look the same."
     - {status: clear, when: [mostly_waits], confidence: possible, note: Waiting explains the loss.}
     - {status: clear, when: [not work_slows], confidence: likely}
     - {status: clear, when: [not no_early_gain], confidence: possible}

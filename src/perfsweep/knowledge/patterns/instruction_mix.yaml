@@ -94,7 +94,11 @@ instruction_mix:
     - {status: clear, when: [not in_maths_library], confidence: possible, note: Scalar arithmetic would not show in samples.}
   remedy: >-
     Let the inner loop vectorise: inline its calls, declare pointers `contiguous`, add `!$omp simd`, and compile
-    for the processor. Multiply by a reciprocal instead of dividing, write `x*sqrt(x)` for `x**1.5` and `x**2` for
-    `x**2.0`, and move `exp` and `log` of constants out of the loop.
+    for the processor.
+  remedies:
+    divides: Multiply by a reciprocal instead of dividing, and compute it once, outside the inner loop.
+    in_maths_library: >-
+      Call the maths library less: write `x*sqrt(x)` for `x**1.5` and `x**2` for `x**2.0`, and move `exp` and `log`
+      of constants out of the loop. Let the rest vectorise (gfortran needs `-ffast-math` for vector calls).
   settle:
     cpu: Count with likwid (group FLOPS_DP), or take samples with perf.

@@ -54,20 +54,27 @@ synchronization:
       unit: fraction
       says: parallel efficiency is {}
       reason: POP's limit.
+    in_mpi:
+      of: [mpi_time / (mpi_time + openmp_wait_time)]
+      side: at_least
+      value: 0.5
+      unit: fraction
+      says: "{} of the waits are in MPI"
+      reason: The larger part decides the remedy.
   rules:
     - &waits
       status: found
       when: [all_wait]
       unless: [off_core]
-      also: [slower]
+      also: [in_mpi, slower]
       gain: [wait_share]
-      points_at: hottest
+      points_at: hottest_threaded
       explains: [instruction_throughput, bandwidth_saturation]
     - status: found
       when: [all_wait, off_core]
       confidence: possible
       gain: [wait_share]
-      points_at: hottest
+      points_at: hottest_threaded
       note: Either they sleep in their waits, or other programs had the cores.
     - {status: clear, when: [not all_wait]}
     - {<<: *waits, when: [mostly_waits], confidence: likely, note: Samples by thread would rule out imbalance and serial code.}
@@ -83,6 +90,9 @@ synchronization:
   remedy: >-
     Meet less often: put `!$omp parallel do` on the outermost loop, keep one parallel region across several loops,
     and add `nowait` where the next loop does not need this one. Replace `critical` and `atomic` with `reduction`.
-    In MPI, merge small messages and reductions, and overlap halo exchanges with computing.
+  remedies:
+    in_mpi: >-
+      Wait less in MPI: merge small messages and reductions, and overlap halo exchanges with computing
+      (`MPI_Isend`, `MPI_Irecv`). Drop `MPI_Barrier`, and give each rank a larger subdomain.
   settle:
     cpu: Run with 2 or more threads or ranks under perf.
