@@ -150,3 +150,16 @@ def test_of_long_flags_only_the_difference_is_printed(tmp_path, capsys, before, 
         write([timed("cpu_serial", 1, provenance={"flags": f"{padding} {flag} {padding}"})], tmp_path / name)
     call(tmp_path / "old", tmp_path / "new")
     assert f"  flags: {said}\n" in capsys.readouterr().out
+
+
+def test_a_side_with_only_its_summary_differs_in_nothing_that_it_lacks(folders, capsys):
+    (folders[1] / "snapshot.json").unlink()
+    call(folders[0], folders[1] / "summary.csv")
+    printed = capsys.readouterr().out
+    assert "is faster" in printed
+    assert "What differed" not in printed
+
+
+def test_a_file_is_no_place_for_the_comparison(folders):
+    with pytest.raises(PerfsweepError, match=r"summary\.csv: is not a folder"):
+        call(*folders, "-o", folders[0] / "summary.csv")

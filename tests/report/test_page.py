@@ -110,6 +110,9 @@ def test_every_section_and_chart_shows_and_nothing_sticks_out(page):
         "document.images.length >= 8 && [...document.images].every(image => image.naturalWidth)"
     )
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert not page.locator("#kernels .table, #changes .table").evaluate_all(
+        "all => all.some(table => table.scrollWidth > table.clientWidth)"
+    )
 
 
 def test_every_link_leads_to_a_part_of_the_page_or_to_a_file(page):

@@ -215,7 +215,7 @@ def test_markdown_has_no_heading_over_nothing(tmp_path):
     assert "Kernels in detail" not in (tmp_path / "report.md").read_text()
 
 
-@pytest.mark.parametrize(("kernel_time", "said"), [(0.1, True), (0.9, False)])
-def test_the_first_screen_says_when_the_host_holds_the_gpu_back(tmp_path, kernel_time, said):
-    verdict = write([on_gpu(1, kernel("flux", kernel_time))], tmp_path)
-    assert any("The GPU mostly waits for the host" in line for line in verdict.lines) == said
+def test_a_lone_variant_is_measured_against_the_baseline_that_it_borrowed(tmp_path):
+    borrowing = timed("cpu_parallel", 4, "ranks", baseline="base/cpu_serial")
+    verdict = write([timed("cpu_serial", 8), borrowing], tmp_path)
+    assert "ranks: cpu_parallel is 2.00× (1.98 to 2.02) as fast as base/cpu_serial." in verdict.lines

@@ -66,7 +66,9 @@ class Change:
     def differences(self) -> dict[str, tuple[str, str]]:
         """In flags, versions and hardware. A side that never ran recorded few of them, which is no change."""
         old, new = self.before.facts, self.after.facts
-        if not (self.before.status == self.after.status == "ok" and old and new):
+        if not all(
+            side.status == "ok" and side.complete and side.facts for side in (self.before, self.after)
+        ):
             old = {name: value for name, value in old.items() if name in new}
             new = {name: value for name, value in new.items() if name in old}
         pairs = {name: (old.get(name, ""), new.get(name, "")) for name in old | new}

@@ -19,7 +19,7 @@ MOST_LOAD = 2.0
 
 @dataclass(frozen=True)
 class Doubt:
-    kind: Literal["busy machine", "too short", "too noisy", "too few", "not ranked"]
+    kind: Literal["busy machine", "too short", "too noisy", "too few repeats", "not ranked"]
     text: str
 
 
@@ -45,7 +45,7 @@ def _too_few(run: Run) -> Doubt | None:
     if len(run.times) >= FEWEST_REPEATS:
         return None
     effect = "One repeat gives no interval" if len(run.times) == 1 else "Two repeats give a wide interval"
-    return Doubt("too few", f"{effect}. Set `repeats` to 5 or more.")
+    return Doubt("too few repeats", f"{effect}. Set `repeats` to 5 or more.")
 
 
 def _too_short(run: Run) -> Doubt | None:

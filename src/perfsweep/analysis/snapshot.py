@@ -53,6 +53,8 @@ class Variant:
     ceilings: list[Ceiling] = field(default_factory=list)
     #: Flags, versions and hardware.
     facts: dict[str, str] = field(default_factory=dict)
+    #: False if it was rebuilt from summary.csv, which holds few of the facts.
+    complete: bool = True
 
     @property
     def failed(self) -> bool:

@@ -33,6 +33,10 @@ def answer(group: Group) -> Answer | None:
     names = wording.short_names([score.run for score in group.scores])
     best, *others = group.ranked
     name, measure = names[best.run.id], best.run.rank_by or "wall time"
+    if not others and best.speedup and best.baseline and best.baseline is not best.run:
+        bounds = quantities.interval(best.speedup) or "one repeat, so no interval"
+        gained = f"{quantities.multiple(best.speedup.value)} ({bounds}) as fast as {best.baseline.id}"
+        return Answer(group.name, f"{name} is {gained}.", [f"Median {measure}: {_measure(best)}."])
     if not others:
         alone = ["No other variant has a valid time."] if len(group.scores) > 1 else []
         return Answer(group.name, f"{name} has a median {measure} of {_measure(best)}.", caveats=alone)

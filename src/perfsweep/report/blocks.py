@@ -151,6 +151,12 @@ def tip(text: str) -> Paragraph:
     return Paragraph(with_code(text), "quiet")
 
 
+def first_few(blocks: list[Block], noun: str, most: int = 8) -> list[Block]:
+    """The rest go into one fold, so that a large study's report stays short."""
+    rest = blocks[most:]
+    return [*blocks[:most], Fold([f"{len(rest):,} more {noun}"], rest)] if len(rest) > 1 else blocks
+
+
 def _charts(blocks: Sequence[Block]) -> list[Chart]:
     charts = []
     for block in blocks:

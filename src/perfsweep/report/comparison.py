@@ -51,9 +51,8 @@ def comparison_lines(comparison: Comparison) -> list[str]:
     changes = comparison.changes
     lines = [plain(parts.summarise_changes(changes)[0])]
     if len(changes) > 1:
-        lines += _capped(
-            [parts.describe_change(each) for each in parts.by_urgency(changes)], MOST_VARIANT_LINES
-        )
+        ran = [each for each in changes if not each.before.status == each.after.status == "skipped"]
+        lines += _capped([parts.describe_change(each) for each in parts.by_urgency(ran)], MOST_VARIANT_LINES)
     details = {
         "Kernels and routines": _kernel_lines(changes),
         "Findings": _finding_lines(changes),
@@ -67,11 +66,12 @@ def comparison_lines(comparison: Comparison) -> list[str]:
 def gate(comparison: Comparison, percent: float) -> tuple[bool, str]:
     """Whether it passes, and why. With no interval anywhere it could never fail, so it does not pass."""
     changes = comparison.changes
-    if failing := [change.after.id for change in changes if change.regresses(percent)]:
-        return (
-            False,
-            f"Regression: {wording.listed(failing, 6)} (fails, or is over {percent:g}% slower).",
+    if failing := [change for change in parts.by_urgency(changes) if change.regresses(percent)]:
+        slower = f"over {percent:g}% slower"
+        causes = (
+            f"{each.after.id} ({each.after.status if each.after.failed else slower})" for each in failing
         )
+        return False, f"Regression: {wording.listed(causes, 6)}."
     judged = sum(change.outcome in ("faster", "slower", "no measurable difference") for change in changes)
     if not judged:
         return (

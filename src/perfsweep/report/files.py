@@ -21,6 +21,10 @@ def replacing(path: Path) -> Iterator[TextIO]:
             yield stream
         draft.replace(path)
     except OSError as error:
+        if isinstance(error, FileExistsError | NotADirectoryError):
+            raise StoreError(
+                "is not a folder", file=path.parent, remedy="Name a folder to write to."
+            ) from error
         remedy = "Free some space or fix the permissions, then run the same command again."
         raise StoreError(f"cannot be written: {error.strerror}", file=path, remedy=remedy) from error
     finally:

@@ -18,6 +18,7 @@ from perfsweep.table.cells import from_cell
 
 Row = dict[str, str]
 REMEDY = "Write the results again with snakemake or `perfsweep import`."
+RESULT_FILES = ("snapshot.json", "summary.csv", "report.html")
 TIME_METRICS = ("time", "self_time", "calls", "call_deviation")
 
 
@@ -27,7 +28,9 @@ class _Findings:
 
 
 def load_variants(path: Path) -> list[Variant]:
-    """`path` is a results folder, or a study that holds one."""
+    """`path` is a results folder, one of its files, or a study that holds one."""
+    if path.name in RESULT_FILES and path.is_file():
+        path = path.parent
     for folder in (path, path / "results"):
         if (folder / "snapshot.json").is_file():
             return storage.load(folder / "snapshot.json", Snapshot).variants
@@ -81,6 +84,7 @@ def _variants(path: Path) -> Iterator[Variant]:
             figure_values=values,
             better="higher" if row["better"] == "higher" else "lower",
             facts={name: row[name] for name in ("compiler", "threads", "ranks", "nodes") if row[name]},
+            complete=False,
         )
 
 

@@ -14,14 +14,22 @@ MOST_CHANGES = 3
 
 def advice(material: Material) -> list[Block]:
     if changes := _best_changes(material):
-        return [Items([_sentence(material, findings) for findings in changes], numbered=True)]
+        items = Items([_sentence(material, findings) for findings in changes], numbered=True)
+        costly = {each.pattern for each in material.findings if each.status == "found" and each.costs_time}
+        if len(costly) == len(changes):
+            return [items]
+        rest = Span(wording.counted(len(costly) - len(changes), "more pattern"), "#findings")
+        return [
+            items,
+            Paragraph(["Also found, with less to gain or in slower variants: ", rest, "."], "quiet"),
+        ]
     judged = {finding.pattern for finding in material.findings if finding.status != "not_measured"}
     if not judged:
         return [note("Not known: what was measured settles no pattern.")] if material.valid else []
     unknown = {finding.pattern for finding in material.findings} - judged
     patterns = Span(wording.counted(len(judged), "pattern"), "#patterns")
     blind = f" That says nothing of the {len(unknown)} that could not be measured." if unknown else ""
-    return [Paragraph(["Nothing costs time among the ", patterns, f" that could be judged.{blind}"])]
+    return [Paragraph(["Nothing was found to cost time in the ", patterns, f" that could be judged.{blind}"])]
 
 
 def _best_changes(material: Material) -> list[list[Finding]]:

@@ -37,7 +37,7 @@ def interval(estimate: Estimate | None, unit: str = "") -> Inline:
 def name(text: str, link: str = "") -> Span:
     """A kernel's name can run to a thousand characters."""
     short = wording.shortened(text, NAME_CHARACTERS)
-    return Span(short, link, hint="" if short == text else wording.shortened(text, 400))
+    return Span(short, link, hint="" if short == text else wording.shortened(text, 200))
 
 
 def table(

@@ -7,14 +7,25 @@ from perfsweep.analysis.comparison import Change, FindingChange, Outcome, judge
 from perfsweep.analysis.kernel_changes import KernelChange
 from perfsweep.analysis.statistics import Estimate
 from perfsweep.report import wording
-from perfsweep.report.blocks import Block, Fold, Heading, Inline, Picture, Sentence, Span, Tone, note
+from perfsweep.report.blocks import (
+    Block,
+    Fold,
+    Heading,
+    Inline,
+    Picture,
+    Sentence,
+    Span,
+    Tone,
+    first_few,
+    note,
+)
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.sections import cells
 
 MOST_BARS = 24
 MOST_SENTENCES = 3
 MOST_KERNELS_PER_VARIANT = 20
-MOST_KERNEL_TABLES = 200
+MOST_KERNEL_TABLES = 60
 MOST_OPEN = 4
 TONES: dict[str, Tone] = {
     "slower": "bad",
@@ -27,6 +38,12 @@ TONES: dict[str, Tone] = {
     "went": "good",
 }
 KIND_WORDS = {"kernel": "kernel", "transfer": "copies", "region": "host"}
+TALLY_WORDS = {
+    "now fails": "newly failing",
+    "now works": "newly working",
+    "no interval": "without an interval",
+    "no measurable difference": "with no measurable difference",
+}
 #: The order in which outcomes matter.
 URGENCY: list[Outcome] = [
     "now fails",
@@ -51,10 +68,10 @@ def summarise_changes(changes: list[Change]) -> list[Sentence]:
         same = wording.counted(counts["no measurable difference"], "variant")
         rest = f" {counts['not compared']} could not be compared." if counts["not compared"] else ""
         return [[Span(f"No measurable difference in {same}.", style="strong"), rest]]
-    tally = "; ".join(f"{outcome}: {counts[outcome]}" for outcome in URGENCY if counts[outcome])
+    tally = ", ".join(f"{counts[each]} {TALLY_WORDS.get(each, each)}" for each in URGENCY if counts[each])
     notable = [change for change in by_urgency(changes) if change.outcome in URGENCY[:5]]
     return [
-        [Span(f"Of {len(changes)} variants, {tally}.", style="strong")],
+        [Span(f"Of {len(changes)} variants: {tally}.", style="strong")],
         *([describe_change(each)] for each in notable[:MOST_SENTENCES]),
     ]
 
@@ -122,6 +139,7 @@ def kernel_blocks(changes: list[Change]) -> list[Block]:
         )
         for place, change in enumerate(profiled[:MOST_KERNEL_TABLES])
     ]
+    folds = first_few(folds, "variants")
     if len(profiled) > MOST_KERNEL_TABLES:
         folds.append(note(f"The {MOST_KERNEL_TABLES} variants that changed most, of {len(profiled):,}."))
     caveat = (

@@ -128,8 +128,9 @@ def _listing(material: Material) -> list[Block]:
         else ""
     )
     explained = note(
-        "A kernel's share is of its variant's kernel time. A host routine's time is its busiest thread's, "
-        f"and its share is of all threads' time together.{cut}"
+        "Times are those of the profiled run. A kernel's share is of its variant's kernel time. A host "
+        "routine's time is its busiest thread's, and its share is of all threads' time together. "
+        f"# numbers a routine's parallel regions.{cut}"
     )
     return [*cells.table(columns, rows), explained] if rows else []
 

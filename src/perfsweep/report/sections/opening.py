@@ -88,7 +88,6 @@ def _time(material: Material) -> list[Block]:
                 Span(f"{material.names[run.id]}.", style="strong"),
                 " ",
                 *_parts(run),
-                *_idle_gpu(material, run),
                 *_hottest(material, run),
             ]
         )
@@ -104,13 +103,6 @@ def _parts(run: Run) -> Sentence:
     words = [f"{quantities.percent(share)} {PART_WORDS[part]}" for share, part in shares if share >= 0.01]
     total = quantities.quantity(breakdown.total, "s") + EXTENT_WORDS[breakdown.extent]
     return [f"Of {total}, {wording.listed(words, 5)}. "]
-
-
-def _idle_gpu(material: Material, run: Run) -> Sentence:
-    if not (run.uses_gpu and run.times and _mostly_on_the_host(run)):
-        return []
-    sampled = any(spot.region.kind == "region" for spot in material.hotspots[run.id])
-    return ["The GPU mostly waits for the host" + (". " if sampled else ", whose routines perf would name. ")]
 
 
 def _mostly_on_the_host(run: Run) -> bool:
@@ -129,7 +121,7 @@ def _hottest(material: Material, run: Run) -> Sentence:
     sentence: list[Inline] = []
     for kind, (first, *others) in by_kind.items():
         named = [first, *(spot for spot in others if (spot.share or 0) >= LEAST_NAMED_SHARE)][:MOST_NAMED]
-        sentence.append("Kernel time goes to " if kind == "kernel" else "Host time goes to ")
+        sentence.append("Kernel time goes to " if kind == "kernel" else "CPU time goes to ")
         for place, spot in enumerate(named, 1):
             sentence += [
                 cells.name(spot.region.label, material.link_to_detail(run.id, spot.region.name)),

@@ -15,6 +15,7 @@ from perfsweep.report.blocks import (
     Sentence,
     Span,
     Tone,
+    first_few,
     with_code,
 )
 from perfsweep.report.files import link_to
@@ -136,7 +137,9 @@ def problems_section(material: Material) -> Section:
         for first in same[:1]
     ]
     table = cells.table(["Problem", "Variants", "Cause and next step", "Log"], rows, 500, "summary.csv")
-    return Section("problems", "Problems", [*table, *(_log(material, problem) for problem in logged)])
+    return Section(
+        "problems", "Problems", [*table, *first_few([_log(material, each) for each in logged], "logs")]
+    )
 
 
 def _log_link(material: Material, problem: Problem, text: str) -> Span:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from perfsweep.analysis.run import Run
 from perfsweep.analysis.snapshot import describe_hardware
 from perfsweep.report import wording
-from perfsweep.report.blocks import Block, Facts, Fold, Inline, Items, Section, Span, note
+from perfsweep.report.blocks import Block, Facts, Fold, Inline, Items, Section, Span, first_few, note
 from perfsweep.report.material import Material
 from perfsweep.report.sections import cells
 from perfsweep.report.sections.timelines import native_files
@@ -24,15 +24,17 @@ def provenance_section(material: Material) -> Section:
     shared = [pair for pair in first if all(pair in pairs for pairs in others) and "command" not in pair[0]]
     blocks: list[Block] = [_facts(shared)] if shared else []
     blocks += _builds(material, ran, [name for name in BUILD_FACTS if name not in dict(shared)])
+    folds: list[Block] = []
     spent = 0
     for run, pairs in facts.items():
         own = [pair for pair in pairs if pair not in shared]
         spent += sum(len(name) + len(value) + 30 for name, value in own)
         if spent > BUDGET:
-            blocks.append(note("snapshot.json has the other variants' provenance."))
+            folds.append(note("snapshot.json has the other variants' provenance."))
             break
         if own:
-            blocks.append(Fold([run], [_facts(own)]))
+            folds.append(Fold([run], [_facts(own)]))
+    blocks += first_few(folds, "variants")
     if native := native_files(material, [run for run in ran if not run.uses_gpu]):
         blocks.append(Fold(["Files for the profilers' own viewers"], [Items(native)]))
     return Section("provenance", "Provenance", blocks)

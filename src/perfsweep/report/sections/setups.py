@@ -27,7 +27,7 @@ def setups_section(material: Material) -> Section:
     if not material.answers:
         absent = "run the program as a study, which times each setup without a profiler."
         return Section("setups", "Setups", absent=absent)
-    blocks: list[Block] = [_picture(*each) for each in islice(_charted(material), MOST_CHARTS)]
+    blocks: list[Block] = list(islice(_pictures(material), MOST_CHARTS))
     if len(material.answers) > 1:
         blocks += cells.table(["Case", "Result"], [[each.group, each.text] for _, each in material.answers])
     explained = (
@@ -42,19 +42,23 @@ def setups_section(material: Material) -> Section:
     return Section("setups", "Setups", [*blocks, *_variants(material), Paragraph(everything, "quiet")])
 
 
-def _charted(material: Material) -> Iterator[tuple[str, list[Score], dict[str, str]]]:
-    """Subjects, scores and names: each case, then for each experiment the variants that have no rival."""
+def _pictures(material: Material) -> Iterator[Picture]:
+    """One for each case, then one for each experiment's variants that have no rival."""
     lone = defaultdict(list)
     for group in material.groups:
         if len(group.ranked) > 1:
-            yield group.name, group.ranked, wording.short_names([score.run for score in group.scores])
+            yield _picture(group.name, group.name, group.ranked, group.scores)
         elif group.ranked:
-            lone[group.ranked[0].run.experiment].append(replace(group.ranked[0], speedup=None))
+            (score,) = group.ranked
+            lone[score.run.experiment].append(
+                replace(score, speedup=None) if score.baseline is score.run else score
+            )
     for experiment, scores in lone.items():
-        yield f"{experiment}, without a rival", scores, wording.short_names([score.run for score in scores])
+        yield _picture(f"{experiment} unrivalled", experiment, scores, scores)
 
 
-def _picture(subject: str, scores: list[Score], names: dict[str, str]) -> Picture:
+def _picture(subject: str, title: str, scores: list[Score], among: list[Score]) -> Picture:
+    names = wording.short_names([score.run for score in among])
     shown = scores[:MOST_BARS]
     rows = [
         {
@@ -73,7 +77,7 @@ def _picture(subject: str, scores: list[Score], names: dict[str, str]) -> Pictur
     labels = {"measure": run.rank_by or "Wall time", "unit": run.ranking.unit, "better": run.ranking.better}
     some = f" The first {MOST_BARS} of {len(scores)}." if len(scores) > MOST_BARS else ""
     gain = " and the speed-up" if any(score.speedup for score in shown) else ""
-    caption = f"{subject}: each repeat (dots), with the median{gain}.{some}"
+    caption = f"{title}: each repeat (dots), with the median{gain}.{some}"
     return Picture(Chart("repeats", subject, rows, labels), caption)
 
 

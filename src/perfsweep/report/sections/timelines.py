@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 from perfsweep.analysis.activity import Activity
 from perfsweep.analysis.run import Run
-from perfsweep.report.blocks import Block, Inline, Items, Picture, Section, Sentence, Span, note
+from perfsweep.report.blocks import Block, Fold, Inline, Items, Picture, Section, Sentence, Span, note
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.files import link_to
 from perfsweep.report.material import Material
@@ -36,7 +36,9 @@ def timelines_section(material: Material, timelines: list[Timeline]) -> Section:
             note("Open a file at ui.perfetto.dev. Times here are unions: what overlaps counts once.")
         )
     if native := native_files(material, [run for run in material.runs if run.uses_gpu]):
-        blocks += [note("For the vendors' own viewers:"), Items(native)]
+        blocks.append(
+            Fold(["Files for the vendors' own viewers"], [Items(native)], open=len(native) <= MOST_FILES)
+        )
     return Section("timelines", "Timelines", blocks, "trace a GPU setup with nsys or rocprof.")
 
 
