@@ -25,6 +25,34 @@ applications:
     build: cp app.sh app
     binary: app
 """
+ONE_VARIANT = "experiments:\n  one: {application: app, setups: cpu_serial, repeats: 3, profilers: []}\n"
+#: Its third start, which is the second repeat, waits until the file tally.go exists.
+STALLING = """\
+if [ "$(wc -l < "$TALLY")" = 3 ]; then
+    echo $$ > "$TALLY.stalled"
+    until [ -e "$TALLY.go" ]; do sleep 0.1; done
+fi
+"""
+#: Prints how many ranks took part in a sum.
+COUNTING = """\
+program counting
+  use mpi
+  integer :: error, rank, total
+  call mpi_init(error)
+  call mpi_comm_rank(mpi_comm_world, rank, error)
+  call mpi_allreduce(1, total, 1, mpi_integer, mpi_sum, mpi_comm_world, error)
+  if (rank == 0) print *, 'ranks =', total
+  call mpi_finalize(error)
+end program
+"""
+COUNTING_APPLICATION = """\
+  counting:
+    source: counting
+    build: $FC $FFLAGS counting.f90 -o counting
+    binary: counting
+    mpi: true
+    figures: {ranks_seen: 'ranks =\\s*(\\d+)'}
+"""
 
 
 class Study:
@@ -55,7 +83,7 @@ class Study:
         return path
 
     def configure(self, *parts):
-        self.write("config/runs.yaml", "".join(map(textwrap.dedent, parts)))
+        self.write("config/runs.yaml", "".join(parts))
 
     def edit(self, old, new, name="config/runs.yaml"):
         path = self.folder / name
@@ -130,3 +158,17 @@ def wait_for(condition, seconds=120):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return value
+
+
+def stalled_call(study, arguments, *experiments):
+    """A call of Snakemake that has finished one repeat and is in the middle of the next."""
+    study.script(STALLING)
+    study.configure(SCRIPT_APPLICATION, *experiments)
+    call = study.start("snakemake", *arguments)
+    wait_for(lambda: study.tally.with_suffix(".stalled").exists() or call.poll() is not None, 300)
+    assert call.poll() is None, call.stdout.read()
+    return call
+
+
+def finished_repeats(study):
+    return sum(record["status"] == "ok" for record in study.records("time/repeat-*"))

@@ -13,6 +13,7 @@ from perfsweep.config.profiling import profiling
 from perfsweep.config.settings import Settings, duration, settings_for
 from perfsweep.config.study import BUILT_IN_SETUPS, Layer, Setup, Study
 from perfsweep.config.variant import RESERVED_NAMES, Recipe, Step, Variant
+from perfsweep.storage import digest
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,9 @@ class _Experiment:
             scaling=self.given.get("scaling", "strong"),
             rank_by=self.rank_by,
             before=self.before,
+            problem=digest(
+                [self.application_name, parameters, *map(self.given.get, ("args", "env", "inputs"))]
+            ),
         )
 
     def _complete(self, variant: Variant, settings: Settings) -> None:

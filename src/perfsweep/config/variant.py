@@ -118,6 +118,8 @@ class Variant:
     series: str = ""
     #: The experiment that this one is compared with.
     before: str = ""
+    #: Equal for variants that must give the same answer, whatever their setup or experiment.
+    problem: str = ""
 
     @property
     def placeholders(self) -> dict[str, str]:

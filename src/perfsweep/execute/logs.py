@@ -16,6 +16,7 @@ _ERRORS = (
 _REMARK = re.compile(r"\b(?:missed|optimized|note|remark): |^\s*scalar_type: ")
 #: CMake's status lines, and source lines that a compiler quotes.
 _HARMLESS = re.compile(r"-- |\s*\d+ \|")
+_CRASH = re.compile(r"(?i)\b(error|fatal|signal|severe|abort\w*|stop)\b(?! *=)")
 
 
 def tail(path: Path, size: int = 4000) -> str:
@@ -50,6 +51,19 @@ def first_error(path: Path) -> tuple[str, str]:
                     return line.strip()[:300], "\n".join([*before, line, *after])
                 before.append(line)
     return "", "\n".join(before)
+
+
+def last_words(path: Path, build: Path) -> str:
+    """The line near the end of a crashed program's stderr that is likeliest to say why."""
+    # gfortran gives the place on a line before the cause.
+    text = re.sub(
+        r"(?m)^(At line \d+ of .*)\n", r"\1: ", tail(path, 8000).replace(f"{build.absolute()}/source/", "")
+    )
+    lines = [line.strip() for line in text.splitlines() if re.search(r"\w", line)]
+    # srun's own lines count only if the program said nothing.
+    lines = [line for line in lines if not line.startswith("srun:")] or lines
+    causes = (line for line in lines if _CRASH.search(line))
+    return next(itertools.chain(causes, lines[-1:]), "")[:300].rstrip(".")
 
 
 def exit_words(status: int) -> str:

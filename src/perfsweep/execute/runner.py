@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfsweep.execute.energy import EnergyMeter
-from perfsweep.execute.logs import duration_words, exit_words, tail
+from perfsweep.execute.logs import duration_words, exit_words, last_words
 from perfsweep.execute.placement import RankReport, placement_warnings, take_reports
 from perfsweep.execute.process import Ending, Limits, run_process
 from perfsweep.execute.staging import stage, unstage
@@ -156,8 +156,7 @@ class Runner:
         if ending.stopped:
             printed = f"{limits.output_bytes / 2**20:g} MB"
             return f"Stopped after printing more than {printed}. Print less, or raise `max_output_mb`."
-        said = next((line for line in tail(folder / STDERR, 2000).splitlines() if re.search(r"\w", line)), "")
-        said = f": {said.strip()[:200].rstrip('.')}." if said else "."
+        said = f": {words}." if (words := last_words(folder / STDERR, self.build.folder)) else "."
         if crashed := next((report for report in reports if report.status), None):
             who = f"Rank {crashed.rank}" if self.variant.ranks > 1 else "The program"
             return f"{who} {exit_words(crashed.status)}{said}"

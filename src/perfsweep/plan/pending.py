@@ -39,7 +39,8 @@ def build_jobs(progress: Progress) -> list[Job]:
 def _why_build(progress: Progress, key: str) -> str:
     attempt = progress.builds[key]
     if attempt is None:
-        return "no build has these sources and flags"
+        compiled = progress.plan.builds[key].command
+        return "no build has these sources and flags" if compiled else "an existing binary, which is copied"
     if not attempt.ok:
         return "it failed last time"
     if (attempt.folder / attempt.record.binary).exists():

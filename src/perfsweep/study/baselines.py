@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from perfsweep.analysis.run import Run
 from perfsweep.config.variant import Variant
-from perfsweep.storage import digest
 from perfsweep.study.figures import Printed, disagreement
 
 _BASELINE_SETUP = "cpu_serial"
@@ -15,14 +14,7 @@ _BASELINE_SETUP = "cpu_serial"
 class Measured:
     run: Run
     variant: Variant
-    #: Hashes the inputs' content.
-    inputs: str
     printed: list[Printed]
-
-    @property
-    def problem(self) -> str:
-        variant = self.variant
-        return digest([variant.application, variant.parameters, variant.args, variant.env, self.inputs])
 
 
 def compare_with_baselines(everything: list[Measured]) -> None:
@@ -32,7 +24,7 @@ def compare_with_baselines(everything: list[Measured]) -> None:
     """
     serial = [one for one in everything if one.variant.setup == _BASELINE_SETUP and one.run.status == "ok"]
     by_group = {one.variant.group: one for one in reversed(serial)}
-    by_problem = {one.problem: one for one in reversed(serial)}
+    by_problem = {one.variant.problem: one for one in reversed(serial)}
     listed = {one.variant.group for one in everything if one.variant.setup == _BASELINE_SETUP}
     good = sorted((one for one in everything if one.run.status == "ok"), key=lambda one: one.variant.gpu)
     firsts = {one.variant.group: one for one in reversed(good)}
@@ -51,11 +43,13 @@ def compare_with_baselines(everything: list[Measured]) -> None:
         if one.variant.scaling == "weak" and one.run.workers > 1:
             continue  # It solves a larger problem than cpu_serial does.
         baseline = (
-            by_group.get(one.variant.group) if one.variant.group in listed else by_problem.get(one.problem)
+            by_group.get(one.variant.group)
+            if one.variant.group in listed
+            else by_problem.get(one.variant.problem)
         )
         one.run.baseline = baseline.run.id if baseline else ""
         if one.run.status == "ok":
-            tuned_from = before if before and before.problem == one.problem else None
+            tuned_from = before if before and before.variant.problem == one.variant.problem else None
             stand_in = None if baseline else firsts[one.variant.group]
             references.append((one, [other for other in (baseline, tuned_from, stand_in) if other]))
     _check_answers(references)
@@ -114,5 +108,9 @@ def _check_agreement(one: Measured, reference: Measured) -> None:
         fault = next(filter(None, faults), "")
         one.run.figures[name].agrees = not fault
         one.run.checks_passed += not fault
+        if not (fault or reference.run.baseline or reference.run.figures[name].agrees):
+            # Without a baseline, two runs that agree vouch for each other.
+            reference.run.figures[name].agrees = True
+            reference.run.checks_passed += 1
         if fault and one.run.status == "ok":
             one.run.status, one.run.reason = "wrong_answer", fault

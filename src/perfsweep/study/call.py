@@ -94,14 +94,14 @@ class Call:
             self._conclude(written)
 
     def salvage(self) -> NoReturn:
-        """After a job was lost or the call was interrupted: report on what there is."""
+        """After a job was lost: report on what there is."""
         with exiting_on_error():
             for failed in self.workflow.scheduler.failed:
                 if job := self.jobs.get(failed.wildcards.get("job")):
                     record_loss(job, self.store, since=self.store.study / _CALLS / self.id / f"{job.id}.json")
             if "_planner" in vars(self):
                 say(write_study_results(self.store).lines)
-        sys.exit("Not every job finished. What did is kept: run the same command again to resume.")
+        sys.exit(1)
 
     @functools.cached_property
     def _real(self) -> bool:
@@ -157,6 +157,7 @@ class Call:
         if self._real:
             planner.copies.hashes.remember()
             save(self.store.plan, planner.plan)
+            atexit.register(_say_how_to_resume)
         return planner
 
     @functools.cached_property
@@ -223,6 +224,12 @@ class Call:
 
     @staticmethod
     def _conclude(written: Written) -> None:
+        atexit.unregister(_say_how_to_resume)
         say(written.lines)
         if written.failed:
             sys.exit(1)
+
+
+def _say_how_to_resume() -> None:
+    """Snakemake calls no handler after Ctrl-C, so this is said unless the call came to its end."""
+    say(["Not every job finished. What did is kept: run the same command again to resume."])

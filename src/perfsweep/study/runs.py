@@ -8,7 +8,6 @@ from perfsweep.errors import ConfigError
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.plan.model import Planned
 from perfsweep.plan.progress import Progress
-from perfsweep.storage import digest
 from perfsweep.study import timings
 from perfsweep.study.baselines import Measured, compare_with_baselines
 from perfsweep.study.figures import fortran_number
@@ -37,8 +36,7 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
             )
         elif len(planned.tasks) > 1 and planned.tasks[-1].kind == "debug":
             run.profile = build_profile(readings.of_task(run, planned, planned.tasks[-1]), knowledge)
-        inputs = digest({staged.input.name: staged.content for staged in planned.inputs})
-        everything.append(Measured(run, variant, inputs, printed))
+        everything.append(Measured(run, variant, printed))
     compare_with_baselines(everything)
     return [one.run for one in everything]
 

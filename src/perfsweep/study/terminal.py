@@ -9,7 +9,7 @@ _NOISE = (
     *("Using workflow specific", "Using profile", "Using shell:", "Assuming unrestricted", "Building DAG"),
     *("Provided ", "Rules claiming more threads", "Job stats:", "Select jobs to execute", "Execute "),
     *("Finished jobid", "Updating checkpoint", "DAG of jobs will be updated", "No job memory information"),
-    *("No SLURM account given", "Unable to guess SLURM", "No account was given"),
+    *("No SLURM account given", "Unable to guess SLURM", "No account was given", "Cleaning up SLURM log"),
 )
 
 

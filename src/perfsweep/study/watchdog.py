@@ -1,11 +1,12 @@
 """Ends the wait for jobs that Slurm no longer knows.
 
 Slurm forgets a job MinJobAge seconds after its end, and the executor plugin waits for ever for one that is
-missing from its answer. It has no setting for that, so its status check is wrapped.
+missing from its answer. After a status query that fails, it even loses sight of every job. It has no
+setting for either, so its status check is wrapped.
 """
 
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,19 @@ _ENDED = ("COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "OUT_OF_MEMORY", "DEADL
 def watch_for_forgotten_jobs() -> None:
     check = Executor.check_active_jobs
     suspects: set[str] = set()
+    settled: set[str] = set()
+
+    def noting(report: Callable[..., None]) -> Callable[..., None]:
+        def wrapped(executor: Any, job: Any, *arguments: Any, **named: Any) -> None:
+            settled.add(job.external_jobid)
+            report(executor, job, *arguments, **named)
+
+        return wrapped
 
     async def check_active_jobs(executor: Any, jobs: list[Any]) -> AsyncIterator[Any]:
-        waiting = [job async for job in check(executor, jobs)]
+        async for _ in check(executor, jobs):
+            pass
+        waiting = [job for job in jobs if job.external_jobid not in settled]
         executor.next_seconds_between_status_checks = min(
             executor.next_seconds_between_status_checks, _LONGEST_PAUSE
         )
@@ -44,6 +55,8 @@ def watch_for_forgotten_jobs() -> None:
                 )
 
     Executor.check_active_jobs = check_active_jobs
+    Executor.report_job_success = noting(Executor.report_job_success)
+    Executor.report_job_error = noting(Executor.report_job_error)
 
 
 def _alive(name: str) -> set[str] | None:

@@ -1,0 +1,49 @@
+"""perfsweep installed outside the checkout. Its dependencies are borrowed from this environment."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from perfsweep.bundle import BUNDLE
+from tests.pipeline.harness import Study, needs_gfortran
+
+pytestmark = needs_gfortran
+
+
+def run(*command, cwd=None):
+    subprocess.run(command, cwd=cwd, check=True, capture_output=True)
+
+
+def from_wheel(folder):
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, BUNDLE)
+    return next(folder.glob("*.whl"))
+
+
+def from_git(folder):
+    if not shutil.which("git") or not (BUNDLE / ".git").exists():
+        pytest.skip("this is no git checkout")
+    return f"git+{BUNDLE.as_uri()}"
+
+
+@pytest.mark.parametrize("origin", [from_wheel, from_git])
+def test_init_and_snakemake_give_a_report(tmp_path, origin):
+    site = tmp_path / "my packages"
+    options = ["--no-deps", "--no-index", "--no-build-isolation", "--target", site]
+    run(sys.executable, "-m", "pip", "install", *options, origin(tmp_path))
+    outside = Study(tmp_path / "outside", {"PYTHONPATH": str(site)})
+    assert outside.run(sys.executable, "-c", "import perfsweep; print(perfsweep.__file__)").startswith(
+        str(site)
+    )
+
+    outside.run(str(site / "bin" / "perfsweep"), "init", "../my study")
+    assert Path(tmp_path, "my study", "slurm", "config.yaml").exists()
+    assert "exists already" in outside.perfsweep("init", "../my study", status=1)
+    study = Study(tmp_path / "my study", {"PYTHONPATH": str(site), "CUDA_VISIBLE_DEVICES": ""})
+    study.edit("size: [320]", "size: [32]")
+    study.edit("profilers: auto", "profilers: []")
+    study.snakemake()
+    assert [row["status"] for row in study.summary()] == ["ok", "ok", "skipped", "skipped"]
+    assert "shallow_water" in (study.results / "report.html").read_text()
