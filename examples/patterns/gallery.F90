@@ -29,8 +29,8 @@ contains
     call system_clock(started)
   end subroutine start_clock
 
-  !> Prints the time since start_clock and the work of all steps, given one step's. `bytes` counts each
-  !> array once for each sweep that reads it and once for each that writes it.
+  !> Prints the time since start_clock and the work of all steps, given one step's. `bytes` is the
+  !> least traffic with memory: an array that fits in cache moves only once in all the steps.
   subroutine stop_clock(steps, flops, bytes)
     integer, intent(in) :: steps
     real(wp), intent(in) :: flops, bytes

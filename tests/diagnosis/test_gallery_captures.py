@@ -1,11 +1,14 @@
 """The gallery as it ran on an H200 and on that node's 16 cores."""
 
 import csv
+from dataclasses import replace
 
 import pytest
 
+from perfsweep.analysis.diagnosis import diagnose
 from perfsweep.analysis.roofline import place
-from perfsweep.hardware import Cpu, Hardware
+from perfsweep.analysis.run import Work
+from perfsweep.hardware import Ceiling, Cpu, Hardware
 from tests.diagnosis.made import (
     CPU_PATTERNS,
     GPU_PATTERNS,
@@ -19,6 +22,7 @@ from tests.diagnosis.made import (
 from tests.table.made import KNOWLEDGE
 
 GALLERY = SAMPLES / "gallery"
+NODE = Hardware(cpu=Cpu(cores=16, numa_domains=1))
 
 
 def capture(name):
@@ -51,14 +55,29 @@ def test_healthy_kernels_are_clear_and_near_their_roof(name, roof):
     assert 0.8 < point.share < 1
 
 
+def rows(file, experiment):
+    table = csv.DictReader((GALLERY / "cpu" / file).read_text().splitlines())
+    return [row for row in table if row["experiment"] == experiment]
+
+
+def declared(experiment):
+    """A second, noisier series with one repeat, the programs' own counts and measured roofs."""
+    for row in rows("declared.csv", experiment):
+        threads = int(row["threads"])
+        roofs = [
+            Ceiling("cpu", name, float(row[f"{name}_roof"]), "measured", threads)
+            for name in ("memory", "fp64")
+        ]
+        work = {"": Work(float(row["flops"]), float(row["bytes"]))}
+        run = cpu_run(threads=threads, hardware=NODE, ceilings=roofs, declared_work=work)
+        yield replace(run, times=[float(row["seconds"])])
+
+
 def curve(experiment):
-    """Wall times alone, one run each."""
-    node = Hardware(cpu=Cpu(cores=16, numa_domains=1))
-    rows = csv.DictReader((GALLERY / "cpu" / "scaling.csv").read_text().splitlines())
+    """Wall times alone. Each was measured once, and stands here for repeats that agree."""
     return [
-        cpu_run(threads=int(row["threads"]), seconds=float(row["seconds"]), hardware=node, ceilings=[])
-        for row in rows
-        if row["experiment"] == experiment
+        cpu_run(threads=int(row["threads"]), seconds=float(row["seconds"]), hardware=NODE, ceilings=[])
+        for row in rows("scaling.csv", experiment)
     ]
 
 
@@ -70,3 +89,22 @@ def test_timings_suggest_the_faults_that_bend_a_scaling_curve(pattern):
     assert [run.threads for run in faulty] == [run.threads for run in fixed] == [1, 2, 4, 8, 16]
     assert found(*faulty) == expected
     assert not found(*fixed)
+
+
+def found_in_any(runs):
+    return {each.pattern for each in diagnose(list(runs), KNOWLEDGE) if each.status == "found"}
+
+
+@pytest.mark.parametrize(
+    "pattern", ["strided_access", "instruction_throughput", "synchronization", "false_sharing"]
+)
+def test_single_runs_with_declared_work_show_the_gross_faults(pattern):
+    assert pattern in found_in_any(declared(f"{pattern}-faulty"))
+    assert pattern not in found_in_any(declared(f"{pattern}-fixed"))
+
+
+@pytest.mark.parametrize("pattern", ["load_imbalance", "instruction_throughput", "false_sharing"])
+def test_the_noise_of_single_runs_is_not_taken_for_a_fault_of_the_threads(pattern):
+    runs = list(declared(f"{pattern}-fixed"))
+    assert len(runs) == 4
+    assert not found_in_any(runs) & {"load_imbalance", "synchronization", "false_sharing"}

@@ -37,7 +37,7 @@ def test_the_manual_s_overview_has_every_pattern_with_its_signature():
 def test_a_threshold_can_be_moved(judge):
     finding = judge(EXAMPLES[0])
     assert finding.status == "clear"
-    assert "34% of a wave's lanes are active (threshold 30%)" in finding.evidence
+    assert "33% of a wave's lanes are active (threshold 30%)" in finding.evidence
 
 
 def test_a_study_can_add_a_pattern(judge):

@@ -15,8 +15,8 @@ contains
   subroutine convert(cloud, rain)
     real(wp), intent(inout) :: cloud(width, blocks), rain(width, blocks)
     integer :: b, substep
-
 #ifdef FIXED
+
     !$omp parallel do
     do b = 1, blocks
       do substep = 1, substeps
@@ -24,6 +24,9 @@ contains
       end do
     end do
 #else
+    ! In a real model the substeps lie in routines of their own. Here a serial build would swap the loops.
+    volatile :: substep
+
     do substep = 1, substeps
       !$omp parallel do
       do b = 1, blocks

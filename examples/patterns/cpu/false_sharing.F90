@@ -56,6 +56,6 @@ program false_sharing
   do step = 1, steps
     call classify(rain, totals)
   end do
-  call stop_clock(steps, flops=1.0_wp*points, bytes=8.0_wp*points)
+  call stop_clock(steps, flops=1.0_wp*points, bytes=8.0_wp*points/steps)
   call print_checksum(classes, totals)
 end program false_sharing

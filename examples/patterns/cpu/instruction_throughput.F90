@@ -52,6 +52,6 @@ program instruction_throughput
   do year = 1, years
     call run_year(rain, water)
   end do
-  call stop_clock(years, flops=6.0_wp*hours*size(water), bytes=16.0_wp*size(water) + 8*hours)
+  call stop_clock(years, flops=6.0_wp*hours*size(water), bytes=(16.0_wp*size(water) + 8*hours)/years)
   call print_checksum(size(water), water)
 end program instruction_throughput

@@ -47,6 +47,6 @@ program load_imbalance
   do step = 1, steps
     call absorb(optical_depth, heating)
   end do
-  call stop_clock(steps, flops=1.5_wp*levels*size(heating), bytes=8.0_wp*size(heating))
+  call stop_clock(steps, flops=1.5_wp*levels*size(heating), bytes=8.0_wp*size(heating)/steps)
   call print_checksum(size(heating), heating)
 end program load_imbalance

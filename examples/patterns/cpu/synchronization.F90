@@ -45,6 +45,6 @@ program synchronization
   do step = 1, steps
     call drag(u, v)
   end do
-  call stop_clock(steps, flops=9.0_wp*size(u), bytes=32.0_wp*size(u))
+  call stop_clock(steps, flops=9.0_wp*size(u), bytes=32.0_wp*size(u)/steps)
   call print_checksum(size(u), u)
 end program synchronization

@@ -113,6 +113,7 @@ def _speed(step: _Step, earlier: list[_Step]) -> dict[str, float]:
         "efficiency": speedup * first.run.workers / workers,
         "speed_over_best": step.speed / max(other.speed for other in earlier),
     }
+    facts["timing_doubts"] = sum(bool(find_doubts(each.run)) for each in (*earlier, step))
     if distant := [other for other in earlier if workers >= LEAST_STEP * other.run.workers]:
         facts["slope"] = _slope(distant[-1], step)
     second = [*earlier, step][1]

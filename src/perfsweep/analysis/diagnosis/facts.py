@@ -50,6 +50,7 @@ FACTS = {
     "slope": "Of the last step on logarithmic axes: 1 is perfect scaling, 0 a plateau.",
     "slope_across_domains": "The same from one full NUMA domain to this run.",
     "speed_over_best": "The speed against the best with fewer workers.",
+    "timing_doubts": "How many of the steps have too few repeats, or too noisy ones.",
     "useful_time_growth": "Sampled time outside waits, against the first step's for the same work.",
     "instruction_growth": "The same for instructions.",
     "cycle_growth": "The same for cycles.",

@@ -103,10 +103,10 @@ class Pattern:
         return next(fitting, self.remedy)
 
     def doubt(self, facts: Facts) -> str:
-        """Why no rule decided: what the first rule that finds the pattern lacks, and what is known."""
+        """Why no rule decided: what the rules that would measure the pattern lack, and what is known."""
         known = [name for name, threshold in self.thresholds.items() if threshold.holds(facts) is not None]
-        finding = next((rule for rule in self.rules if rule.status == "found"), self.rules[0])
-        needed = (condition.removeprefix("not ") for condition in finding.when)
+        sure = (rule for rule in self.rules if (rule.status, rule.confidence) == ("found", "measured"))
+        needed = (condition.removeprefix("not ") for rule in sure for condition in rule.when)
         inputs = (names_in(self.thresholds[name].of[0]) for name in needed if name not in known)
         absent = sorted({name.replace("_", " ") for names in inputs for name in names if name not in facts})
         lacks = f"Not measured: {', '.join(absent)}." if absent else "The measurements do not decide it."

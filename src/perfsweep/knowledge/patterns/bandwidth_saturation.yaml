@@ -119,6 +119,13 @@ bandwidth_saturation:
       unit: fraction
       says: the workers are on their cores for {} of the run
       reason: ClusterCockpit's limit for low load. This fault keeps them busy, so idle ones lost their time elsewhere.
+    unsteady:
+      of: [timing_doubts]
+      side: at_least
+      value: 1
+      unit: count
+      says: "steps of the curve with too few or noisy repeats: {}"
+      reason: Single runs on a shared node differ by tens of percent, which bends a curve as much as this fault does.
   rules:
     - &saturated
       status: found
@@ -144,7 +151,7 @@ bandwidth_saturation:
       gain: [1 - efficiency]
     - status: found
       when: [poor_scaling, flat, gained, no_slower]
-      unless: [not declared_near_roof, off_core]
+      unless: [not declared_near_roof, off_core, unsteady]
       confidence: possible
       gain: [1 - efficiency]
       note: This rests on timings alone, and serial code gives the same curve. Samples from perf would tell them apart.

@@ -58,6 +58,19 @@ false_sharing:
       unit: fraction
       says: the workers are on their cores for {} of the run
       reason: ClusterCockpit's limit for low load. This fault keeps them busy, so idle ones lost their time elsewhere.
+    unsteady:
+      of: [timing_doubts]
+      side: at_least
+      value: 1
+      unit: count
+      says: "steps of the curve with too few or noisy repeats: {}"
+      reason: Single runs on a shared node differ by tens of percent, which bends a curve as much as this fault does.
+    collapse:
+      of: [early_speedup]
+      side: below
+      value: 0.5
+      says: the first added threads give a speed-up of {}
+      reason: No noise halves a speed.
   rules:
     - &shared
       status: found
@@ -78,12 +91,14 @@ false_sharing:
     - {status: clear, when: [mostly_waits], confidence: possible, note: Waiting explains the loss.}
     - {status: clear, when: [not work_slows], confidence: likely}
     - {status: clear, when: [not no_early_gain], confidence: possible}
-    - status: found
+    - &loss
+      status: found
       when: [early_loss]
-      unless: [off_core]
+      unless: [off_core, unsteady]
       confidence: possible
       gain: [1 - efficiency]
       note: This rests on timings alone, and barriers can do the same. Samples from perf would tell them apart.
+    - {<<: *loss, when: [collapse], unless: [off_core]}
   remedy: >-
     Keep each thread's writes on its own cache lines: accumulate in `private` variables or a `reduction`, make the
     thread the last index of a shared array and pad the first to 128 bytes, and avoid `schedule(static, 1)` on a

@@ -55,6 +55,13 @@ load_imbalance:
       value: 0.5
       says: the curve still rises with a slope of {}
       reason: Uneven shares still shrink as workers are added. Halfway between a plateau (0) and perfect scaling (1).
+    unsteady:
+      of: [timing_doubts]
+      side: at_least
+      value: 1
+      unit: count
+      says: "steps of the curve with too few or noisy repeats: {}"
+      reason: Single runs on a shared node differ by tens of percent, which bends a curve as much as this fault does.
   rules:
     - &uneven
       status: found
@@ -69,6 +76,7 @@ load_imbalance:
     - {status: clear, when: [not poor_scaling], confidence: likely}
     - status: found
       when: [poor_scaling, poor_from_the_start, gaining]
+      unless: [unsteady]
       confidence: possible
       gain: [1 - efficiency]
       note: This rests on timings alone. Samples from perf would settle it.

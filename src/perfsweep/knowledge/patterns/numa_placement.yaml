@@ -67,6 +67,13 @@ numa_placement:
       unit: fraction
       says: parallel efficiency is {}
       reason: POP's limit.
+    unsteady:
+      of: [timing_doubts]
+      side: at_least
+      value: 1
+      unit: count
+      says: "steps of the curve with too few or noisy repeats: {}"
+      reason: Single runs on a shared node differ by tens of percent, which bends a curve as much as this fault does.
   rules:
     - {status: clear, when: [not several_domains]}
     - &remote
@@ -83,7 +90,7 @@ numa_placement:
       confidence: likely
       explains: [strided_access, instruction_throughput, synchronization, load_imbalance, bandwidth_saturation]
     - {status: clear, when: [not flat_across_domains], confidence: likely}
-    - {<<: *remote, when: [flat_across_domains, gained], confidence: possible, note: This rests on timings alone.}
+    - {<<: *remote, when: [flat_across_domains, gained], unless: [little_traffic, unsteady], confidence: possible, note: This rests on timings alone.}
     - {status: clear, when: [streams, bandwidth_grows], confidence: possible}
     - {status: clear, when: [not poor_scaling], confidence: likely}
   remedy: >-

@@ -61,6 +61,19 @@ synchronization:
       unit: fraction
       says: "{} of the waits are in MPI"
       reason: The larger part decides the remedy.
+    unsteady:
+      of: [timing_doubts]
+      side: at_least
+      value: 1
+      unit: count
+      says: "steps of the curve with too few or noisy repeats: {}"
+      reason: Single runs on a shared node differ by tens of percent, which bends a curve as much as this fault does.
+    collapse:
+      of: [speed_over_best]
+      side: below
+      value: 0.5
+      says: the speed is {} times the best with fewer workers
+      reason: No noise halves a speed.
   rules:
     - &waits
       status: found
@@ -82,11 +95,14 @@ synchronization:
     - {<<: *waits, when: [more_instructions, poor_scaling], confidence: likely, gain: [1 - efficiency], explains: [instruction_throughput, false_sharing]}
     - {status: clear, when: [not more_instructions], confidence: likely}
     - {status: clear, when: [not poor_scaling], confidence: likely}
-    - status: found
+    - &slower
+      status: found
       when: [slower]
+      unless: [unsteady]
       confidence: possible
       gain: [1 - efficiency]
       note: This rests on timings alone. Samples from perf would settle it.
+    - {<<: *slower, when: [collapse], unless: []}
   remedy: >-
     Meet less often: put `!$omp parallel do` on the outermost loop, keep one parallel region across several loops,
     and add `nowait` where the next loop does not need this one. Replace `critical` and `atomic` with `reduction`.
