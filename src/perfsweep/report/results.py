@@ -1,12 +1,16 @@
 """Writes every file of a results folder."""
 
+import contextlib
+import gc
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
 from perfsweep import storage
+from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.run import Run
 from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.knowledge.library import Knowledge
@@ -30,17 +34,35 @@ class Verdict:
     failed: bool
 
 
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """Nearly all that is made here lives to the end, so the collector would only walk it again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_collection()
 def write_results(runs: list[Run], folder: Path, knowledge: Knowledge) -> Verdict:
     material = Material(runs, folder, knowledge)
     write_csv(folder / "summary.csv", summary_rows(material.scores, material.places))
     _write_measurements(runs, folder / "measurements.csv")
-    findings = {"format": FINDINGS_FORMAT, "findings": msgspec.to_builtins(material.findings)}
-    write_text(folder / "findings.json", json.dumps(findings, indent=1, ensure_ascii=False) + "\n")
+    _write_findings(material.findings, folder / "findings.json")
     storage.save(folder / "snapshot.json", Snapshot(list(material.variants.values())))
     page = study_page(material, write_timelines(runs, folder))
     write_page(page, folder, "report")
     failed = any(run.failed or any(tool.status == "failed" for tool in run.tools) for run in runs)
     return Verdict([*verdict_lines(material, page), f"Report: {folder / 'report.html'}"], failed)
+
+
+def _write_findings(findings: list[Finding], path: Path) -> None:
+    """One to a line, for grep and diff."""
+    lines = ",\n".join(json.dumps(each, ensure_ascii=False) for each in msgspec.to_builtins(findings))
+    write_text(path, f'{{"format": {FINDINGS_FORMAT}, "findings": [\n{lines}\n]}}\n')
 
 
 def _write_measurements(runs: list[Run], path: Path) -> None:
