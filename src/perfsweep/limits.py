@@ -7,6 +7,8 @@ CONFIG_VALUES = 200_000
 CONFIG_DEPTH = 40
 #: One line of a tool's output. rocprof-compute's widest header is about 60 kB.
 LINE_BYTES = 8 * 2**20
+#: A file that has to be parsed in one piece, as rocprofv3's and Caliper's JSON. Others are streamed.
+WHOLE_FILE_BYTES = 2**30
 #: Nested elements in XML, and frames in a call path.
 NESTING_DEPTH = 2_000
 #: One source tree, after exclusions. It is copied for every build.

@@ -16,6 +16,8 @@ from tests.readers.fuzzing import fault_in_reading, faults
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 40))
 CORPUS_BYTES = 60_000
+#: The gallery's many captures repeat formats that the other samples have.
+FOLDERS = [folder for folder in sorted(SAMPLES.iterdir()) if folder.is_dir() and folder.name != "gallery"]
 #: NVIDIA's binary reports are closed formats, which these readers do not parse.
 FUZZED = [reader for reader in registry.READERS if reader.name not in ("nsys report", "ncu report")]
 
@@ -40,10 +42,10 @@ def tool_output(folder):
 def samples(tmp_path_factory):
     made = tmp_path_factory.mktemp("made")
     write_database(made / "hpctoolkit")
-    for script in SAMPLES.rglob("*.sql"):
+    for script in (script for folder in FOLDERS for script in folder.rglob("*.sql")):
         with contextlib.closing(sqlite3.connect(made / f"{script.parent.name}-{script.stem}.db")) as database:
             database.executescript(script.read_text())
-    return [*tool_output(SAMPLES), *tool_output(made)]
+    return [path for folder in (*FOLDERS, made) for path in tool_output(folder)]
 
 
 @pytest.mark.parametrize("reader", FUZZED, ids=lambda reader: reader.name)

@@ -1,5 +1,7 @@
 """Past a limit comes a quick refusal. Each read runs in a process with little memory and time."""
 
+import gzip
+import os
 import resource
 import subprocess
 import sys
@@ -7,6 +9,8 @@ import sys
 import pytest
 
 from perfsweep import limits
+from perfsweep.errors import FormatError
+from perfsweep.readers.registry import read_path
 from tests.readers.cpu.reading import sample
 
 MEMORY_BYTES = 600 * 2**20
@@ -66,8 +70,9 @@ def nested_nodes():
         (nested_regions, f"deeper than the limit of {limits.NESTING_DEPTH}"),
         (nested_nodes, f"deeper than the limit of {limits.NESTING_DEPTH}"),
         (lambda: '{"data": ' + "[" * DEEP, "nested too deeply"),
+        (lambda: '{"traceEvents": [' + "[" * DEEP, ":1: not a trace event"),
     ],
-    ids=["entities", "external entity", "xml depth", "cali depth", "node depth", "json depth"],
+    ids=["entities", "external entity", "xml depth", "cali depth", "node depth", "json depth", "trace depth"],
 )
 def test_entities_and_nesting_are_refused(tmp_path, make, cause):
     (tmp_path / "input").write_text(make())
@@ -83,7 +88,9 @@ NAMES = [
         "hpctoolkit/experiment.xml",
         "advisor/survey.csv",
     ),
-    *("remarks/cray.lst", "remarks/nvfortran.log"),
+    *("remarks/cray.lst", "remarks/nvfortran.log", "perf/stat.csv", "logs/cray2.log"),
+    *("nsys/stats.txt", "nsys/gpu_trace.csv", "ncu/details.txt", "ncu/raw.csv"),
+    *("rocprof/v3_counter_collection.csv", "rocprof/v3_summary.txt"),
 ]
 
 
@@ -102,3 +109,18 @@ def test_long_lines_within_the_limit_do_not_stall_any_pattern(tmp_path, filler):
         first, _, rest = sample(name).partition("\n")
         path.write_text(f"{first}\n{filler * 60_000}!\n{rest}{filler * 60_000}!\n")
     assert len(read_under_caps(*paths)) == len(NAMES)
+
+
+def test_json_too_large_to_hold_is_refused_unread(tmp_path):
+    path = tmp_path / "input"
+    path.write_text(sample("rocprof/v3_results.json"))
+    os.truncate(path, limits.WHOLE_FILE_BYTES + 1)
+    (answer,) = read_under_caps(path)
+    assert "larger than the limit of 1024 MiB" in answer
+
+
+def test_compressed_json_counts_by_its_unpacked_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "WHOLE_FILE_BYTES", 100_000)
+    (tmp_path / "input").write_bytes(gzip.compress((sample("caliper/split.json") + " " * 100_000).encode()))
+    with pytest.raises(FormatError, match="larger than the limit"):
+        read_path(tmp_path / "input")

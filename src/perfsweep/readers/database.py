@@ -51,6 +51,8 @@ class Database:
             texts = self.execute(
                 f'SELECT {joined} FROM "{table}" WHERE rowid BETWEEN ? AND ?', span
             ).fetchone()
+            if None in texts:
+                raise sqlite3.DatabaseError(f"row {first} of {table} is missing")
             yield {
                 name: np.fromstring(text, np.int64, sep=",")
                 for name, text in zip(expressions, texts, strict=True)
@@ -66,7 +68,7 @@ def open_database(path: Path) -> Iterator[Database]:
         with contextlib.closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as connection:
             connection.text_factory = lambda data: data.decode(errors="replace")
             yield Database(connection)
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeDecodeError) as error:
         cause = f"the database is cut short or damaged ({error})"
         raise FormatError(cause, file=path, remedy="Copy or export it again.") from error
 

@@ -56,14 +56,15 @@ _CLONE = re.compile(r"(\.(constprop|isra|part|cold|lto_priv|llvm)(\.\d+)?| \[clo
 _LOOPS = [
     re.compile(pattern)
     for pattern in (
-        r"(?P<host>.+?)\$ck_L(?P<line>\d+)_\d+.*",  # Cray
-        r"(?P<host>.+?)\.(?:LOOP|REGION|ACC_\w+)@li\.(?P<line>\d+)",  # CrayPat
-        r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(?P<host>.+)_l(?P<line>\d+)(?:_\d+)?(?:_debug__|_cce\$.*)?",
-        r"nvkernel_(?P<host>.+)_F\d+L(?P<line>\d+)_\d+_?",  # NVIDIA OpenMP
+        r"(?P<host>.+?)\$ck_L(?P<line>\d{1,9})_\d+.*",  # Cray
+        r"(?P<host>.+?)\.(?:LOOP|REGION|ACC_\w+)@li\.(?P<line>\d{1,9})",  # CrayPat
+        r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(?P<host>.+)_l(?P<line>\d{1,9})"
+        r"(?:_\d+)?(?:_debug__|_cce\$.*)?",
+        r"nvkernel_(?P<host>.+)_F\d+L(?P<line>\d{1,9})_\d+_?",  # NVIDIA OpenMP
         r"__nv_(?P<host>.+)_F\d+L\d+_\d+_?",  # NVIDIA OpenMP on the host
-        r"(?P<host>\w+)_(?P<line>\d+)_gpu(?P<reduction>__?red)?",  # NVIDIA OpenACC
-        r"(?P<host>.+?)[.$]_omp_fn[.$](?P<ordinal>\d+)(?:\$impl)?",  # gfortran
-        r"(?P<host>.+?)\$omp\$\w+(?:@(?P<line>\d+))?",  # Intel
+        r"(?P<host>\w+)_(?P<line>\d{1,9})_gpu(?P<reduction>__?red)?",  # NVIDIA OpenACC
+        r"(?P<host>.+?)[.$]_omp_fn[.$](?P<ordinal>\d{1,9})(?:\$impl)?",  # gfortran
+        r"(?P<host>.+?)\$omp\$\w+(?:@(?P<line>\d{1,9}))?",  # Intel
         r"(?P<host>.+?)(?:\.DIR\.OMP\.|\.\.omp_par|\.omp_outlined|\.extracted).*",  # ifx, flang, clang
     )
 ]
@@ -82,7 +83,7 @@ _ROUTINES = [
 ]
 
 _LABEL = re.compile(
-    rf"(?:(?P<module>[\w:]+)::)?(?P<routine>\w+(?:<.*>)?)(?::(?P<line>\d+))?(?:#(?P<ordinal>\d+))?"
+    r"(?:(?P<module>[\w:]+)::)?(?P<routine>\w+(?:<.*>)?)(?::(?P<line>\d{1,9}))?(?:#(?P<ordinal>\d{1,9}))?"
     rf"(?P<reduction>{re.escape(_REDUCTION)})?"
 )
 
@@ -119,7 +120,7 @@ def _routine(symbol: str) -> Name:
     for pattern in _ROUTINES:
         if found := pattern.fullmatch(symbol):
             return Name(found["routine"], found.groupdict().get("module") or "")
-    if found := re.fullmatch(r"_(\d+)(\w+)", symbol):
+    if found := re.fullmatch(r"_(\d{1,4})(\w+)", symbol):
         # nvc puts the source file's name, and its length, before a routine's.
         return Name(found[2][int(found[1]) + 1 :] or symbol)
     return _mangled(symbol) or _cpp(symbol) or Name(symbol)
@@ -198,7 +199,7 @@ def pair_labels(first: Iterable[str], second: Iterable[str]) -> dict[str, str]:
 def _by_routine(labels: Iterable[str]) -> dict[Name, dict[tuple[int, int, int], str]]:
     routines: dict[Name, dict[tuple[int, int, int], str]] = defaultdict(dict)
     for label in labels:
-        numbered = re.fullmatch(r"(.*) \[(\d+)\]", label)
+        numbered = re.fullmatch(r"(.*) \[(\d{1,9})\]", label)
         name = decode(numbered[1] if numbered else label)
         place = (
             name.line or 0,

@@ -16,6 +16,7 @@ HEAD_CHARACTERS = 2**18
 
 _EXCERPTS = 16
 _TAIL_BYTES = 2 * 2**20
+_PART_CHARACTERS = 2**22
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -73,8 +74,17 @@ def later_excerpts(path: Path) -> Iterator[str]:
 
 
 def read_text(path: Path) -> str:
-    """The whole file, for formats that are small by nature."""
-    return "".join(line for _, line in ended_lines(path))
+    """The whole file, for formats that cannot be read piece by piece."""
+    parts, size = [], 0
+    with open_text(path) as file:
+        # The size on disk tells nothing of a compressed file, but spares reading a plain one.
+        while max(size, path.stat().st_size) <= limits.WHOLE_FILE_BYTES:
+            if not (part := file.read(_PART_CHARACTERS)):
+                return without_colour("".join(parts))
+            parts.append(part)
+            size += len(part)
+    cause = f"the file is larger than the limit of {limits.WHOLE_FILE_BYTES // 2**20} MiB for its format"
+    raise FormatError(cause, file=path, remedy="Have the tool write CSV, a database or a .cali file.")
 
 
 def ended_lines(path: Path) -> Iterator[tuple[int, str]]:

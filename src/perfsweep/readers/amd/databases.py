@@ -47,29 +47,28 @@ def _counted_launches(database: Database) -> Iterator[Dispatch]:
     ):
         rows = list(group)
         counters = {row["counter_name"]: row["value"] for row in rows}
-        yield Dispatch("kernel", rows[0]["kernel_name"], _fields(rows[0]), counters)
+        yield Dispatch("kernel", str(rows[0]["kernel_name"]), _fields(rows[0]), counters)
 
 
 def _traced_operations(database: Database) -> Iterator[Dispatch]:
     for row in database.dicts("kernels"):
-        yield Dispatch("kernel", row["name"], _fields(row))
+        yield Dispatch("kernel", str(row["name"]), _fields(row))
     for row in database.dicts("memory_copies"):
-        side = "src" if direction(row["name"]) == TO_HOST else "dst"
-        yield Dispatch(
-            "transfer", row["name"], _fields(row | {"agent_log_index": row[f"{side}_agent_log_index"]})
-        )
+        name = str(row["name"])
+        side = "src" if direction(name) == TO_HOST else "dst"
+        yield Dispatch("transfer", name, _fields(row | {"agent_log_index": row[f"{side}_agent_log_index"]}))
     for row in database.dicts("regions"):
-        times = {"start": row["start"], "end": row["end"]}
-        if "MARKER" in (row["category"] or ""):
-            yield Dispatch("region", _extra(row).get("message") or row["name"], times)
+        times = _fields({"start": row["start"], "end": row["end"]})
+        if "MARKER" in str(row["category"]):
+            yield Dispatch("region", str(_extra(row).get("message") or row["name"]), times)
         else:
-            yield Dispatch("api", row["name"], times)
+            yield Dispatch("api", str(row["name"]), times)
 
 
 def _extra(row: dict[str, Any]) -> dict[str, Any]:
     try:
         return dict(json.loads(row.get("extdata") or "{}"))
-    except ValueError:
+    except (ValueError, TypeError):
         return {}
 
 

@@ -48,9 +48,14 @@ class _Event(msgspec.Struct):
     args: dict[str, Any] | None = None
 
 
+def _integer(digits: str) -> float:
+    """int() refuses thousands of digits with an error that names no place."""
+    return int(digits) if _WHOLE.fullmatch(digits) else float(digits)
+
+
 def _events(path: Path) -> Iterator[_Event]:
     """One at a time: these files reach gigabytes."""
-    decoder = json.JSONDecoder(strict=False)
+    decoder = json.JSONDecoder(strict=False, parse_int=_integer)
     with open_text(path) as file:
         text, lines_before = file.read(_CHUNK_CHARACTERS), 0
         position = opening.end() if (opening := _OPENING.search(text)) else 0
@@ -61,7 +66,7 @@ def _events(path: Path) -> Iterator[_Event]:
             try:
                 event, position = decoder.raw_decode(text, position)
                 yield msgspec.convert(event, _Event, strict=False)
-            except msgspec.ValidationError as error:
+            except (msgspec.ValidationError, RecursionError) as error:
                 line = lines_before + text.count("\n", 0, position) + 1
                 raise FormatError(
                     f"not a trace event ({error})", file=path, line=line, remedy=_REMEDY

@@ -15,7 +15,7 @@ from perfsweep.readers.amd.machine import Agent, describe_agents
 from perfsweep.readers.amd.rocprofv3_schema import ROOT, Counted, Document, Process, Symbol, Timed
 from perfsweep.readers.directions import TO_HOST, direction
 from perfsweep.readers.records import Reading
-from perfsweep.readers.text import open_text
+from perfsweep.readers.text import read_text
 from perfsweep.readers.traces.batches import UNKNOWN
 from perfsweep.readers.traces.trace import Trace, trace_reader
 
@@ -82,8 +82,7 @@ def _other_operations(process: Process) -> Iterator[Dispatch]:
 
 
 def _decode(path: Path) -> list[Process]:
-    with open_text(path) as file:
-        text = file.read()
+    text = read_text(path)
     try:
         processes = msgspec.json.decode(text, type=Document, strict=False).processes
     except msgspec.DecodeError as error:

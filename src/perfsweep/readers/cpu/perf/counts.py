@@ -99,7 +99,7 @@ def read_counts(path: Path) -> Iterator[Count]:
 def _is_stump(line: str) -> bool:
     """Whether a line begins like separated values and then fails to go on so."""
     begun = re.match(rf'[ "]*(?:{_UNCOUNTED}|[\d.,]{{1,30}})"?[,;\t|][A-Za-z"]{{0,9}}[,;\t|]"?[A-Za-z]', line)
-    return bool(begun) or bool(re.fullmatch(r"[ \d.,;<]+[a-z ,;]*", line))
+    return bool(begun) or bool(re.fullmatch(r"[ \d.,;<]++[a-z ,;]*", line))
 
 
 def _cut_short(path: Path, line: int) -> FormatError:
