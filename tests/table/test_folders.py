@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 
 from perfsweep.table.folders import read_folder
+from tests.readers.gpu import SAMPLES
 from tests.table.made import join, kernels_of
 
 HEADER = "Index,KernelName,gpu-id,queue-id,queue-index,pid,tid,grd,wgr,lds,scr,vgpr,sgpr,fbar,sig,obj"
@@ -77,3 +80,11 @@ def test_ranks_are_read_from_file_names(tmp_path, names, ranks):
     assert kernels_of(join(*readings))["step"].metrics["time"] == pytest.approx(
         20e-6 if None in ranks else 40e-6
     )
+
+
+def test_a_benchmark_beside_a_profile_gives_a_ceiling_but_not_the_time(tmp_path):
+    for name in ("likwid/bench.txt", "perf/stat.txt"):
+        shutil.copy(SAMPLES / name, tmp_path)
+    alone, both = (join(*read_folder(path)[0]) for path in (tmp_path / "stat.txt", tmp_path))
+    assert both.program.metrics["time"] == alone.program.metrics["time"]
+    assert "likwid-bench" in {ceiling.origin for ceiling in both.ceilings}

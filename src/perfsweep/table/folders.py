@@ -39,6 +39,7 @@ def read_folder(path: Path) -> tuple[list[Reading], list[PerfsweepError]]:
     if not readings and not problems:
         remedy = "Give a folder that holds a profiler's output."
         problems.append(UnknownFormatError("the folder holds no files", file=path, remedy=remedy))
+    _set_benchmarks_aside(readings)
     _number_ranks(readings, path)
     _drop_repeated_forms(readings)
     note_other_runs(readings)
@@ -80,6 +81,13 @@ def _is_database(folder: Path) -> bool:
 def _natural(name: str) -> list[tuple[int, str]]:
     """pmc_2 comes before pmc_10."""
     return [(int(part), "") if part.isdecimal() else (-1, part) for part in re.split(r"(\d{1,18})", name)]
+
+
+def _set_benchmarks_aside(readings: list[Reading]) -> None:
+    """Beside other files likwid-bench gives a ceiling, and its time is not the program's."""
+    for reading in readings if len(readings) > 1 else ():
+        for record in reading.records if reading.tool == "likwid-bench" else ():
+            record.metric = ""
 
 
 def _number_ranks(readings: list[Reading], root: Path) -> None:
