@@ -84,7 +84,7 @@ def test_writing_the_comparison_into_a_results_folder_keeps_its_charts(folders):
 
 def test_an_experiment_is_compared_with_its_baseline_within_a_study(tmp_path):
     verdict = write([faulty(), fixed(experiment="tuned", before="base/gpu_serial")], tmp_path)
-    assert any(line.startswith("tuned/gpu_serial is faster: -80.0%") for line in verdict.lines)
+    assert any(line.startswith("gpu_serial (tuned) is faster: -80.0%") for line in verdict.lines)
     assert "| went " in (tmp_path / "report.md").read_text()
 
 

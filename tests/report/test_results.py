@@ -6,6 +6,7 @@ import pytest
 from perfsweep.analysis.run import Figure, PastTiming, Run, ToolOutcome
 from perfsweep.hardware import Cpu, Hardware
 from perfsweep.knowledge.library import Knowledge
+from perfsweep.report.wording import short_names
 from perfsweep.study.imports import import_runs
 from perfsweep.table.profile import Profile, Region
 from tests.report.studies import divergent, kernel, on_gpu, read_csv, summary, timed, traced, write
@@ -219,3 +220,22 @@ def test_a_lone_variant_is_measured_against_the_baseline_that_it_borrowed(tmp_pa
     borrowing = timed("cpu_parallel", 4, "ranks", baseline="base/cpu_serial")
     verdict = write([timed("cpu_serial", 8), borrowing], tmp_path)
     assert "ranks: cpu_parallel is 2.00× (1.98 to 2.02) as fast as base/cpu_serial." in verdict.lines
+
+
+def test_the_winner_is_named_with_the_rivals_that_were_not_ranked(tmp_path):
+    pending = timed("gpu_serial", 0, status="skipped", reason="Not run yet.")
+    verdict = write([timed("cpu_serial", 8), timed("cpu_parallel", 5, threads=2), pending], tmp_path)
+    assert verdict.lines[1].endswith("not ranked: gpu_serial.")
+
+
+def test_a_name_leaves_out_what_its_experiment_already_says():
+    runs = [
+        timed("cpu_serial", 1, "sweep", id="small", parameters={"n": "1"}, compiler="gfortran"),
+        timed("cpu_serial", 1, "sweep", id="large", parameters={"n": "2"}, compiler="gfortran"),
+        timed("cpu_serial", 1, "llvm", id="other", parameters={"n": "1"}, compiler="flang"),
+    ]
+    assert list(short_names(runs).values()) == [
+        "cpu_serial (sweep, n=1)",
+        "cpu_serial (sweep, n=2)",
+        "cpu_serial (llvm)",
+    ]

@@ -50,18 +50,21 @@ def answer(group: Group) -> Answer | None:
             caveats.append(f"There is no measurable difference from the runner-up, {second}.")
         else:
             details.append(f"It is {quantities.multiple(lead.value)} as fast as the runner-up, {second}.")
+    if absent := [names[score.run.id] for score in group.scores if score.run.status != "ok"]:
+        details.append(f"Without a valid time, and so not ranked: {wording.listed(absent)}.")
     if not best.run.checks_passed and best.baseline is not best.run:
         caveats.append("Its answer was never checked.")
     return Answer(group.name, _headline(best, name, gain, names[rival.run.id]), details, caveats)
 
 
 def agreement(runs: list[Run]) -> str:
-    wrong = [run.id for run in runs if run.status == "wrong_answer"]
+    names = wording.short_names(runs)
+    wrong = [names[run.id] for run in runs if run.status == "wrong_answer"]
     timed = [run for run in runs if run.status == "ok" and run.times]
     compared = [run for run in timed if run.baseline != run.id]
-    unchecked = [run.id for run in compared or timed if not run.checks_passed]
+    unchecked = [names[run.id] for run in compared or timed if not run.checks_passed]
     if wrong:
-        return f"The answers do not all agree: wrong in {wording.listed(wrong)}."
+        return f"The answer is wrong in {wording.listed(wrong)}."
     if not timed:
         return ""
     if unchecked:
@@ -69,8 +72,8 @@ def agreement(runs: list[Run]) -> str:
         return f"The answers{which} were never checked: add `checks`, or `agree` to a figure."
     agreeing = [[name for name, figure in run.figures.items() if figure.agrees] for run in compared]
     if agreeing and all(agreeing):
-        names = wording.listed(name for names in agreeing for name in names)
-        return f"The answers agree with the baseline ({names})."
+        figures = wording.listed(name for each in agreeing for name in each)
+        return f"The answers agree with the baseline ({figures})."
     return "Every answer passed its checks."
 
 

@@ -49,10 +49,12 @@ def compare_folders(before: Path, after: Path) -> Comparison:
 
 def comparison_lines(comparison: Comparison) -> list[str]:
     changes = comparison.changes
-    lines = [plain(parts.summarise_changes(changes)[0])]
+    lines = [plain(parts.summarise_changes(changes, {})[0])]
     if len(changes) > 1:
         ran = [each for each in changes if not each.before.status == each.after.status == "skipped"]
-        lines += _capped([parts.describe_change(each) for each in parts.by_urgency(ran)], MOST_VARIANT_LINES)
+        lines += _capped(
+            [parts.describe_change(each, {}) for each in parts.by_urgency(ran)], MOST_VARIANT_LINES
+        )
     details = {
         "Kernels and routines": _kernel_lines(changes),
         "Findings": _finding_lines(changes),
@@ -84,7 +86,7 @@ def gate(comparison: Comparison, percent: float) -> tuple[bool, str]:
 
 def write_comparison(comparison: Comparison, folder: Path) -> None:
     changes = comparison.changes
-    summary = [*parts.summarise_changes(changes), *([sentence] for sentence in comparison.unpaired)]
+    summary = [*parts.summarise_changes(changes, {}), *([sentence] for sentence in comparison.unpaired)]
     differed = [Paragraph([line]) for line in _difference_lines(changes) or ["Nothing that was recorded."]]
     opening = [
         Section("result", "Result", [Paragraph(sentence) for sentence in summary]),

@@ -6,7 +6,7 @@ from perfsweep.report.files import find_file
 from perfsweep.report.material import Material
 from perfsweep.report.sections.problems import list_problems, problem_sentences
 
-MOST_FAILURES = 8
+MOST_FAILURES = 6
 MOST_DOUBTS = 4
 #: The parts of the report's first screen that are repeated here.
 REPEATED = ("result", "change", "answers", "time", "advice")

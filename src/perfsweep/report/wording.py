@@ -1,6 +1,7 @@
 """Counts, lists and names of runs, as people read them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
@@ -33,21 +34,28 @@ def one_line(text: str) -> str:
 
 
 def short_names(runs: Sequence[Run], *, with_workers: bool = True) -> dict[str, str]:
-    """For each run's id, its setup and whatever else tells it from the others."""
-    traits = [_traits(run) for run in runs]
-    keys = dict.fromkeys(key for trait in traits for key in trait)
-    telling = [key for key in keys if len({trait.get(key) for trait in traits}) > 1]
+    """For each run's id, its setup and whatever else tells it from the others of its experiment."""
+    experiments = defaultdict(list)
+    for run in runs:
+        experiments[run.experiment].append(_traits(run))
+    telling = {name: _telling(traits) for name, traits in experiments.items()}
     names = {}
-    for run, trait in zip(runs, traits, strict=True):
+    for run in runs:
         setup = run.setup + _workers(run) * with_workers
-        rest = ", ".join(dict.fromkeys(filter(None, map(trait.get, telling))))
+        words = [run.experiment * (len(experiments) > 1), *map(_traits(run).get, telling[run.experiment])]
+        rest = ", ".join(dict.fromkeys(filter(None, words)))
         names[run.id] = setup + f" ({rest})" * bool(rest) if run.setup else PurePath(run.id).name or run.id
     return names if len(set(names.values())) == len(names) else {run.id: run.id for run in runs}
 
 
+def _telling(traits: list[dict[str, str]]) -> list[str]:
+    keys = dict.fromkeys(key for trait in traits for key in trait)
+    return [key for key in keys if len({trait.get(key) for trait in traits}) > 1]
+
+
 def _traits(run: Run) -> dict[str, str]:
     parameters = {f"{{{name}}}": f"{name}={value}" for name, value in run.parameters.items()}
-    return {"experiment": run.experiment, **parameters, "compiler": run.compiler, "flags": run.flag_set}
+    return {**parameters, "compiler": run.compiler, "flags": run.flag_set}
 
 
 def _workers(run: Run) -> str:

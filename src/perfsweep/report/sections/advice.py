@@ -21,7 +21,9 @@ def advice(material: Material) -> list[Block]:
         rest = Span(wording.counted(len(costly) - len(changes), "more pattern"), "#findings")
         return [
             items,
-            Paragraph(["Also found, with less to gain or in slower variants: ", rest, "."], "quiet"),
+            Paragraph(
+                ["Also found, with less to gain, less certain or in slower variants: ", rest, "."], "quiet"
+            ),
         ]
     judged = {finding.pattern for finding in material.findings if finding.status != "not_measured"}
     if not judged:
@@ -40,7 +42,12 @@ def _best_changes(material: Material) -> list[list[Finding]]:
             places[finding.run, finding.pattern].append(finding)
     featured = {run.id for run in material.featured}
     changes: dict[str, list[Finding]] = {}
-    for run, pattern in sorted(places, key=lambda key: (key[0] not in featured, -_gain(places[key]))):
+
+    def order(key: tuple[str, str]) -> tuple[bool, bool, float]:
+        # A guess has the loosest bound on its gain.
+        return key[0] not in featured, places[key][0].confidence == "possible", -_gain(places[key])
+
+    for run, pattern in sorted(places, key=order):
         changes.setdefault(pattern, places[run, pattern])
     return list(changes.values())[:MOST_CHANGES]
 

@@ -56,11 +56,11 @@ URGENCY: list[Outcome] = [
 ]
 
 
-def summarise_changes(changes: list[Change]) -> list[Sentence]:
+def summarise_changes(changes: list[Change], names: dict[str, str]) -> list[Sentence]:
     """A headline, then a sentence for each of the changes that matter most."""
     counts = Counter(change.outcome for change in changes)
     if len(changes) == 1:
-        return [[Span(describe_change(changes[0]), style="strong")]]
+        return [[Span(describe_change(changes[0], names), style="strong")]]
     if (
         not counts.keys() - {"no measurable difference", "not compared"}
         and counts["no measurable difference"]
@@ -72,12 +72,13 @@ def summarise_changes(changes: list[Change]) -> list[Sentence]:
     notable = [change for change in by_urgency(changes) if change.outcome in URGENCY[:5]]
     return [
         [Span(f"Of {len(changes)} variants: {tally}.", style="strong")],
-        *([describe_change(each)] for each in notable[:MOST_SENTENCES]),
+        *([describe_change(each, names)] for each in notable[:MOST_SENTENCES]),
     ]
 
 
-def describe_change(change: Change) -> str:
-    name, measure = change.after.id, change.measure
+def describe_change(change: Change, names: dict[str, str]) -> str:
+    """`names` holds the ids that have a shorter name."""
+    name, measure = names.get(change.after.id, change.after.id), change.measure
     if change.outcome == "now fails":
         reason = wording.first_sentences(change.after.reason, 240)
         return f"{name} was ok and is now {change.after.status}. {reason}".strip()

@@ -24,7 +24,9 @@ from perfsweep.report.material import Material
 from perfsweep.report.sections import cells
 
 MOST_FINDINGS = 400
-MOST_GRID_COLUMNS = 8
+MOST_UNFOLDED = 8
+MOST_REMEDIES = 40
+MOST_GRID_COLUMNS = 6
 STATES: dict[str, tuple[str, Tone]] = {
     "found": ("● found", "bad"),
     "clear": ("✓ clear", "good"),
@@ -40,13 +42,12 @@ def findings_section(material: Material) -> Section:
     blocks = _table(material, costly)
     if harmless:
         title = [f"{wording.counted(len(harmless), 'finding')} present, but costing little time"]
-        blocks.append(Fold(title, _table(material, harmless)))
-    remedies: dict[str, str] = {}
-    for finding in [*costly, *harmless]:
-        remedies.setdefault(finding.title or finding.pattern, finding.remedy)
+        blocks.append(Fold(title, _table(material, harmless), open=len(found) <= MOST_UNFOLDED))
+    remedies = dict.fromkeys((each.title or each.pattern, each.remedy) for each in (*costly, *harmless))
     if remedies:
         items = [
-            [Span(f"{title}.", style="strong"), " ", *with_code(text)] for title, text in remedies.items()
+            [Span(f"{title}.", style="strong"), " ", *with_code(text)]
+            for title, text in list(remedies)[:MOST_REMEDIES]
         ]
         blocks += [Heading("What to do"), Items(items)]
     return Section("findings", "Findings", blocks)

@@ -1,6 +1,6 @@
 """The first screen: who wins, whether that can be trusted, where the time goes and what to change."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from perfsweep.analysis import quantities
 from perfsweep.analysis.breakdown import break_down
@@ -35,7 +35,7 @@ def opening(material: Material) -> list[Section]:
     """A failure outranks any advice on tuning."""
     agrees = agreement(material.runs)
     wrong = any(run.status == "wrong_answer" for run in material.runs)
-    compared = summarise_changes(material.changes) if material.changes else []
+    compared = summarise_changes(material.changes, material.names) if material.changes else []
     verdict = [
         Section("result", "Result", _result(material)),
         Section("change", "Before and after", [Paragraph(sentence) for sentence in compared]),
@@ -59,12 +59,18 @@ def _result(material: Material) -> list[Block]:
         (only,) = answers
         rest = " ".join([*only.details, *only.caveats])
         return [Paragraph([Span(only.headline, style="strong")]), *[Paragraph([rest])] * bool(rest)]
+    cases = Counter(group.scores[0].run.experiment for group in material.groups)
     contests = sorted(material.answers, key=lambda pair: -min(2, len(pair[0].ranked)))
     blocks: list[Block] = [
         Paragraph(
-            [f"{each.group}: ", Span(each.headline, style="strong"), *(f" {text}" for text in each.caveats)]
+            [
+                f"{each.group if cases[experiment] > 1 else experiment}: ",
+                Span(each.headline, style="strong"),
+                *(f" {text}" for text in each.caveats),
+            ]
         )
-        for _, each in contests[:MOST_ANSWERS]
+        for group, each in contests[:MOST_ANSWERS]
+        for experiment in [group.scores[0].run.experiment]
     ]
     if len(answers) > MOST_ANSWERS:
         more = wording.counted(len(answers) - MOST_ANSWERS, "more case")
@@ -81,6 +87,8 @@ def _time(material: Material) -> list[Block]:
         missing = (
             "Not measured: no profile holds times by kernel or routine. perf, nsys and rocprof give them."
         )
+        if any(run.failed and run.profile.regions for run in material.runs):
+            missing = "Not shown: only variants that failed were profiled, and their times do not count."
         return [note(missing)] if material.valid else []
     return [
         Paragraph(

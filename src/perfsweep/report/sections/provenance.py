@@ -1,6 +1,6 @@
 """How each number was made: machine, versions and exact commands."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from perfsweep.analysis.run import Run
 from perfsweep.analysis.snapshot import describe_hardware
@@ -20,8 +20,7 @@ BUILD_FACTS = ["compiler version", "flags", "commit"]
 def provenance_section(material: Material) -> Section:
     ran = [run for run in material.runs if run.status != "skipped"]
     facts = {run.id: pairs for run in ran if (pairs := _pairs(run))}
-    first, *others = [*facts.values()] or [[]]
-    shared = [pair for pair in first if all(pair in pairs for pairs in others) and "command" not in pair[0]]
+    shared = _shared(list(facts.values()))
     blocks: list[Block] = [_facts(shared)] if shared else []
     blocks += _builds(material, ran, [name for name in BUILD_FACTS if name not in dict(shared)])
     folds: list[Block] = []
@@ -38,6 +37,19 @@ def provenance_section(material: Material) -> Section:
     if native := native_files(material, [run for run in ran if not run.uses_gpu]):
         blocks.append(Fold(["Files for the profilers' own viewers"], [Items(native)]))
     return Section("provenance", "Provenance", blocks)
+
+
+def _shared(facts: list[list[tuple[str, str]]]) -> list[tuple[str, str]]:
+    """What all runs have in common, and each GPU or tool on which those that used it agree."""
+    counts = Counter(pair for pairs in facts for pair in pairs)
+    values = Counter(name for name, _ in counts)
+    return [
+        (name, value)
+        for (name, value), count in counts.items()
+        if "command" not in name
+        and values[name] == 1
+        and (count == len(facts) or name.startswith("GPU") or name.endswith(" version"))
+    ]
 
 
 def _builds(material: Material, runs: list[Run], names: list[str]) -> list[Block]:

@@ -33,7 +33,10 @@ def timelines_section(material: Material, timelines: list[Timeline]) -> Section:
     blocks += cells.table(COLUMNS, [_row(material, each) for each in timelines], 1000, "The timelines folder")
     if timelines:
         blocks.append(
-            note("Open a file at ui.perfetto.dev. Times here are unions: what overlaps counts once.")
+            note(
+                "Open a file at ui.perfetto.dev. The span runs from the first GPU operation to the last, and "
+                "the GPU is busy for the share of it that kernels or copies cover. What overlaps counts once."
+            )
         )
     if native := native_files(material, [run for run in material.runs if run.uses_gpu]):
         blocks.append(
