@@ -75,7 +75,7 @@ def later_excerpts(path: Path) -> Iterator[str]:
 
 def read_text(path: Path) -> str:
     """The whole file, for formats that cannot be read piece by piece."""
-    parts, size = [], 0
+    parts, size = list[str](), 0
     with open_text(path) as file:
         # The size on disk tells nothing of a compressed file, but spares reading a plain one.
         while max(size, path.stat().st_size) <= limits.WHOLE_FILE_BYTES:

@@ -104,7 +104,7 @@ def _dispatch(kind: OperationKind, lane: str, event: _Event, arguments: dict[str
         round(us * 1000) if abs(us) < _LATEST_MICROSECOND else -1 for us in (event.ts, event.dur)
     )
     fields: dict[str, float] = {"start": start, "end": start + duration}
-    if gpu := re.fullmatch(r"GPU ?(\d+)", lane):
+    if gpu := re.fullmatch(r"GPU ?(\d{1,18})", lane):
         fields["device"] = int(gpu[1])
     for name, value in arguments.items():
         if (field := field_of(name)) and _WHOLE.fullmatch(str(value)):

@@ -5,10 +5,10 @@ import re
 from perfsweep.readers.directions import TO_DEVICE, TO_HOST
 from perfsweep.readers.logs.movements import Movements
 
-_TOTALS = re.compile(r"\(to acc (\d+) bytes, to host (\d+) bytes\)")
-_KERNEL = re.compile(r"(Execute|Start) kernel (\S+)(?: blocks:(\d+) threads:(\d+))?")
-_VARIABLE = re.compile(r"'(.*)' \((\d+) bytes\)")
-_INTERNAL_COPY = re.compile(r"intern?al copy (host to acc|acc to host) .*size = (\d+)")
+_TOTALS = re.compile(r"\(to acc (\d{1,18}) bytes, to host (\d{1,18}) bytes\)")
+_KERNEL = re.compile(r"(Execute|Start) kernel (\S+)(?: blocks:(\d{1,18}) threads:(\d{1,18}))?")
+_VARIABLE = re.compile(r"'(.*)' \((\d{1,18}) bytes\)")
+_INTERNAL_COPY = re.compile(r"intern?al copy (host to acc|acc to host) .*size = (\d{1,18})")
 
 
 class CrayLog(Movements):
@@ -34,7 +34,7 @@ class CrayLog(Movements):
         if kernel := _KERNEL.match(text):
             self._kernel = kernel[2]
             self._shape = {"blocks": int(kernel[3]), "threads": int(kernel[4])} if kernel[3] else {}
-        elif extent := re.fullmatch(r"(blocks|threads): +(\d+)", text):
+        elif extent := re.fullmatch(r"(blocks|threads): +(\d{1,18})", text):
             self._shape[extent[1]] = int(extent[2])
         elif totals := _TOTALS.search(text):
             for direction, total in zip(self._named, map(int, totals.groups()), strict=True):

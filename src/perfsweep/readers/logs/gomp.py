@@ -4,9 +4,9 @@ import re
 
 from perfsweep.readers.logs.movements import Movements
 
-_OPENACC = re.compile(r": kernel (\S+): launch gangs=(\d+), workers=(\d+), vectors=(\d+)")
+_OPENACC = re.compile(r": kernel (\S+): launch gangs=(\d{1,18}), workers=(\d{1,18}), vectors=(\d{1,18})")
 _OPENMP = re.compile(
-    r": kernel (\S+): launch \[\(teams: (\d+)\), 1, 1\] \[\(lanes: (\d+)\), \(threads: (\d+)\)"
+    r": kernel (\S+): launch \[\(teams: (\d{1,18})\), 1, 1\] \[\(lanes: (\d{1,18})\), \(threads: (\d{1,18})\)"
 )
 
 

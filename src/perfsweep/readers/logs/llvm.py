@@ -8,14 +8,14 @@ from perfsweep.readers.numbers import volume
 from perfsweep.readers.records import Record
 
 _ENTERING = re.compile(
-    r"info: (?:Entering|Exiting|Updating) OpenMP (.*?) at (.*):(\d+):\d+ with \d+ arguments"
+    r"info: (?:Entering|Exiting|Updating) OpenMP (.*?) at (.*):(\d{1,18}):\d+ with \d+ arguments"
 )
 _COPYING = re.compile(r"info: Copying data from (\w+ to \w+)")
 _LAUNCHING = re.compile(r"info: Launching kernel (\S+) with (\S+) blocks and (\S+) threads")
 _PLUGIN_CALL = re.compile(
     r"Call +__tgt_rtl_(data_submit|data_retrieve|launch_kernel)\w*: +\d+us +\S+ \((.*)\)"
 )
-_TRACED = re.compile(r"DEVID: *\d+ .*teamsXthrds:\( *(\d+)X *(\d+)\).* n:(\S+)")
+_TRACED = re.compile(r"DEVID: *\d+ .*teamsXthrds:\( *(\d{1,18})X *(\d{1,18})\).* n:(\S+)")
 
 
 class LlvmLog(Movements):
@@ -38,7 +38,7 @@ class LlvmLog(Movements):
             self._location = "" if entering[2] == "unknown" else f"{entering[2]}:{entering[3]}"
             self._unnamed_launch = entering[1] == "kernel"
         elif copying := _COPYING.search(line):
-            size, name = re.search(r"Size=(\d+)", line), line.partition("Name=")[2].strip()
+            size, name = re.search(r"Size=(\d{1,18})", line), line.partition("Name=")[2].strip()
             variable = "" if name == "unknown" else name
             self.copy(direction(copying[1]), variable, int(size[1]) if size else None, self._location)
         elif launching := _LAUNCHING.search(line):

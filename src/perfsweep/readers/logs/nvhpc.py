@@ -51,9 +51,9 @@ class TimingLog(Movements):
 
     def feed(self, line: str) -> None:
         text = line.strip()
-        if routine := re.fullmatch(r"(\S+) +NVIDIA +devicenum=(\d+)", text):
+        if routine := re.fullmatch(r"(\S+) +NVIDIA +devicenum=(\d{1,18})", text):
             self._file, self._routine, self._device = self._previous, routine[1], int(routine[2])
-        elif entry := re.match(r"(\d+): (.*?):? (\d+)(?: times?)?$", text):
+        elif entry := re.match(r"(\d{1,18}): (.*?):? (\d{1,18})(?: times?)?$", text):
             self._about = self._subject(entry[1], entry[2]) if self._routine else None
             if self._about:
                 self.add(self._about, calls=int(entry[3]))
