@@ -30,6 +30,13 @@ def test_a_failed_build_is_named_by_its_first_real_error(tmp_path, cause):
     assert first_error(log)[0] == cause
 
 
+def test_gfortrans_error_is_given_its_place(tmp_path):
+    (log := tmp_path / "log").write_text(
+        "/a/b/pack.f90:31:132:\n\n   31 | !$acc data\n      | 1\nError: Line truncated\n"
+    )
+    assert first_error(log)[0] == "pack.f90:31:132: Error: Line truncated"
+
+
 def test_a_log_without_an_error_names_none(tmp_path):
     (log := tmp_path / "log").write_text(f"{NOISE}Built target flux\n")
     assert first_error(log) == ("", "-- CUDA not found\nBuilt target flux")

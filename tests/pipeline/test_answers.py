@@ -12,7 +12,9 @@ applications:
     source: app
     build: sed "s/ANSWER/$(echo "$FFLAGS" | grep -c -e -DBUG)/" app.sh > app && chmod +x app
     binary: app
-    figures: {energy: {pattern: 'energy = (\\S+)', agree: {atol: 0}}, rate: {pattern: 'rate = (.*)', better: higher}}
+    figures:
+      energy: {pattern: 'energy = (\\S+)', agree: {atol: 0}}
+      rate: {pattern: 'rate = (.*)', better: higher}
     setups: {cpu_parallel: {env: {TARGET: threaded}}}
 experiments:
   base: &base {application: app, args: "{threads}", threads: 2, setups: cpu_serial, repeats: 1, profilers: []}

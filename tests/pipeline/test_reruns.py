@@ -19,6 +19,7 @@ experiments:
   second: {application: app, args: b, setups: cpu_serial, repeats: 2, warmup: 0, profilers: []}
 """
 )
+FAILING_PERF = '#!/bin/sh\n[ $# -gt 2 ] && echo perf >> "$TALLY"\nexit 1\n'
 EVERYTHING = ["a", "a", "b", "b"]
 
 
@@ -130,15 +131,20 @@ def test_a_new_experiment_or_repeat_runs_alone(done, original):
 
 
 def test_a_new_profiler_runs_alone(done, original):
-    # It starts the program once, as perf would, and then fails as a locked-down one does.
-    done.write("bin/perf", '#!/bin/sh\n[ "$1" = stat ] && echo perf >> "$TALLY"\nexit 1\n')
+    done.write("bin/perf", FAILING_PERF)
     done.env["PATH"] = f"{done.folder / 'bin'}:{done.env['PATH']}"
     done.edit("a, setups: cpu_serial,", "a, ceilings: false, setups: cpu_serial,")
     done.edit("profilers: []}\n  second", "profilers: perf}\n  second")
-    output = done.snakemake(status=1)
-    assert output.count("Job ") - output.count("Profile with perf: first/") == 1, output
-    assert "a" not in done.starts()
+    assert done.rerun(status=1) == ["perf"]
     assert done.row(experiment="first")["times_s"] == original.row(experiment="first")["times_s"]
+
+
+def test_every_timing_comes_before_any_profile(done):
+    done.write("bin/perf", FAILING_PERF)
+    done.env["PATH"] = f"{done.folder / 'bin'}:{done.env['PATH']}"
+    sweep = "args: '{n}', parameters: {n: [1, 2, 3]}, setups: cpu_serial, repeats: 1, warmup: 0"
+    done.configure(CONFIG, f"  third: {{application: app, {sweep}, profilers: perf, ceilings: false}}\n")
+    assert done.rerun(status=1)[3:] == ["perf"] * 3
 
 
 def test_an_edited_input_takes_effect_even_with_its_old_size_and_time(done):

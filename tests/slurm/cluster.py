@@ -47,6 +47,7 @@ class Cluster(contextlib.ExitStack):
         wait_for((self.folder / "munge.socket").exists)
         self._daemon("slurmctld", "-D", "-c")
         for name in self.names:
+            (self.folder / f"{name}.tmp").mkdir()
             self._daemon("slurmd", "-D", "-N", name)
         self.callback(self._cancel_all)
         wait_for(lambda: self.ask("sinfo", "--noheader", "--format=%T", check=False).split() == ["idle"])
@@ -79,6 +80,8 @@ class Cluster(contextlib.ExitStack):
             "SlurmctldPidFile": self.folder / "slurmctld.pid",
             "SlurmdPidFile": self.folder / "%n.pid",
             "SlurmdSpoolDir": self.folder / "%n",
+            # PMIx keeps each node's files there.
+            "TmpFS": self.folder / "%n.tmp",
             "SlurmdParameters": "config_overrides",
             "ProctrackType": "proctrack/linuxproc",
             "TaskPlugin": "task/affinity",

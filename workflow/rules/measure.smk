@@ -1,5 +1,5 @@
 rule measure:
-    """One variant's timing, debug run or profiler, or one machine benchmark."""
+    """One variant's profiler or debug run, or one machine benchmark."""
     input:
         call.earlier_markers,
     output:
@@ -13,3 +13,10 @@ rule measure:
         "{params.title}"
     shell:
         "{params.script:q} {output:q}"
+
+
+# Timings go first, so that a call that is cut short still compares every variant.
+use rule measure as measure_time with:
+    output:
+        call.job + ".timed",
+    priority: 1

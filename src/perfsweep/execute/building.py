@@ -73,11 +73,12 @@ def _check(build: Build, attempt: Attempt[BuildRecord], store: Store) -> str:
     """Some makefiles exit 0 after a failed compilation."""
     binary = attempt.folder / attempt.record.binary
     if not binary.is_file() or not binary.stat().st_size:
-        said = first_error(attempt.folder / LOG)[0]
-        remedy = "Check `binary` and the log; a program that needs no building needs no `build`."
+        cause = f"The build ended without making '{build.binary}'"
+        if said := first_error(attempt.folder / LOG)[0]:
+            return f"{cause}: {said.rstrip('.')}."
         if made := _new_programs(attempt.folder / "source", store.copy(build.source)):
-            remedy = f"It made {', '.join(made[:5])}: check `binary`."
-        return f"The build ended without making '{build.binary}'{f' ({said})' if said else ''}. {remedy}"
+            return f"{cause}. It made {', '.join(made[:5])}: check `binary`."
+        return f"{cause}. Check `binary` and the log; a program that needs no building needs no `build`."
     if not os.access(binary, os.X_OK):
         return f"'{build.binary}' is not executable. Use chmod +x."
     return ""

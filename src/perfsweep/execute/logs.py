@@ -48,7 +48,10 @@ def first_error(path: Path) -> tuple[str, str]:
             for line in lines:
                 if error.search(line) and not _HARMLESS.match(line):
                     after = itertools.islice(lines, 16)
-                    return line.strip()[:300], "\n".join([*before, line, *after])
+                    # gfortran gives the place a few lines earlier.
+                    places = (text for text in reversed(before) if re.fullmatch(r"\S+:\d+:\d+:", text))
+                    place = Path(next(places, "")).name if line.startswith(("Error:", "Fatal Error:")) else ""
+                    return f"{place} {line}".strip()[:300], "\n".join([*before, line, *after])
                 before.append(line)
     return "", "\n".join(before)
 
@@ -60,8 +63,8 @@ def last_words(path: Path, build: Path) -> str:
         r"(?m)^(At line \d+ of .*)\n", r"\1: ", tail(path, 8000).replace(f"{build.absolute()}/source/", "")
     )
     lines = [line.strip() for line in text.splitlines() if re.search(r"\w", line)]
-    # srun's own lines count only if the program said nothing.
-    lines = [line for line in lines if not line.startswith("srun:")] or lines
+    # Slurm's own lines count only if the program said nothing.
+    lines = [line for line in lines if not line.startswith(("srun:", "slurmstepd"))] or lines
     causes = (line for line in lines if _CRASH.search(line))
     return next(itertools.chain(causes, lines[-1:]), "")[:300].rstrip(".")
 

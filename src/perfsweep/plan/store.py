@@ -1,13 +1,4 @@
-"""Where results are kept, and the records that close them.
-
-    results/store/copies/KEY/                         sources and inputs, as they were when planned
-    results/store/builds/KEY/build.N/                 one attempt at a build
-    results/store/raw/SITUATION/BINARY/TASK/NAME.N/   one attempt at an execution
-    results/store/ceilings/KEY/NAME.N/
-    results/cache/                                    can be deleted at any time between calls
-
-An attempt counts only once its record.json exists. No attempt's folder is ever used twice.
-"""
+"""Where results are kept, and the records that close them. docs/architecture.md shows the layout."""
 
 import itertools
 import os

@@ -77,15 +77,16 @@ class Call:
         return self._builds
 
     def earlier_markers(self, wildcards: Any) -> list[str]:
-        return [f"{_CALLS}/{wildcards.call}/{job}.measured" for job in self._job(wildcards).after]
+        earlier = (self._job(wildcards.call, job) for job in self._job(wildcards.call, wildcards.job).after)
+        return [_marker(wildcards.call, job) for job in earlier]
 
     def title(self, wildcards: Any) -> str:
-        job = self._job(wildcards)
+        job = self._job(wildcards.call, wildcards.job)
         return f"{job.title} ({job.reason})"
 
     def resources(self) -> dict[str, Callable[[Any], int | str | None]]:
         def resource(name: str) -> Callable[[Any], int | str | None]:
-            return lambda wildcards: self._resources(self._job(wildcards)).get(name)
+            return lambda wildcards: self._resources(self._job(wildcards.call, wildcards.job)).get(name)
 
         return {name: resource(name) for name in (*sbatch.RESOURCES, "machine")}
 
@@ -198,22 +199,18 @@ class Call:
 
     def _announce(self, jobs: list[Job]) -> list[str]:
         """Writes down each job, and returns the markers that Snakemake is to ask for."""
-        markers = []
         for job in jobs:
             self.jobs[job.id] = job
             if self._real:
                 save(Path(f"{_CALLS}/{self.id}/{job.id}.json"), job)
-            built = "built-on-node" if job.allocation else "built"
-            suffix = {"survey": "surveyed", "build": built}.get(job.kind, "measured")
-            markers.append(f"{_CALLS}/{self.id}/{job.id}.{suffix}")
-        return markers
+        return [_marker(self.id, job) for job in jobs]
 
-    def _job(self, wildcards: Any) -> Job:
-        """Inside a Slurm job Snakemake reads the Snakefile again, and then has only the job's own file."""
-        if wildcards.job not in self.jobs:
+    def _job(self, call: str, name: str) -> Job:
+        """Inside a Slurm job Snakemake reads the Snakefile again, and then has only the jobs' own files."""
+        if name not in self.jobs:
             with exiting_on_error():
-                self.jobs[wildcards.job] = load(Path(f"{_CALLS}/{wildcards.call}/{wildcards.job}.json"), Job)
-        return self.jobs[wildcards.job]
+                self.jobs[name] = load(Path(f"{_CALLS}/{call}/{name}.json"), Job)
+        return self.jobs[name]
 
     @staticmethod
     def _resources(job: Job) -> dict[str, int | str]:
@@ -228,6 +225,13 @@ class Call:
         say(written.lines)
         if written.failed:
             sys.exit(1)
+
+
+def _marker(call: str, job: Job) -> str:
+    """Its suffix picks the rule."""
+    built = "built-on-node" if job.allocation else "built"
+    suffix = {"survey": "surveyed", "build": built, "time": "timed"}.get(job.kind, "measured")
+    return f"{_CALLS}/{call}/{job.id}.{suffix}"
 
 
 def _say_how_to_resume() -> None:

@@ -73,15 +73,15 @@ def fortran_number(text: str) -> float:
 def own_fault(name: str, rule: FigureRule, texts: list[str]) -> str:
     """Why one execution's figure is wrong in itself, if it is."""
     if not texts and (rule.agree is not None or rule.min is not None or rule.max is not None):
-        return f"{name} was not printed. If the answer is right, check its pattern."
+        return f"The figure {name} was not printed. If the answer is right, check its pattern."
     for text in texts:
         value = fortran_number(text)
         if math.isnan(value):
-            return f"{name} is {text.strip()[:40] or 'empty'}, not a finite number."
+            return f"The figure {name} is {text.strip()[:40] or 'empty'}, not a finite number."
         if rule.min is not None and value < rule.min:
-            return f"{name} is {value:.10g}, below its minimum of {rule.min:g}."
+            return f"The figure {name} is {value:.10g}, below its minimum of {rule.min:g}."
         if rule.max is not None and value > rule.max:
-            return f"{name} is {value:.10g}, above its maximum of {rule.max:g}."
+            return f"The figure {name} is {value:.10g}, above its maximum of {rule.max:g}."
     return ""
 
 
@@ -89,11 +89,11 @@ def disagreement(
     name: str, tolerance: dict[str, float], texts: list[str], reference: list[str], whose: str
 ) -> str:
     if len(texts) != len(reference):
-        return f"{name} was printed {len(texts)} times, but {len(reference)} times by {whose}."
+        return f"The figure {name} was printed {len(texts)} times, but {len(reference)} times by {whose}."
     for value, expected in zip(map(fortran_number, texts), map(fortran_number, reference), strict=True):
         allowed = tolerance.get("atol", 0) + tolerance.get("rtol", 0) * abs(expected)
         if not abs(value - expected) <= allowed:
-            return f"{name} is {value!r}, but {expected!r} in {whose}; they may differ by {allowed:.3g}."
+            return f"The figure {name} is {value!r}, but {expected!r} in {whose}; they may differ by {allowed:.3g}."
     return ""
 
 

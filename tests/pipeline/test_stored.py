@@ -1,0 +1,60 @@
+"""Results that an earlier release stored. A release that changes the format adds a folder, and edits none."""
+
+import csv
+import shutil
+from pathlib import Path
+
+import pytest
+
+from perfsweep.config.study import load_study
+from perfsweep.execute.jobs import run_job
+from perfsweep.hardware import Hardware
+from perfsweep.plan.machine import Machine, Nodes
+from perfsweep.plan.pending import build_jobs, measurement_jobs
+from perfsweep.plan.progress import Progress
+from perfsweep.plan.shell import tuning_variables
+from perfsweep.plan.store import Store
+from perfsweep.storage import FORMAT
+from perfsweep.study.job import traced_kernels
+from perfsweep.study.planning import make_plan
+from tests.pipeline.harness import Study
+
+STORED = Path(__file__).parents[1] / "samples" / "stored"
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def old(request, tmp_path):
+    return Study(shutil.copytree(STORED / f"format-{request.param}", tmp_path / "study"))
+
+
+def test_they_open_whole_and_compare_with_what_was_written_then(old, tmp_path):
+    then = shutil.copytree(old.results, tmp_path / "then")
+    old.perfsweep("report")
+    columns = ("run", "status", "times_s", "median_s", "speedup", "figure_energy")
+    with (then / "summary.csv").open(encoding="utf-8-sig") as file:
+        for before, now in zip(csv.DictReader(file), old.summary(), strict=True):
+            assert [now[name] for name in columns] == [before[name] for name in columns]
+    assert {row["tool"] for row in old.measurements()} == {"perfsweep", "perf"}
+    old.perfsweep("compare", str(then), "results", "--fail-on-regression", "0")
+
+
+def test_on_the_machine_that_they_came_from_nothing_is_measured_again(old, monkeypatch):
+    for name in tuning_variables(old.env):
+        monkeypatch.delenv(name)
+    nodes, store = Nodes({"cpu": "stored"}, 2), Store(old.folder)
+    planner = make_plan(load_study(old.folder), Machine(False, nodes, nodes, Hardware()))
+    # Another compiler version means another build, of the same program.
+    for job in build_jobs(Progress(planner.plan, store)):
+        run_job(job, store, traced_kernels)
+    assert measurement_jobs(Progress(planner.plan, store), foresee=True) == []
+
+
+@pytest.mark.parametrize(
+    "record", ["store/plan.json", "store/builds/*/*/record.json", "store/raw/**/record.json"]
+)
+def test_a_newer_format_is_refused_by_name(old, record):
+    path = next(old.results.glob(record))
+    old.edit('"format": 1', f'"format": {FORMAT + 1}', path)
+    message = old.perfsweep("report", status=1)
+    assert f"{path}: has format version {FORMAT + 1}" in message
+    assert "Upgrade perfsweep" in message

@@ -1,0 +1,4 @@
+#!/bin/sh
+i=0
+while [ $i -lt "$1" ]; do i=$((i + 1)); done
+cat deck.in
