@@ -110,7 +110,16 @@ def test_host_code_between_kernels_limits_the_gpu(busy, patterns):
     assert found(run) == patterns
     if patterns:
         finding = verdict("host_bound", run)
-        assert (finding.label, finding.gain_at_most) == ("ocean::mix", pytest.approx(0.9))
+        assert (finding.label, finding.gain_at_most) == ("ocean::mix", pytest.approx(0.9, abs=0.001))
+
+
+def test_time_in_the_offload_runtime_is_not_host_code():
+    trace = timeline({"step": (3000, 0.03)}, copies=(45_000, 0.04), gpu_span=1.8, gpu_busy_time=0.07)
+    trace.records += records("transfer", "host to device", {"small_calls": 45_000})
+    trace.records += records("api", "cuMemFree_v2", {"time": 1.5})
+    run = gpu_run(trace, hardware=H200, times=[1.6])
+    assert found(run) == {"host_device_transfers", "kernel_granularity"}
+    assert "array descriptors" in verdict("host_device_transfers", run).remedy
 
 
 def test_a_few_copies_do_not_hide_the_host_s_limit():

@@ -120,8 +120,8 @@ def test_copies_in_the_time_loop_are_found(vendor):
 
 
 def test_few_large_copies_are_not_taken_for_a_fault_of_the_time_loop(vendor):
-    evidence = verdict("host_device_transfers", run_of(vendor, timeline({"step": (5, 0.1)}, (2, 1)))).evidence
-    assert "a longer run dilutes them" in evidence
+    remedy = verdict("host_device_transfers", run_of(vendor, timeline({"step": (5, 0.1)}, (2, 1)))).remedy
+    assert "a longer run dilutes them" in remedy
 
 
 def test_a_trace_of_kernels_alone_says_nothing_of_copies(vendor):
@@ -174,6 +174,16 @@ def test_findings_are_ranked_by_the_time_at_stake(vendor):
         ("warm", True),
         ("rare", False),
     ]
+
+
+@pytest.mark.parametrize(
+    ("body", "advice"), [("", "Give the `reduction` fewer"), ("!$acc atomic", "Replace `atomic`")]
+)
+def test_the_atomics_of_a_reduction_get_their_own_remedy(vendor, tmp_path, body, advice):
+    code = f"subroutine dot\n!$acc parallel loop reduction(+:s)\ndo i = 1, n\n{body}\nend do\nend\n"
+    (tmp_path / "dot.f90").write_text(code)
+    run = run_of(vendor, counted(vendor, "atomics", name="dot_2_gpu"), source_folder=str(tmp_path))
+    assert verdict("atomics", run).remedy.startswith(advice)
 
 
 def test_a_hot_kernel_that_the_counters_missed_is_not_called_clear(vendor):

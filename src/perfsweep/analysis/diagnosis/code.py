@@ -26,9 +26,12 @@ def code_facts(run: Run, region: Region) -> dict[str, float]:
         classes += [remark.metric for remark in inlined if remark.metric == "vectorised"]
     names = ("vectorised", "not_vectorised", "not_offloaded") if classes else ()
     facts: dict[str, float] = {f"{name}_remarks": classes.count(name) for name in names}
-    if not span or region.kind == "kernel":
+    if not span:
         return facts
     lines = span_lines(run, span)
+    if region.kind == "kernel":
+        directives = " ".join(line.lower() for _, line in lines if "$" in line)
+        return facts | {"plain_reduction": "reduction" in directives and "atomic" not in directives}
     text = file_text(run, span)
     loops = [loop for loop in inner_loops(lines) if not is_short(loop, text)]
     if any(line.startswith("#if") for _, line in lines):

@@ -22,7 +22,7 @@ from perfsweep.table.profile import Region
 
 #: The 41st longest kernel holds under 2.5% of the time, and usually far less.
 MOST_PLACES = 40
-#: Source and remarks are looked up only for places with this share of the run.
+#: Source and remarks are looked up only for places with this share of the run, or of all kernels.
 REMARKED_SHARE = 0.05
 #: From this share of one roof on, no other can be much nearer.
 NEAR_ROOF = 0.5
@@ -93,6 +93,8 @@ class _Survey:
         if timed and "kernel_time" in facts:
             facts["calls"] = sum(each["calls"] for each in timed)
             facts |= _known(launch_time=facts["kernel_time"] / facts["calls"] if facts["calls"] else None)
+        if {"gpu_span", "gpu_busy_time", "calls"} <= facts.keys():
+            facts["host_time"] = self._host_time(facts)
         if link := self.roofs["gpu"].get("host_device"):
             facts["link_bandwidth"] = link.value
         return Place(profile.program, "gpu", facts)
@@ -124,6 +126,13 @@ class _Survey:
             "run_time": whole,
             "working_share": min(1, self.program.get("gpu_span", whole) / self.seconds),
         }
+
+    def _host_time(self, facts: Mapping[str, float]) -> float:
+        """Calls to the GPU's runtime include the waits for it, so either they or its busy time count."""
+        in_calls = sum(each.metrics.get("time", 0) for each in self.run.profile.of_kind("api"))
+        starts = (facts["calls"] + facts.get("copies", 0)) * self.overhead
+        on_gpu = max(facts["gpu_busy_time"] + starts, in_calls - facts.get("context_time", 0))
+        return max(0, facts["gpu_span"] - on_gpu)
 
     def _host(self, region: Region) -> dict[str, float]:
         run = self.run
@@ -157,7 +166,8 @@ class _Survey:
             declared_memory_share=declared.get("memory"), declared_flop_share=declared.get("fp64")
         )
         facts |= _known(declared_bandwidth=work.get("memory_bandwidth"))
-        if region.kind != "program" and (share or 0) >= REMARKED_SHARE:
+        whole = self.program.get("kernel_time") if region.kind == "kernel" else None
+        if region.kind != "program" and (time_share(region, whole or self.seconds) or 0) >= REMARKED_SHARE:
             facts |= code_facts(self.run, region)
         return facts
 

@@ -28,6 +28,13 @@ atomics:
       unit: fraction
       says: it reaches {} of the memory or compute roof
       reason: From 60% on, Nsight Compute takes that roof for the limit.
+    from_reduction:
+      of: [plain_reduction]
+      side: at_least
+      value: 1
+      unit: count
+      says: "reductions without an `atomic` in the source: {}"
+      reason: The atomics are then the compiler's own.
   rules:
     - &atomics
       status: found
@@ -43,6 +50,10 @@ atomics:
     Replace `atomic` on a scalar with a `reduction` clause. For an array, sum into a private copy for each thread
     or gang and add the copies once, or turn the scatter into a gather in which each thread owns its result.
     If the source has no `atomic`, they come from a reduction or from the runtime's barriers: use fewer gangs.
+  remedies:
+    from_reduction: >-
+      Give the `reduction` fewer gangs (`num_gangs`, `num_teams`) with more iterations each, since the compiler
+      combines their results with atomics. Or sum into one partial result for each gang, and add those afterwards.
   settle:
     nvidia: Count with ncu. For an import, export the raw page of `--set full`.
     amd: >-

@@ -121,24 +121,31 @@ host_bound:
   applies_to: [program]
   signature: Between its first and last operation the GPU is mostly idle, and launches do not explain it.
   thresholds:
-    idle:
-      of: ["(min(gpu_span, run_time) - gpu_busy_time - (calls + copies) * launch_overhead) / min(gpu_span, run_time)"]
+    outweighs:
+      of: [host_time / (host_time + gpu_busy_time)]
       side: at_least
       value: 0.5
       unit: fraction
-      says: between its first and last operation the GPU waits for the host for {} of the time
+      says: host code takes {} of the time that it and the GPU work
       reason: Nsight Systems' limit for low use. By Amdahl's law, faster kernels can then gain two times at most.
+    weighs:
+      of: [host_time / gpu_span]
+      side: at_least
+      value: 0.2
+      unit: fraction
+      says: that is {} of the time from the GPU's first operation to its last
+      reason: POP accepts a loss of up to 20%. Less may be the offload runtime's own code.
     long:
       of: [gpu_span - gpu_busy_time]
       side: at_least
       value: 0.5
       unit: s
-      says: it is idle for {}
+      says: the GPU is idle for {}
       reason: Nsight Systems' limit for a gap. Loading code and allocating explain shorter ones.
   rules:
     - status: found
-      when: [idle, long]
-      share: ["(min(gpu_span, run_time) - gpu_busy_time) / run_time"]
+      when: [outweighs, weighs, long]
+      share: ["host_time / max(gpu_span, run_time)"]
       points_at: hottest
   remedy: >-
     Offload the loops that still run on the host between kernels, even slow ones, or thread them. Overlap output

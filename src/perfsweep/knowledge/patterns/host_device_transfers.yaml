@@ -20,12 +20,19 @@ host_device_transfers:
       says: copies take {} of the time in copies and kernels
       reason: POP accepts a loss of up to 20% to communication.
     recur:
-      of: [copies]
+      of: [copies - small_copies]
       side: at_least
       value: 100
       unit: count
-      says: there are {} copies
+      says: there are {} copies besides those known to be small
       reason: Moving each field in once and out once takes fewer. More point to copies inside the time loop.
+    few:
+      of: [copies - small_copies]
+      side: below
+      value: 100
+      unit: count
+      says: there are only {} copies besides those known to be small
+      reason: The same limit.
     delay:
       of: [copy_time / gpu_span]
       side: at_least
@@ -38,7 +45,7 @@ host_device_transfers:
       side: at_least
       value: 1000
       unit: count
-      says: "{} copies are of 64 KiB or less"
+      says: "{} copies, kernel arguments aside, are of 64 KiB or less"
       reason: Such a copy takes longer to start than to run, and a thousand starts take about 10 ms.
     small_ones_weigh:
       of: [small_copies * launch_overhead / (small_copies * launch_overhead + kernel_time)]
@@ -64,26 +71,30 @@ host_device_transfers:
   rules:
     - &copies
       status: found
-      when: [outweigh]
-      unless: [not recur]
-      also: [recur, many_small, slow, pageable]
+      when: [outweigh, recur]
+      also: [many_small, slow, pageable]
       share: [(copy_time + copies * launch_overhead) / run_time]
       points_at: largest_copy
       explains: [host_bound]
-    - {status: clear, when: [not recur, not delay]}
-    - <<: *copies
-      when: [outweigh]
-      unless: []
-      note: There are few of them. If they are only those of the start and the end, a longer run dilutes them.
     - {<<: *copies, when: [weigh, recur], also: [many_small, slow, pageable]}
-    - {<<: *copies, when: [many_small, small_ones_weigh], unless: [], also: []}
+    - {<<: *copies, when: [many_small, small_ones_weigh], also: []}
+    - {status: clear, when: [few, not delay]}
+    - {<<: *copies, when: [outweigh, few], also: [slow, pageable]}
     - {status: clear, when: [not weigh]}
-    - {status: clear, when: [not outweigh, not recur], note: So few copies are those of the start and the end.}
+    - {status: clear, when: [not outweigh, few], note: So few copies are those of the start and the end.}
   remedy: >-
     Keep the fields on the GPU: put `!$acc data` or `!$omp target data` around the time loop, and mark kernels
     `default(present)`. Update only halos and output, packed into one buffer, and pass device buffers to MPI
     (`host_data use_device`, `use_device_addr`). Pin what still has to move (nvfortran: `-gpu=pinned`).
     `debug: true` lists the copies by variable and line.
+  remedies:
+    many_small: >-
+      Stop sending array descriptors and scalars with each launch: pass explicit-shape arrays, make scalars
+      `firstprivate` or `parameter`, and fuse kernels. Pack halos into one buffer, and keep all else in a data
+      region around the time loop. `debug: true` lists the copies by variable and line.
+    few: >-
+      If these few copies are those of the start and the end, a longer run dilutes them; if they are in the time
+      loop, put `!$acc data` or `!$omp target data` around it. Pinned memory (nvfortran: `-gpu=pinned`) shortens them.
   settle:
     nvidia: Trace kernels and copies with nsys.
     amd: Trace kernels and copies with rocprofv3 (`--kernel-trace --memory-copy-trace`) or rocprof (`--hip-trace`).
