@@ -71,6 +71,7 @@ def test_a_figure_can_rank_instead_of_wall_time(tmp_path):
 
     verdict = write([timed("cpu_serial", 1, **rate(10)), timed("gpu_serial", 5, **rate(300))], tmp_path)
     assert verdict.lines[0].startswith("gpu_serial is fastest by rate: 30.0×")
+    assert verdict.lines[1].endswith("By wall time, cpu_serial is 5.00× as fast as it.")
     assert summary(tmp_path)["base/gpu_serial"]["speedup"] == "30"
 
 

@@ -1,12 +1,14 @@
 """The sentences that open the report: who wins, and whether the answers agree."""
 
+import math
+import statistics
 from dataclasses import dataclass, field
 
 from perfsweep.analysis import quantities
 from perfsweep.analysis.ranking import Group, Score
 from perfsweep.analysis.run import Run
 from perfsweep.analysis.scaling import speedup
-from perfsweep.analysis.statistics import Estimate
+from perfsweep.analysis.statistics import Estimate, ratio
 from perfsweep.report import wording
 
 
@@ -50,8 +52,9 @@ def answer(group: Group) -> Answer | None:
             caveats.append(f"There is no measurable difference from the runner-up, {second}.")
         else:
             details.append(f"It is {quantities.multiple(lead.value)} as fast as the runner-up, {second}.")
-    if absent := [names[score.run.id] for score in group.scores if score.run.status != "ok"]:
+    if absent := [names[score.run.id] for score in group.scores if _is_missed(score.run)]:
         details.append(f"Without a valid time, and so not ranked: {wording.listed(absent)}.")
+    caveats += _slower_overall(group, names)
     if not best.run.checks_passed and best.baseline is not best.run:
         caveats.append("Its answer was never checked.")
     return Answer(group.name, _headline(best, name, gain, names[rival.run.id]), details, caveats)
@@ -75,6 +78,23 @@ def agreement(runs: list[Run]) -> str:
         figures = wording.listed(name for each in agreeing for name in each)
         return f"The answers agree with the baseline ({figures})."
     return "Every answer passed its checks."
+
+
+def _is_missed(run: Run) -> bool:
+    """A setup that the machine cannot run was never a rival."""
+    return run.failed or run.reason.startswith("Not run yet")
+
+
+def _slower_overall(group: Group, names: dict[str, str]) -> list[str]:
+    """The best by a figure can still take longest, through start-up and copies."""
+    best = group.ranked[0].run
+    quickest = min(
+        (score.run for score in group.ranked), key=lambda run: statistics.median(run.times or [math.inf])
+    )
+    behind = ratio(best.times, quickest.times, len(group.ranked) - 1)
+    if not best.rank_by or best.scaling == "weak" or not behind or not behind.excludes(1):
+        return []
+    return [f"By wall time, {names[quickest.id]} is {quantities.multiple(behind.value)} as fast as it."]
 
 
 def _rival(best: Score, others: list[Score]) -> Score:

@@ -132,5 +132,6 @@ def _figure(figure: Figure | None) -> Inline:
         return ""
     broken = next((value for value in figure.values if not math.isfinite(value)), None)
     value = statistics.median(figure.values) if broken is None else broken
-    text = f"{value:,.6g} {figure.unit}".rstrip() + (" (differs)" if figure.agrees is False else "")
+    digits = f"{value:,.0f}" if 1e5 <= abs(value) < 1e10 else f"{value:,.6g}"
+    text = f"{digits} {figure.unit}".rstrip() + (" (differs)" if figure.agrees is False else "")
     return Span(text, tone="bad" if figure.agrees is False else "", value=value if broken is None else None)
