@@ -93,7 +93,8 @@ def disagreement(
     for value, expected in zip(map(fortran_number, texts), map(fortran_number, reference), strict=True):
         allowed = tolerance.get("atol", 0) + tolerance.get("rtol", 0) * abs(expected)
         if not abs(value - expected) <= allowed:
-            return f"The figure {name} is {value!r}, but {expected!r} in {whose}; they may differ by {allowed:.3g}."
+            found = f"{value!r}, but {expected!r} in {whose}"
+            return f"The figure {name} is {found}; they may differ by {allowed:.3g}."
     return ""
 
 
