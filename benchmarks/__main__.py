@@ -10,6 +10,7 @@ from benchmarks.rows import Row
 GROUPS = {
     "timing": "hyperfine",
     "overhead": "nothing",
+    "growth": "nothing",
     "readers": "nsys",
     "ceilings": "likwid-bench or an NVIDIA GPU",
     "counters": "an NVIDIA GPU, nsys and ncu",

@@ -8,13 +8,14 @@ import shutil
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.rows import Row
 from benchmarks.studies import SNAKEMAKE, new_study, recorded_seconds, seconds_of
 
 VARIANTS, REPEATS = 200, 5
+PROGRAM = shutil.which("echo")
 #: Short calls are made this many times, in turn with their baseline.
 TRIALS = 5
 CONFIG = """\
@@ -57,84 +58,69 @@ class Trivial(rfm.RunOnlyRegressionTest):
 """
 
 
+class Costs(NamedTuple):
+    """Seconds for each kind of call."""
+
+    empty: float
+    first: float
+    second: float
+    adding: float
+    #: Of the raw files, while experiments were added.
+    share_unread: float
+
+
 def rows(scale: float) -> list[Row]:
-    variants, program = max(1, round(VARIANTS * scale)), shutil.which("echo")
-    size = f"{variants:,} variants"
-    with tempfile.TemporaryDirectory() as name:
-        empty = Path(name, "empty")
-        empty.mkdir()
-        (empty / "Snakefile").touch()
-        study = new_study(
-            Path(name), CONFIG.format(program=program, numbers=list(range(variants)), repeats=REPEATS)
-        )
-        first = seconds_of(SNAKEMAKE, study)
-        executions = len(recorded_seconds(study, "time/repeat-*"))
-        assert executions == variants * REPEATS
-
-        idle, second, added, read_again = [], [], [], 0
-        for trial in range(TRIALS):
-            idle.append(seconds_of(SNAKEMAKE, empty))
-            second.append(seconds_of(SNAKEMAKE, study))
-            with (study / "config" / "runs.yaml").open("a") as config:
-                config.write(f"  added{trial}: {{<<: *sweep, parameters: {{number: {variants + trial}}}}}\n")
-            outputs = list(study.glob("results/store/raw/*/*/time/*/std*.txt"))
-            read_again += _reads_of(outputs, lambda: added.append(seconds_of(SNAKEMAKE, study)))
-        reframe = _reframe_seconds(Path(name), variants, program)
-
-    baseline = statistics.median(idle)
+    variants = max(1, round(VARIANTS * scale))
+    costs, size = measure(variants), f"{variants:,} variants"
     found = [
-        Row(
-            f"Second call, {size}",
-            statistics.median(second),
-            baseline,
-            "s",
-            "empty Snakefile",
-            2 * max(1, scale),
-        ),
-        Row(
-            f"Adding an experiment to {size}",
-            statistics.median(added),
-            baseline,
-            "s",
-            "empty Snakefile",
-            5 * max(1, scale),
-        ),
-        Row(
-            "Raw files left unread by that",
-            len(outputs) - read_again,
-            len(outputs),
-            "files",
-            "all",
-            at_least=1,
-        ),
+        Row(f"Second call, {size}", costs.second, costs.empty, "s", "empty Snakefile", at_most=2),
+        Row(f"Adding an experiment to {size}", costs.adding, costs.empty, "s", "empty Snakefile", at_most=5),
+        Row("Raw files left unread by that", 100 * costs.share_unread, 100, "%", "all", at_least=1),
     ]
-    if reframe:
-        work = f"First call, {size}, for each repeat"
+    if reframe := _reframe_seconds(variants):
+        ours, theirs = (1e3 * seconds / (variants * REPEATS) for seconds in (costs.first, reframe))
         note = "ours includes a warm-up for each variant, and the report"
-        found.append(
-            Row(work, 1e3 * first / executions, 1e3 * reframe / executions, "ms", "ReFrame", 1, note=note)
-        )
+        found.append(Row(f"First call, {size}, for each repeat", ours, theirs, "ms", "ReFrame", 1, note=note))
     return found
 
 
-def _reads_of(files: list[Path], work: Callable[[], None]) -> int:
+def measure(variants: int) -> Costs:
+    with tempfile.TemporaryDirectory() as name:
+        (empty := Path(name, "empty")).mkdir()
+        (empty / "Snakefile").touch()
+        config = CONFIG.format(program=PROGRAM, numbers=list(range(variants)), repeats=REPEATS)
+        study = new_study(Path(name), config)
+        first = seconds_of(SNAKEMAKE, study)
+        assert len(recorded_seconds(study, "time/repeat-*")) == variants * REPEATS
+        outputs = list(study.glob("results/store/raw/*/*/time/*/std*.txt"))
+        _forget_reads(outputs)
+        trials = []
+        for trial in range(TRIALS):
+            unchanged = [seconds_of(SNAKEMAKE, empty), seconds_of(SNAKEMAKE, study)]
+            with (study / "config" / "runs.yaml").open("a") as file:
+                file.write(f"  added{trial}: {{<<: *sweep, parameters: {{number: {variants + trial}}}}}\n")
+            trials.append([*unchanged, seconds_of(SNAKEMAKE, study)])
+        idle, second, adding = map(statistics.median, zip(*trials, strict=True))
+        return Costs(idle, first, second, adding, statistics.fmean(not p.stat().st_atime_ns for p in outputs))
+
+
+def _forget_reads(files: list[Path]) -> None:
     """Even under `relatime`, a read moves an access time that is older than the file."""
-    for path in files:
-        os.utime(path, ns=(0, path.stat().st_mtime_ns))
+    os.utime(files[0], ns=(0, files[0].stat().st_mtime_ns))
     files[0].read_bytes()
     if not files[0].stat().st_atime_ns:
         raise RuntimeError("This file system keeps no access times. Set TMPDIR to one that does.")
-    os.utime(files[0], ns=(0, files[0].stat().st_mtime_ns))
-    work()
-    return sum(path.stat().st_atime_ns > 0 for path in files)
+    for path in files:
+        os.utime(path, ns=(0, path.stat().st_mtime_ns))
 
 
-def _reframe_seconds(folder: Path, variants: int, program: str | None) -> float | None:
-    """Its serial policy, since timed runs must not overlap."""
+def _reframe_seconds(variants: int) -> float | None:
+    """With its serial policy, since timed runs must not overlap."""
     if not (reframe := shutil.which("reframe", path=Path(sys.executable).parent)):
         return None
-    (folder / "trivial.py").write_text(
-        REFRAME_TEST.format(variants=variants, repeats=REPEATS, program=program)
-    )
-    options = ["--exec-policy=serial", "--prefix=reframe", "--report-file=reframe/report.json"]
-    return seconds_of([reframe, "--checkpath=trivial.py", *options, "--run"], folder)
+    with tempfile.TemporaryDirectory() as name:
+        Path(name, "test.py").write_text(
+            REFRAME_TEST.format(variants=variants, repeats=REPEATS, program=PROGRAM)
+        )
+        options = ["--exec-policy=serial", "--prefix=reframe", "--report-file=reframe/report.json"]
+        return seconds_of([reframe, "--checkpath=test.py", *options, "--run"], Path(name))

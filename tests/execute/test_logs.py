@@ -50,6 +50,12 @@ def test_a_log_without_an_error_names_none(tmp_path):
             "Fortran runtime error: Index '9' above bound\n\nError termination.\n",
             "At line 7 of file a.f90: Fortran runtime error: Index '9' above bound",
         ),
+        (
+            "Program received signal SIGSEGV\n#0  0x7f in memcpy\n\tat ../memcpy.S:9\n"
+            "#1  0x40 in fill_halo\n\tat /a b/halo.F90:31\n#2  0x41 in main\n\tat main.f90:2\n",
+            "in fill_halo at halo.F90:31",
+        ),
+        ("Program received signal SIGSEGV\n#0  0x7f in GOACC_parallel\n#1  0x40 in start_\n", "in start_"),
         ("error = 1e-9\nno namelist\n", "no namelist"),
         ("libgomp: no device found\n", "libgomp: no device found"),
         ("", ""),

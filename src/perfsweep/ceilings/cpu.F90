@@ -10,7 +10,7 @@ module cpu_kernels
 
   !> A line is eight 512-bit vectors, whose independent sums hide an addition's latency. A tile is four lines.
   integer, parameter :: line = 64, tile = 4*line, tile_bytes = 8*tile
-  integer, parameter :: chain_tiles = 4, flops_per_value = 12
+  integer, parameter :: chain_tiles = 4, links = 10, flops_per_value = 2*links
 
   !> The optimiser can neither foresee the one nor drop what leads to the other.
   integer, volatile :: zero = 0
@@ -61,28 +61,31 @@ contains
   end subroutine update
 
   !> Four independent chains of multiply-adds on values in L1. The core overlaps successive vectors too.
+  !> With fewer links, loads and stores keep a Zen 3 from its peak.
   subroutine chains_fp64(passes)
     integer, intent(in) :: passes
     real(real64) :: x(line*chain_tiles, 4), a, p, q, r, s
-    integer :: pass, i
+    integer :: pass, i, link
 
     x = 1
     do pass = 1, passes
       a = 0.5_real64 + zero
       !$omp simd simdlen(8) private(p, q, r, s)
       do i = 1, size(x, 1)
-        p = (x(i, 1)*a + a)*a + a
-        q = (x(i, 2)*a + a)*a + a
-        r = (x(i, 3)*a + a)*a + a
-        s = (x(i, 4)*a + a)*a + a
-        p = (p*a + a)*a + a
-        q = (q*a + a)*a + a
-        r = (r*a + a)*a + a
-        s = (s*a + a)*a + a
-        x(i, 1) = (p*a + a)*a + a
-        x(i, 2) = (q*a + a)*a + a
-        x(i, 3) = (r*a + a)*a + a
-        x(i, 4) = (s*a + a)*a + a
+        p = x(i, 1)
+        q = x(i, 2)
+        r = x(i, 3)
+        s = x(i, 4)
+        do link = 1, links
+          p = p*a + a
+          q = q*a + a
+          r = r*a + a
+          s = s*a + a
+        end do
+        x(i, 1) = p
+        x(i, 2) = q
+        x(i, 3) = r
+        x(i, 4) = s
       end do
     end do
     sink = sum(x)
@@ -91,25 +94,27 @@ contains
   subroutine chains_fp32(passes)
     integer, intent(in) :: passes
     real(real32) :: x(2*line*chain_tiles, 4), a, p, q, r, s
-    integer :: pass, i
+    integer :: pass, i, link
 
     x = 1
     do pass = 1, passes
       a = 0.5_real32 + zero
       !$omp simd simdlen(16) private(p, q, r, s)
       do i = 1, size(x, 1)
-        p = (x(i, 1)*a + a)*a + a
-        q = (x(i, 2)*a + a)*a + a
-        r = (x(i, 3)*a + a)*a + a
-        s = (x(i, 4)*a + a)*a + a
-        p = (p*a + a)*a + a
-        q = (q*a + a)*a + a
-        r = (r*a + a)*a + a
-        s = (s*a + a)*a + a
-        x(i, 1) = (p*a + a)*a + a
-        x(i, 2) = (q*a + a)*a + a
-        x(i, 3) = (r*a + a)*a + a
-        x(i, 4) = (s*a + a)*a + a
+        p = x(i, 1)
+        q = x(i, 2)
+        r = x(i, 3)
+        s = x(i, 4)
+        do link = 1, links
+          p = p*a + a
+          q = q*a + a
+          r = r*a + a
+          s = s*a + a
+        end do
+        x(i, 1) = p
+        x(i, 2) = q
+        x(i, 3) = r
+        x(i, 4) = s
       end do
     end do
     sink = sum(x)

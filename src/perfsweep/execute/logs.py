@@ -17,6 +17,8 @@ _REMARK = re.compile(r"\b(?:missed|optimized|note|remark): |^\s*scalar_type: ")
 #: CMake's status lines, and source lines that a compiler quotes.
 _HARMLESS = re.compile(r"-- |\s*\d+ \|")
 _CRASH = re.compile(r"(?i)\b(error|fatal|signal|severe|abort\w*|stop)\b(?! *=)")
+#: The innermost frame of a gfortran backtrace that is in Fortran, by its name or by its file.
+_FRAME = re.compile(r"(?m)^#\d+ +0x\w+ in (\w+_MOD_\w+|\w+_|\w+(?=\n\s+at .*\.[fF]\d*:))$(?:\n\s+at (.*))?")
 
 
 def tail(path: Path, size: int = 4000) -> str:
@@ -62,6 +64,8 @@ def last_words(path: Path, build: Path) -> str:
     text = re.sub(
         r"(?m)^(At line \d+ of .*)\n", r"\1: ", tail(path, 8000).replace(f"{build.absolute()}/source/", "")
     )
+    if "Program received signal" in text and (frame := _FRAME.search(text)):
+        return f"in {frame[1]}" + (f" at {Path(frame[2]).name}" if frame[2] else "")
     lines = [line.strip() for line in text.splitlines() if re.search(r"\w", line)]
     # Slurm's own lines count only if the program said nothing.
     lines = [line for line in lines if not line.startswith(("srun:", "slurmstepd"))] or lines

@@ -1,6 +1,7 @@
 """Runs a profiler's missing passes over one variant."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -113,7 +114,7 @@ class Profiling:
     def _run_pass(self, name: str, passes: dict[int, Pass]) -> Attempt[Execution]:
         with attempt_in(self.runner.folder, name, Execution) as attempt:
             record, folder = attempt.record, attempt.folder
-            record.provenance["tool_version"] = " ".join(self.version.split())[:200]
+            record.provenance["tool_version"] = _version_line(self.version)
             for rank, one in passes.items():
                 _write_files(folder / "out" / str(rank), one.files)
             wrapped = {rank: (one.command, one.environment) for rank, one in passes.items()}
@@ -155,6 +156,11 @@ class Profiling:
 
     def _ask(self, command: tuple[str, ...]) -> str:
         return output_of(command, self.runner.env) if command else ""
+
+
+def _version_line(printed: str) -> str:
+    lines = (line for line in printed.splitlines() if re.search(r"\d\.\d", line))
+    return " ".join(next(lines, printed).split())[:200]
 
 
 def _name(passes: dict[int, Pass]) -> str:
