@@ -6,11 +6,14 @@ locales, spreadsheets and program output, and names the line of a damaged row.
 
 import io
 import itertools
+import os
 import re
 import warnings
+from collections import deque
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -21,8 +24,10 @@ from perfsweep.readers.traces.batches import UNKNOWN, Flags, Floats, Integers, a
 ColumnType = Literal["text", "integer", "float"]
 
 #: Each call of pandas costs 10 ms, so blocks are large. A wide table's short cells take more memory.
-_BLOCK_BYTES, _WIDE_BLOCK_BYTES = 16 * 2**20, 4 * 2**20
+_BLOCK_BYTES, _WIDE_BLOCK_BYTES = 8 * 2**20, 2 * 2**20
 _WIDE_COLUMNS = 32
+#: Each holds a block and its parts, so this bounds the memory.
+_MOST_THREADS = 4
 #: How many are held as Python strings at a time.
 _CELLS = 500_000
 #: Less than this is parsed sooner than pandas is imported.
@@ -77,38 +82,70 @@ class Block:
         return joined
 
 
+class _Attempt(NamedTuple):
+    """Some lines, the decimal mark that pandas was told, and its block with the number of lines."""
+
+    data: bytes
+    decimal: str | None
+    result: Future[tuple[Block | None, int]]
+
+
 def read_blocks(table: Table, wanted: Mapping[int, ColumnType]) -> Iterator[Block]:
     line = table.header_line + 1
+    for data, decimal, attempt in _parsed_ahead(table, wanted):
+        block, lines = attempt.result()
+        # An earlier block may have settled the decimal mark in the meantime.
+        if block is not None and decimal == table.numbers.decimal:
+            yield block
+        else:
+            yield from _parse_any(table, wanted, data, line)
+        line += lines
+
+
+def _parsed_ahead(table: Table, wanted: Mapping[int, ColumnType]) -> Iterator[_Attempt]:
+    """In the file's order. pandas lets other threads run while it parses."""
+
+    def parse(data: bytes, decimal: str | None) -> tuple[Block | None, int]:
+        block = _parse_regular(table, wanted, data, decimal) if len(data) >= _WORTH_PANDAS else None
+        return block, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
     size = _WIDE_BLOCK_BYTES if len(table.header) > _WIDE_COLUMNS else _BLOCK_BYTES
-    for data in line_blocks(table.path, size, table.header_line):
-        block = _parse_regular(table, wanted, data) if len(data) >= _WORTH_PANDAS else None
-        yield from _parse_any(table, wanted, data, line) if block is None else [block]
-        line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    threads = min(_MOST_THREADS, len(os.sched_getaffinity(0)))
+    queue: deque[_Attempt] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for data in line_blocks(table.path, size, table.header_line):
+            decimal = table.numbers.decimal
+            queue.append(_Attempt(data, decimal, pool.submit(parse, data, decimal)))
+            if len(queue) > threads:
+                yield queue.popleft()
+        yield from queue
 
 
-def _parse_regular(table: Table, wanted: Mapping[int, ColumnType], data: bytes) -> Block | None:
+def _parse_regular(
+    table: Table, wanted: Mapping[int, ColumnType], data: bytes, decimal: str | None
+) -> Block | None:
     import pandas as pd
 
     if not data.endswith(b"\n") or b"\x1b" in data or b"\0" in data:
         return None
+    warnings.filterwarnings("ignore", category=pd.errors.ParserWarning)
     # A row that is too long shows in one more column, and one that is too short in the last.
     width = len(table.header)
     types = {width - 1: "text", width: "float", **wanted}
     header = table.delimiter.join(map(str, range(width + 1)))
     try:
-        with warnings.catch_warnings(action="ignore"):
-            frame = pd.read_csv(
-                io.BytesIO(f"{header}\n".encode() + data),
-                sep=table.delimiter,
-                decimal=table.numbers.decimal or ".",
-                usecols=list(types),
-                dtype={str(position): "category" for position, kind in types.items() if kind == "text"},
-                keep_default_na=False,
-                na_values=[""],
-                skipinitialspace=True,
-                index_col=False,
-                low_memory=False,
-            )
+        frame = pd.read_csv(
+            io.BytesIO(f"{header}\n".encode() + data),
+            sep=table.delimiter,
+            decimal=decimal or ".",
+            usecols=list(types),
+            dtype={str(position): "category" for position, kind in types.items() if kind == "text"},
+            keep_default_na=False,
+            na_values=[""],
+            skipinitialspace=True,
+            index_col=False,
+            low_memory=False,
+        )
     except (ValueError, OverflowError):
         return None
     if frame[str(width)].notna().any() or frame[str(width - 1)].hasnans:
@@ -127,7 +164,7 @@ def _parse_regular(table: Table, wanted: Mapping[int, ColumnType], data: bytes) 
             return None
         if kind == "float":
             block.floats[position] = values.astype(np.float64, copy=False)
-        elif values.dtype.kind == "i" or (table.numbers.decimal and (np.abs(values) < 2**53).all()):
+        elif values.dtype.kind == "i" or (decimal and (np.abs(values) < 2**53).all()):
             block.integers[position] = values.astype(np.int64, copy=False)
         else:
             return None
