@@ -39,6 +39,11 @@ class StoreError(PerfsweepError):
     """Stored results cannot be read or written."""
 
 
+def unwritable(error: OSError, file: Path | str) -> StoreError:
+    remedy = "Free some space or fix the permissions, then run the same command again."
+    return StoreError(f"cannot be written: {error.strerror or str(error)[:300]}", file=file, remedy=remedy)
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The next step after an unknown name: the nearest known one, or else the choices."""
     choices = {choice.lower(): choice for choice in sorted(known)}

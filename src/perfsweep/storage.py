@@ -1,14 +1,16 @@
-"""Versioned JSON records, written whole or not at all."""
+"""Files that are written whole or not at all, and versioned JSON records."""
 
+import contextlib
 import hashlib
 import os
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 import msgspec
 
-from perfsweep.errors import StoreError
+from perfsweep.errors import StoreError, unwritable
 
 FORMAT = 1
 T = TypeVar("T")
@@ -18,24 +20,35 @@ class _Version(msgspec.Struct):
     format: int
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Readers see the old content or the new, even if the disk fills or the process is killed."""
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """A stream that takes the place of `path` once it is complete.
+
+    Readers see the old content or the new, even if the disk fills or the process is killed.
+    """
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+        with draft.open("w", encoding="utf-8", errors="replace", newline="") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
         draft.replace(path)
+    except (FileExistsError, NotADirectoryError) as error:
+        raise StoreError("is not a folder", file=path.parent, remedy="Name a folder to write to.") from error
     except OSError as error:
-        if draft.exists():
+        raise unwritable(error, path) from error
+    finally:
+        with contextlib.suppress(OSError):
             draft.unlink()
-        raise StoreError(
-            f"cannot be written: {error.strerror}",
-            file=path,
-            remedy="Free some space or fix the permissions, then run the same command again.",
-        ) from error
+
+
+def write_atomically(path: Path, data: bytes | str) -> None:
+    with replacing(path) as stream:
+        if isinstance(data, bytes):
+            stream.buffer.write(data)
+        else:
+            stream.write(data)
 
 
 def save(path: Path, record: object) -> None:

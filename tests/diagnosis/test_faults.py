@@ -79,6 +79,20 @@ def test_a_hot_routine_is_scalar_only_if_none_of_its_loops_is_vectorised(source,
     assert found(cpu_run(samples({"__ocean_MOD_mix": 1.0}), said, source_folder=source)) == patterns
 
 
+def test_a_scalar_routine_sends_the_reader_to_its_inner_loop(source):
+    said = remarks(("ocean.F90:4", "not_vectorised", "outer"), ("ocean.F90:6", "not_vectorised", "a call"))
+    run = cpu_run(samples({"__ocean_MOD_mix": 1.0}), said, source_folder=source)
+    assert verdict("scalar_hot_loop", run).location == "src/ocean.F90:5"
+
+
+@pytest.mark.parametrize(("routine", "foreign"), [("__memmove_avx", True), ("mix_._omp_fn.0", False)])
+def test_a_suspect_outside_the_sources_is_called_so(source, routine, foreign):
+    reading = samples({routine: 0.2, "waits": 0.8}, {routine: 1.0}, *[{routine: 0.2, "waits": 0.8}] * 2)
+    evidence = verdict("load_imbalance", cpu_run(reading, threads=4, source_folder=source)).evidence
+    assert "Look first at" in evidence
+    assert ("look at its callers" in evidence) == foreign
+
+
 @pytest.mark.parametrize(
     ("routine", "line", "pattern"),
     [("advect", 17, "strided_access"), ("settle", 24, "instruction_throughput")],

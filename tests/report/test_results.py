@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from perfsweep.analysis.run import Figure, PastTiming, Run, ToolOutcome
+from perfsweep.analysis.run import NOT_RUN_YET, Figure, PastTiming, Run, ToolOutcome
 from perfsweep.hardware import Cpu, Hardware
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.report.wording import short_names
@@ -106,6 +106,12 @@ def test_a_costly_finding_is_in_the_json_and_in_the_advice(tmp_path):
     assert verdict.lines[verdict.lines.index("What to change:") + 1].startswith(
         f"  1. {found['title']} in flux"
     )
+
+
+def test_a_gain_says_that_it_is_of_wall_time_where_a_figure_ranks(tmp_path):
+    ranked = on_gpu(1, divergent("flux", 0.9), rank_by="loop", figures={"loop": Figure([0.9] * 5, "s")})
+    assert "of the wall time to gain in gpu_serial" in "".join(write([ranked], tmp_path).lines)
+    assert "of the wall time" not in "".join(write([on_gpu(1, divergent("flux", 0.9))], tmp_path).lines)
 
 
 def test_a_timing_only_study_says_how_to_get_the_other_sections(tmp_path):
@@ -224,7 +230,7 @@ def test_a_lone_variant_is_measured_against_the_baseline_that_it_borrowed(tmp_pa
 
 
 def test_the_winner_is_named_with_the_rivals_that_were_not_ranked(tmp_path):
-    pending = timed("gpu_serial", 0, status="skipped", reason="Not run yet.")
+    pending = timed("gpu_serial", 0, status="skipped", reason=NOT_RUN_YET)
     verdict = write([timed("cpu_serial", 8), timed("cpu_parallel", 5, threads=2), pending], tmp_path)
     assert verdict.lines[1].endswith("not ranked: gpu_serial.")
 

@@ -62,7 +62,7 @@ def _routine(spot: Hotspot) -> Name:
     if " " in spot.region.label:
         # Such as "OpenMP runtime", which stands for many routines.
         return Name(spot.region.label)
-    name = decode(spot.region.name.rpartition(" > ")[2])
+    name = decode(spot.region.leaf)
     return Name(name.routine, name.module)
 
 

@@ -7,6 +7,8 @@ from perfsweep.hardware import Ceiling, Hardware
 from perfsweep.table.profile import Profile
 
 Status = Literal["ok", "skipped", "build_failed", "failed", "timed_out", "wrong_answer", "not_on_gpu"]
+#: The reason of a `skipped` run whose jobs are still to come.
+NOT_RUN_YET = "Not run yet."
 
 
 @dataclass

@@ -52,7 +52,7 @@ def remarks_near(run: Run, region: Region) -> list[Record]:
     """What the compiler said about a kernel's loop nest or a routine's body, in order of line."""
     if not run.profile.remarks:
         return []
-    name = decode(region.name.rpartition(" > ")[2])
+    name = decode(region.leaf)
     if span := find_span(run, region):
         return remarks_in(run, span, name.routine)
     file, line = split_location(region.location)
@@ -99,7 +99,7 @@ def find_span(run: Run, region: Region) -> Span | None:
     if not run.source_folder or region.kind not in ("kernel", "region"):
         return None
     index = _index(run.source_folder)
-    leaf = region.name.rpartition(" > ")[2]
+    leaf = region.leaf
     name = decode(leaf)
     given_file, given_line = split_location(region.location)
     file, line = index.resolve(given_file), given_line or name.line

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import FrameType
 
-from perfsweep.errors import PerfsweepError, StoreError
+from perfsweep.errors import PerfsweepError, StoreError, unwritable
 from perfsweep.plan.model import Job
 from perfsweep.plan.store import (
     OUTCOME,
@@ -54,9 +54,7 @@ def attempt_in(folder: Path, name: str, kind: type[R]) -> Iterator[Attempt[R]]:
         try:
             yield attempt
         except OSError as error:
-            remedy = "Free some space or fix the permissions, then run the same command again."
-            file = error.filename or attempt.folder
-            raise StoreError(error.strerror or str(error)[:300], file=file, remedy=remedy) from error
+            raise unwritable(error, error.filename or attempt.folder) from error
     except PerfsweepError as error:
         attempt.record.status = "interrupted" if isinstance(error, Interrupted) else "failed"
         attempt.record.reason = str(error)

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from perfsweep.errors import StoreError
+from perfsweep.errors import unwritable
 
 
 def is_locked(path: Path) -> bool:
@@ -29,8 +29,7 @@ def locked(path: Path, shared: bool = False, wait: bool = True) -> Iterator[bool
         path.parent.mkdir(parents=True, exist_ok=True)
         file = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     except OSError as error:
-        remedy = "Free some space or fix the permissions, then run the same command again."
-        raise StoreError(f"cannot be written: {error.strerror}", file=path.parent, remedy=remedy) from error
+        raise unwritable(error, path.parent) from error
     try:
         free = True
         try:

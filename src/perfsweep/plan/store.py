@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
-from perfsweep.errors import StoreError
+from perfsweep.errors import unwritable
 from perfsweep.hardware import Hardware
 from perfsweep.storage import load
 
@@ -138,8 +138,7 @@ def new_attempt(folder: Path, name: str) -> Path:
                 continue
             break
     except OSError as error:
-        remedy = "Free some space or fix the permissions, then run the same command again."
-        raise StoreError(f"cannot be written: {error.strerror}", file=folder, remedy=remedy) from error
+        raise unwritable(error, folder) from error
     return folder / f"{name}.{number}"
 
 

@@ -13,7 +13,7 @@ from typing import Literal
 import pathspec
 
 from perfsweep import limits
-from perfsweep.errors import ConfigError, StoreError
+from perfsweep.errors import ConfigError, StoreError, unwritable
 from perfsweep.plan.hashes import FileHashes, stamp
 from perfsweep.storage import digest
 
@@ -52,8 +52,7 @@ class Tree:
                 _write(entry, draft / entry.path)
             draft.rename(folder)
         except OSError as error:
-            remedy = "Free some space or fix the permissions, then run the same command again."
-            raise StoreError(f"cannot be written: {error.strerror}", file=folder, remedy=remedy) from error
+            raise unwritable(error, folder) from error
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 

@@ -8,7 +8,7 @@ from perfsweep.hardware import Hardware
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.profilers.counters.amd import MOST_PASSES, plan_lines, plan_passes
 from perfsweep.profilers.interface import Request
-from perfsweep.profilers.kernels import choose_kernels, function_name
+from perfsweep.profilers.kernels import choose_kernels, focus_parts, function_name
 from perfsweep.profilers.pmc_file import line_error, parse_pmc_file
 
 
@@ -55,8 +55,7 @@ def kernel_parts(request: Request) -> list[str]:
         return named.split()
     if kernels := choose_kernels(request):
         return list(dict.fromkeys(function_name(kernel.name) for kernel in kernels))
-    parts = (function_name(variant) for part in request.focus for variant in (part, part.lower()))
-    return list(dict.fromkeys(parts))
+    return focus_parts(request)
 
 
 def most_passes(options: Mapping[str, Any]) -> int:

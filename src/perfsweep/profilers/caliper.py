@@ -25,7 +25,7 @@ def forward_regions(request: Request, service: str) -> dict[str, str]:
 
 
 def _passes(request: Request) -> list[Pass]:
-    vendor = request.hardware.gpu.vendor if request.uses_gpu and request.hardware.gpu else ""
+    vendor = request.vendor
     asked = dict.fromkeys(request.options.get("recipes", []))
     fitting = [recipe for recipe in asked if _VENDORS.get(recipe.partition("-")[0], vendor) == vendor]
     return [_record(request, recipe) for recipe in fitting or [DEFAULT]]

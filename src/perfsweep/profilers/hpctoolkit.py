@@ -8,7 +8,7 @@ _GPU_EVENTS = {"nvidia": "gpu=nvidia", "amd": "gpu=amd", "intel": "gpu=level0"}
 
 def _passes(request: Request) -> list[Pass]:
     options = request.options
-    vendor = request.hardware.gpu.vendor if request.uses_gpu and request.hardware.gpu else ""
+    vendor = request.vendor
     gpu = [_GPU_EVENTS[vendor]] if vendor in _GPU_EVENTS else []
     events = [*options.get("events", ["CPUTIME"]), *gpu]
     passes = [_profile(request, "profile", events, trace=options.get("trace", False))]

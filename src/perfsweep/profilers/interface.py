@@ -50,6 +50,11 @@ class Request:
     #: What its `listing_command` printed. Empty before the job runs.
     listing: str = ""
 
+    @property
+    def vendor(self) -> str:
+        """Of the GPU that it runs on. Empty for a CPU setup."""
+        return self.hardware.gpu.vendor if self.uses_gpu and self.hardware.gpu else ""
+
 
 @dataclass(frozen=True)
 class Pass:

@@ -32,6 +32,12 @@ def _focused(kernels: list[TracedKernel], focus: list[str]) -> list[TracedKernel
     return chosen
 
 
+def focus_parts(request: Request) -> list[str]:
+    """For a tool's own filter where there is no trace. Compilers put Fortran's names in lower case."""
+    spellings = (spelling for part in request.focus for spelling in (part, part.lower()))
+    return list(dict.fromkeys(map(function_name, spellings)))
+
+
 def function_name(kernel: str) -> str:
     """The part of a kernel's name on which tools agree: no type, namespace, arguments or suffix."""
     name = re.sub(r"(\s*\[clone \.kd\]|\s*\(\.kd\)|\.kd|\.\.\.)$", "", kernel)

@@ -21,7 +21,7 @@ exec likwid-perfctr -g "$group" "$@"
 
 
 def _passes(request: Request) -> list[Pass]:
-    vendor = request.hardware.gpu.vendor if request.uses_gpu and request.hardware.gpu else ""
+    vendor = request.vendor
     if vendor in _GPU_OPTIONS:
         first, *rest = (_count_gpu(request, vendor, group) for group in gpu_groups(request, vendor))
     else:

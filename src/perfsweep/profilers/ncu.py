@@ -3,7 +3,7 @@
 from perfsweep.profilers.counters.nvidia import METRICS
 from perfsweep.profilers.failures import NVIDIA_PERMISSION, explainer
 from perfsweep.profilers.interface import Pass, Profiler, Request, TracedKernel
-from perfsweep.profilers.kernels import MOST_KERNELS, any_of, choose_kernels, function_name
+from perfsweep.profilers.kernels import MOST_KERNELS, any_of, choose_kernels, focus_parts, function_name
 
 LAUNCHES = 1
 #: ncu spends about 0.5 ms on each launch that it skips, so with fewer than this the program may as well end.
@@ -38,8 +38,7 @@ def _traced(request: Request, name: str, kernels: list[TracedKernel], numbers: r
 
 
 def _untraced(request: Request, numbers: range) -> Pass:
-    parts = (variant for part in request.focus for variant in (part, part.lower()))
-    names = any_of(map(function_name, parts)) if request.focus else ""
+    names = any_of(focus_parts(request)) if request.focus else ""
     most = request.options.get("kernels", MOST_KERNELS * SHAPES) * len(numbers)
     return _count(request, "counters", names, numbers, most, stop=False)
 

@@ -64,13 +64,6 @@ def has_header(head: str, is_header: HeaderTest, clue: str) -> bool:
     return find_header(lines, is_header) is not None
 
 
-def cell_rows(path: Path, delimiter: str) -> Iterator[Row]:
-    """Every line that is not empty as cells, for formats made of sections rather than one table."""
-    for number, line in ended_lines(path):
-        if cells := unpadded(split_cells(line, delimiter)):
-            yield number, cells
-
-
 class Table:
     """One table in a file. `rows()` streams it, each row as wide as the header and with its line number.
 

@@ -4,9 +4,10 @@ import math
 import statistics
 from dataclasses import dataclass, field
 
+from perfsweep import phrases
 from perfsweep.analysis import quantities
 from perfsweep.analysis.ranking import Group, Score
-from perfsweep.analysis.run import Run
+from perfsweep.analysis.run import NOT_RUN_YET, Run
 from perfsweep.analysis.scaling import speedup
 from perfsweep.analysis.statistics import Estimate, ratio
 from perfsweep.report import wording
@@ -53,7 +54,7 @@ def answer(group: Group) -> Answer | None:
         else:
             details.append(f"It is {quantities.multiple(lead.value)} as fast as the runner-up, {second}.")
     if absent := [names[score.run.id] for score in group.scores if _is_missed(score.run)]:
-        details.append(f"Without a valid time, and so not ranked: {wording.listed(absent)}.")
+        details.append(f"Without a valid time, and so not ranked: {phrases.listed(absent)}.")
     caveats += _slower_overall(group, names)
     if not best.run.checks_passed and best.baseline is not best.run:
         caveats.append("Its answer was never checked.")
@@ -67,22 +68,22 @@ def agreement(runs: list[Run]) -> str:
     compared = [run for run in timed if run.baseline != run.id]
     unchecked = [names[run.id] for run in compared or timed if not run.checks_passed]
     if wrong:
-        return f"The answer is wrong in {wording.listed(wrong)}."
+        return f"The answer is wrong in {phrases.listed(wrong)}."
     if not timed:
         return ""
     if unchecked:
-        which = "" if len(unchecked) == len(compared or timed) else f" of {wording.listed(unchecked)}"
+        which = "" if len(unchecked) == len(compared or timed) else f" of {phrases.listed(unchecked)}"
         return f"The answers{which} were never checked: add `checks`, or `agree` to a figure."
     agreeing = [[name for name, figure in run.figures.items() if figure.agrees] for run in compared]
     if agreeing and all(agreeing):
-        figures = wording.listed(name for each in agreeing for name in each)
+        figures = phrases.listed(name for each in agreeing for name in each)
         return f"The answers agree with the baseline ({figures})."
     return "Every answer passed its checks."
 
 
 def _is_missed(run: Run) -> bool:
     """A setup that the machine cannot run was never a rival."""
-    return run.failed or run.reason.startswith("Not run yet")
+    return run.failed or run.reason == NOT_RUN_YET
 
 
 def _slower_overall(group: Group, names: dict[str, str]) -> list[str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
 
+from perfsweep import phrases
 from perfsweep.analysis import quantities
 from perfsweep.analysis.comparison import Change, compare_pairs
 from perfsweep.analysis.pairing import pair_variants
@@ -43,7 +44,7 @@ def compare_folders(before: Path, after: Path) -> Comparison:
         if alone := [
             each.id + f" ({each.status})" * each.failed for each in variants if each.id not in paired
         ]:
-            unpaired.append(f"Only {side}: {wording.listed(alone, 6)}.")
+            unpaired.append(f"Only {side}: {phrases.listed(alone, 6)}.")
     return Comparison(before, after, compare_pairs(pairs), unpaired)
 
 
@@ -73,7 +74,7 @@ def gate(comparison: Comparison, percent: float) -> tuple[bool, str]:
         causes = (
             f"{each.after.id} ({each.after.status if each.after.failed else slower})" for each in failing
         )
-        return False, f"Regression: {wording.listed(causes, 6)}."
+        return False, f"Regression: {phrases.listed(causes, 6)}."
     judged = sum(change.outcome in ("faster", "slower", "no measurable difference") for change in changes)
     if not judged:
         return (
@@ -81,7 +82,7 @@ def gate(comparison: Comparison, percent: float) -> tuple[bool, str]:
             "No regression can be ruled out: no variant has an interval. Set `repeats` to 5 on both sides.",
         )
     rest = f" {len(changes) - judged} more could not be judged." if judged < len(changes) else ""
-    return True, f"No regression beyond {percent:g}% in {wording.counted(judged, 'variant')}.{rest}"
+    return True, f"No regression beyond {percent:g}% in {phrases.counted(judged, 'variant')}.{rest}"
 
 
 def write_comparison(comparison: Comparison, folder: Path) -> None:

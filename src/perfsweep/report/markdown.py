@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 
+from perfsweep import phrases
 from perfsweep.report import wording
 from perfsweep.report.blocks import (
     Block,
@@ -89,7 +90,7 @@ def _table(table: Table) -> str:
     )
     text = "\n".join(f"| {' | '.join(line)} |" for line in padded)
     hidden = len(table.rows) - MOST_ROWS
-    return f"{text}\n\nThe HTML report has {wording.counted(hidden, 'more row')}." if hidden > 0 else text
+    return f"{text}\n\nThe HTML report has {phrases.counted(hidden, 'more row')}." if hidden > 0 else text
 
 
 def _line(sentence: Sentence) -> str:

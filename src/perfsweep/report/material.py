@@ -152,7 +152,7 @@ class Material:
         return self.link_to_detail(finding.run, finding.region or next(named, ""))
 
     def _capture(self, run: Run) -> Variant:
-        points = place(run, self.knowledge) if run.status == "ok" and run.profile.regions else []
+        points = place(run, self.knowledge) if run.profile.regions else []
         devices = dict.fromkeys(point.device for point in points)
         ceilings = [each for device in devices for each in ceilings_for(run, device, self.knowledge).values()]
         return capture(run, self.findings_by_run[run.id], points, ceilings)

@@ -3,11 +3,10 @@
 from collections import Counter
 from pathlib import Path
 
+from perfsweep import phrases
 from perfsweep.analysis.snapshot import describe_hardware
-from perfsweep.report import wording
 from perfsweep.report.blocks import Page, Section
 from perfsweep.report.charts.store import save_charts
-from perfsweep.report.files import write_text
 from perfsweep.report.html import render_html
 from perfsweep.report.markdown import render_markdown
 from perfsweep.report.material import Material
@@ -28,6 +27,7 @@ from perfsweep.report.sections.scaling import scaling_section
 from perfsweep.report.sections.setups import setups_section
 from perfsweep.report.sections.timelines import timelines_section
 from perfsweep.report.timelines import Timeline
+from perfsweep.storage import write_atomically
 
 
 def study_page(material: Material, timelines: list[Timeline]) -> Page:
@@ -52,15 +52,15 @@ def study_page(material: Material, timelines: list[Timeline]) -> Page:
         glossary_section(material),
         provenance_section(material),
     ]
-    applications = wording.listed(run.application for run in material.runs if run.application)
+    applications = phrases.listed(run.application for run in material.runs if run.application)
     title = f"Performance of {applications}" if applications else "Performance report"
     return Page(title, _subtitle(material), opening(material), sections)
 
 
 def write_page(page: Page, folder: Path, name: str) -> None:
     pictures = save_charts(page.charts, folder / "charts", owner=name)
-    write_text(folder / f"{name}.md", render_markdown(page))
-    write_text(folder / f"{name}.html", render_html(page, pictures))
+    write_atomically(folder / f"{name}.md", render_markdown(page))
+    write_atomically(folder / f"{name}.html", render_html(page, pictures))
 
 
 def _subtitle(material: Material) -> str:
@@ -73,9 +73,9 @@ def _subtitle(material: Material) -> str:
     gpus, cpus = (
         dict.fromkeys(each[device] for each in hardware if device in each) for device in ("GPU", "CPU")
     )
-    models = wording.listed(gpus if len(gpus) > 1 else [*gpus, *cpus])
+    models = phrases.listed(gpus if len(gpus) > 1 else [*gpus, *cpus])
     return (
-        wording.counted(len(material.runs), noun)
+        phrases.counted(len(material.runs), noun)
         + (f" ({tally})" if tally else "")
         + (f" on {models}" if models else "")
         + ("" if material.answers else ". Without timed repeats, nothing is ranked.")

@@ -14,13 +14,13 @@ from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.run import Run
 from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.knowledge.library import Knowledge
-from perfsweep.report.files import replacing, write_text
 from perfsweep.report.material import Material
 from perfsweep.report.pages import study_page, write_page
 from perfsweep.report.spreadsheet import write_csv
 from perfsweep.report.summary import summary_rows
 from perfsweep.report.terminal import verdict_lines
 from perfsweep.report.timelines import write_timelines
+from perfsweep.storage import replacing, write_atomically
 from perfsweep.table.rows import write_rows
 
 FINDINGS_FORMAT = 1
@@ -62,7 +62,7 @@ def write_results(runs: list[Run], folder: Path, knowledge: Knowledge) -> Verdic
 def _write_findings(findings: list[Finding], path: Path) -> None:
     """One to a line, for grep and diff."""
     lines = ",\n".join(json.dumps(each, ensure_ascii=False) for each in msgspec.to_builtins(findings))
-    write_text(path, f'{{"format": {FINDINGS_FORMAT}, "findings": [\n{lines}\n]}}\n')
+    write_atomically(path, f'{{"format": {FINDINGS_FORMAT}, "findings": [\n{lines}\n]}}\n')
 
 
 def _write_measurements(runs: list[Run], path: Path) -> None:

@@ -1,8 +1,9 @@
 """The short verdict that ends a call."""
 
+from perfsweep import phrases
 from perfsweep.report import wording
 from perfsweep.report.blocks import Items, Page, Paragraph, plain
-from perfsweep.report.files import find_file
+from perfsweep.report.links import find_file
 from perfsweep.report.material import Material
 from perfsweep.report.sections.problems import list_problems, problem_sentences
 
@@ -29,7 +30,8 @@ def verdict_lines(material: Material, page: Page) -> list[str]:
     failures = [problem for problem in problems if problem.tone == "bad"]
     for failure in failures[:MOST_FAILURES]:
         log = f" Log: {find_file(material.folder, failure.log)}" if failure.log else ""
-        lines.append(f"{failure.run}: {failure.what}. {failure.reason[:400]}".rstrip() + log)
+        said = f"{failure.run}: {failure.what}. {failure.reason[:400]}".rstrip()
+        lines.append(said + "." * (said[-1] not in ".?") + log)
     if len(failures) > MOST_FAILURES:
-        lines.append(f"The report has {wording.counted(len(failures) - MOST_FAILURES, 'more failure')}.")
+        lines.append(f"The report has {phrases.counted(len(failures) - MOST_FAILURES, 'more failure')}.")
     return [wording.one_line(wording.printable(line)).rstrip() for line in lines]

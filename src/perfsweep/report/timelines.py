@@ -15,8 +15,9 @@ from perfsweep.analysis.run import Run
 from perfsweep.errors import FormatError, StoreError
 from perfsweep.readers.records import Event
 from perfsweep.report.charts.chart import slug
-from perfsweep.report.files import find_file, replacing
+from perfsweep.report.links import find_file
 from perfsweep.report.perfetto import write_trace
+from perfsweep.storage import replacing
 
 FOLDER = "timelines"
 #: rocprofv3 writes one trace as a file for each kind of event.

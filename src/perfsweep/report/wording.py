@@ -1,24 +1,14 @@
-"""Counts, lists and names of runs, as people read them."""
+"""Names of runs, and text from users and tools, cut to fit a sentence or a cell."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from perfsweep.analysis.run import Run
+from perfsweep.phrases import counted
 
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
-
-
-def listed(names: Iterable[str], most: int = 3) -> str:
-    items = list(dict.fromkeys(names))
-    if len(items) > most:
-        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def shortened(text: str, most: int) -> str:

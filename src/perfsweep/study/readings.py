@@ -7,6 +7,7 @@ from pathlib import Path
 from perfsweep.analysis.run import Run, ToolOutcome
 from perfsweep.errors import FormatError, UnknownFormatError
 from perfsweep.execute.building import LOG
+from perfsweep.execute.runner import STDOUT
 from perfsweep.plan.model import Planned, Task
 from perfsweep.plan.progress import Progress
 from perfsweep.plan.store import OUTCOME, Attempt, BuildRecord, Execution
@@ -101,7 +102,8 @@ class Readings:
             results = [self._read(attempt.folder / file, attempt.record.started, reader) for file in files]
             read = [result for result in results if isinstance(result, Reading)]
             # A tool's folder may hold more than its data, which comes first.
-            problems = [r for r in results if isinstance(r, FormatError) and (not read or not _is_foreign(r))]
+            errors = (result for result in results if isinstance(result, FormatError))
+            problems = [error for error in errors if not (read and isinstance(error, UnknownFormatError))]
             if problems and outcome.status == "ok":
                 outcome.status, outcome.reason = (
                     "failed" if task.required else "not_measured",
@@ -118,7 +120,7 @@ class Readings:
         attempt = self.progress.executions(self.store.ceilings(key)).get(OUTCOME)
         if attempt is None:
             return []
-        path, reason = attempt.folder / "stdout.txt", attempt.record.reason
+        path, reason = attempt.folder / STDOUT, attempt.record.reason
         result = self._read(path, attempt.record.started, read_ceilings) if attempt.ok else None
         if isinstance(result, Reading):
             result.execution = "ceilings"
@@ -146,7 +148,3 @@ class Readings:
             return FormatError(
                 f"cannot be read: {error.strerror}", file=path, remedy="Use `perfsweep remeasure`."
             )
-
-
-def _is_foreign(error: FormatError) -> bool:
-    return isinstance(error, UnknownFormatError)

@@ -3,7 +3,7 @@
 import math
 import statistics
 
-from perfsweep.analysis.run import Figure, PastTiming, Run, Status
+from perfsweep.analysis.run import NOT_RUN_YET, Figure, PastTiming, Run, Status
 from perfsweep.config.variant import Variant
 from perfsweep.execute.building import LOG
 from perfsweep.execute.logs import first_error, tail
@@ -44,7 +44,7 @@ def add_status(run: Run, planned: Planned, progress: Progress) -> Repeats:
         run.log, run.log_tail = log_of(failure, store)
         return {}
     if not repeats:
-        run.status, run.reason = "skipped", "Not run yet."
+        run.status, run.reason = "skipped", NOT_RUN_YET
     elif len(repeats) < len(names):
         run.warnings.append(f"Only {len(repeats)} of {len(names)} repeats have run so far.")
     return repeats

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from pathlib import PurePath
 
+from perfsweep.phrases import listed
 from perfsweep.readers.records import Reading
 from perfsweep.table.regions import Joined
 
@@ -32,7 +33,4 @@ def _region_warnings(joined: list[Joined]) -> list[str]:
     for one in joined:
         for warning in one.warnings:
             labels[warning].append(one.region.label or "The whole program")
-    return [
-        f"{', '.join(names[:3])}{f' and {len(names) - 3} more' if len(names) > 3 else ''}: {warning}."
-        for warning, names in labels.items()
-    ]
+    return [f"{listed(names, 4)}: {warning}." for warning, names in labels.items()]

@@ -24,6 +24,11 @@ class Region:
     #: For each metric that a tool split, its value by worker: "rank 0", "thread 3", "rank 1 thread 0".
     workers: dict[str, dict[str, float]] = field(default_factory=dict)
 
+    @property
+    def leaf(self) -> str:
+        """The innermost name of a call path."""
+        return self.name.rpartition(" > ")[2]
+
 
 @dataclass
 class Profile:

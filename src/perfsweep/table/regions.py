@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from perfsweep.phrases import listed
 from perfsweep.table.derive import Scope, derive
 from perfsweep.table.passes import GPU_KINDS, Cells, Measured, Pass
 from perfsweep.table.plausibility import Bounds, doubts, drop_uncounted
@@ -63,9 +64,8 @@ def join_region(measured: Measured, context: Context) -> Joined:
     joined = Joined(region, values, _clock(measured, context), rejected)
     joined.warnings = [f"{cause}; the value is not used" for cause in dict.fromkeys(rejected.values())]
     if uncounted:
-        names = ", ".join(sorted(uncounted, key=lambda name: (len(name), name))[:8])
-        more = f" and {len(uncounted) - 8} more" if len(uncounted) > 8 else ""
-        joined.warnings.append(f"nothing was counted on {names}{more}; totals cover only the others")
+        names = listed(sorted(uncounted, key=lambda name: (len(name), name)), 9)
+        joined.warnings.append(f"nothing was counted on {names}; totals cover only the others")
     if measured.kind == "kernel":
         joined.warnings += _launch_warnings(measured, joined.clock, context.rules)
     return joined

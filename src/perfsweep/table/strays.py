@@ -3,9 +3,8 @@
 from collections import defaultdict
 from pathlib import PurePath
 
+from perfsweep.phrases import listed
 from perfsweep.readers.records import Reading
-
-_NAMED = 3
 
 
 def thread_count(reading: Reading) -> int:
@@ -27,9 +26,8 @@ def note_other_runs(readings: list[Reading]) -> None:
                 strays.append(PurePath(reading.source).name)
             seen.add(_counters(reading))
         if strays:
-            more = f" and {len(strays) - _NAMED} more" if len(strays) > _NAMED else ""
             first.warnings.append(
-                f"Other runs lie beside it ({', '.join(strays[:_NAMED])}{more}), and each value comes from "
+                f"Other runs lie beside it ({listed(strays, 4)}), and each value comes from "
                 "the first file that has it. To compare runs, give each as a PATH of its own."
             )
 

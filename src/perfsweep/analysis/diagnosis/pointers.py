@@ -2,10 +2,11 @@
 
 from perfsweep.analysis.diagnosis.workers import most_uneven, routines
 from perfsweep.analysis.findings import Finding
+from perfsweep.analysis.loops import inner_loops
 from perfsweep.analysis.quantities import quantity
 from perfsweep.analysis.run import Run
 from perfsweep.analysis.shares import own_seconds
-from perfsweep.analysis.sources import locate, remarks_near, split_location
+from perfsweep.analysis.sources import find_span, locate, remarks_near, span_lines, split_location
 from perfsweep.table.profile import Region
 
 MOST_REMARKS = 8
@@ -26,10 +27,14 @@ def point_out(finding: Finding, run: Run, region: Region, points_at: str) -> Non
         _name_largest_copy(finding, run)
     elif region.kind != "program":
         _locate(finding, run, region)
+        if points_at == "scalar_loop":
+            finding.location = _scalar_loop(run, region) or finding.location
     elif suspect := _suspect(run, points_at):
         finding.label = suspect.label
         finding.evidence += f" Look first at {suspect.label}."
         _locate(finding, run, suspect)
+        if run.source_folder and suspect.kind == "region" and not finding.location:
+            finding.evidence += " It was not found in the sources: if it is a library's, look at its callers."
 
 
 def _suspect(run: Run, points_at: str) -> Region | None:
@@ -52,6 +57,16 @@ def _locate(finding: Finding, run: Run, region: Region) -> None:
     finding.remarks = [
         f"line {split_location(each.location)[1]}: {each.detail}" for each in remarks[:MOST_REMARKS]
     ]
+
+
+def _scalar_loop(run: Run, region: Region) -> str:
+    """The first innermost loop that the compiler refused. It refuses the outer ones as a matter of course."""
+    if not (span := find_span(run, region)):
+        return ""
+    refused = (each for each in remarks_near(run, region) if each.metric == "not_vectorised")
+    lines = {split_location(each.location)[1] for each in refused}
+    loops = (loop for loop in inner_loops(span_lines(run, span)) if lines & {*range(loop.first, loop.last)})
+    return next((f"{span.file}:{loop.first}" for loop in loops), "")
 
 
 def _name_largest_copy(finding: Finding, run: Run) -> None:

@@ -92,7 +92,7 @@ def most_uneven(run: Run) -> Region | None:
 
 
 def _is_own(region: Region) -> bool:
-    leaf = region.name.rpartition(" > ")[2]
+    leaf = region.leaf
     in_runtime = region.label in _RUNTIMES or owner_of(leaf, "") != "program"
     return not (in_runtime or _NAMELESS.match(leaf) or _MATHS.fullmatch(leaf))
 

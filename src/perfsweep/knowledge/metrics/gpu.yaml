@@ -354,7 +354,7 @@ access_efficiency:
     counter: memory_l2_theoretical_sectors_global_ideal against memory_l2_theoretical_sectors_global
     note: An import that has only sectors and requests is taken to hold doubles.
     formulas:
-      - "{memory_l2_theoretical_sectors_global_ideal} / {memory_l2_theoretical_sectors_global}"
+      - "min(1, {memory_l2_theoretical_sectors_global_ideal} / {memory_l2_theoretical_sectors_global})"
       - "{smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.pct}"
       - "min(1, 8 * {l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum} / {l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum})"
       - "min(1, 8 / {l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_ld.ratio})"

@@ -79,6 +79,7 @@ scalar_hot_loop:
       when: [hot, refused, none_vectorised]
       unless: [vector_code]
       confidence: likely
+      points_at: scalar_loop
       # Eight doubles fill the widest vector.
       gain: [7 / 8, 1 - nearest_roof_share, 1 - declared_memory_share]
   remedy: >-

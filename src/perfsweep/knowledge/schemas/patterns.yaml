@@ -47,7 +47,7 @@ additionalProperties:
           note: {type: string, description: A sentence that ends the evidence.}
           gain: {$ref: "#/$defs/formulas", description: Upper bounds on the share of the place's own time that the remedy saves. The lowest counts.}
           share: {$ref: "#/$defs/formulas", description: "The share of the run's time at stake, if not that of the place."}
-          points_at: {type: string, enum: [hottest, hottest_threaded, most_uneven, most_launched, largest_copy], description: Where a finding about the whole program sends the reader.}
+          points_at: {type: string, enum: [hottest, hottest_threaded, most_uneven, most_launched, largest_copy, scalar_loop], description: Where a finding about the whole program or a whole routine sends the reader.}
           explains: {type: array, items: {type: string}, description: Patterns that are mere symptoms once this rule has matched.}
     remedy: {type: string, description: "What to change, in Fortran and directive terms."}
     remedies:

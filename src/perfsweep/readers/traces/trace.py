@@ -8,6 +8,7 @@ from typing import Literal, cast
 
 import numpy as np
 
+from perfsweep.phrases import listed
 from perfsweep.readers.directions import TO_DEVICE, direction
 from perfsweep.readers.names import decode
 from perfsweep.readers.records import Event, Reader, Reading, Record
@@ -150,8 +151,7 @@ def _mistimed_warnings(totals: Totals) -> list[str]:
     if not hit:
         return []
     count = int(sum(sums["mistimed"] for sums in hit.values()))
-    labels = list(dict.fromkeys(decode(group.name).label[:60] for group in hit))
-    names = ", ".join(labels[:3]) + (f" and {len(labels) - 3} more" if len(labels) > 3 else "")
+    names = listed((decode(group.name).label[:60] for group in hit), 4)
     outcome = (
         "They are left out of the timeline, and counted at the mean time of their other calls, if any."
         if any(sums["timed"] for sums in hit.values())

@@ -42,9 +42,8 @@ def save_charts(charts: list[Chart], folder: Path, owner: str) -> dict[str, byte
 
 
 def _save(chart: Chart, folder: Path) -> None:
-    from perfsweep.report.charts.drawing import (
-        draw,
-    )  # matplotlib takes longer to import than the rest to run.
+    # matplotlib takes longer to import than the rest to run.
+    from perfsweep.report.charts.drawing import draw
 
     for suffix, content in draw(chart).items():
         storage.write_atomically(folder / f"{chart.stem}.{suffix}", content)

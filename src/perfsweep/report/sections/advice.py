@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from perfsweep import phrases
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.quantities import percent
 from perfsweep.report import wording
@@ -18,7 +19,7 @@ def advice(material: Material) -> list[Block]:
         costly = {each.pattern for each in material.findings if each.status == "found" and each.costs_time}
         if len(costly) == len(changes):
             return [items]
-        rest = Span(wording.counted(len(costly) - len(changes), "more pattern"), "#findings")
+        rest = Span(phrases.counted(len(costly) - len(changes), "more pattern"), "#findings")
         return [
             items,
             Paragraph(
@@ -29,7 +30,7 @@ def advice(material: Material) -> list[Block]:
     if not judged:
         return [note("Not known: what was measured settles no pattern.")] if material.valid else []
     unknown = {finding.pattern for finding in material.findings} - judged
-    patterns = Span(wording.counted(len(judged), "pattern"), "#patterns")
+    patterns = Span(phrases.counted(len(judged), "pattern"), "#patterns")
     blind = f" That says nothing of the {len(unknown)} that could not be measured." if unknown else ""
     return [Paragraph(["Nothing was found to cost time in the ", patterns, f" that could be judged.{blind}"])]
 
@@ -67,7 +68,10 @@ def _sentence(material: Material, findings: list[Finding]) -> Sentence:
     if first.label:
         sentence += [" in ", cells.name(first.label, link), f" ({first.location})" * bool(first.location)]
     if len(findings) > 1:
-        sentence += [" and ", Span(wording.counted(len(findings) - 1, "more place"), "#findings")]
+        sentence += [" and ", Span(phrases.counted(len(findings) - 1, "more place"), "#findings")]
     name, gain = material.names[first.run], _gain(findings)
-    sentence.append(f": at most {percent(gain)} to gain in {name}. " if gain else f", in {name}. ")
+    whole = " of the wall time" if material.variants[first.run].figure else ""
+    # "At most all of it" would tell nothing.
+    bounded = 0 < gain < 0.995
+    sentence.append(f": at most {percent(gain)}{whole} to gain in {name}. " if bounded else f", in {name}. ")
     return [*sentence, *with_code(wording.first_sentences(first.remedy, 240))]

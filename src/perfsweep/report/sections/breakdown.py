@@ -1,7 +1,7 @@
 """Each run's time, split into host, kernels, copies and waiting."""
 
+from perfsweep import phrases
 from perfsweep.analysis.breakdown import break_down
-from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Fold, Inline, Picture, Section, note
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.material import Material
@@ -33,7 +33,7 @@ def breakdown_section(material: Material) -> Section:
     caption = "Host is what the other parts leave, launch overhead included. Waiting is in OpenMP and MPI."
     blocks: list[Block] = [Picture(Chart("breakdown", "", data), caption)]
     if partial := [material.names[run] for run, each in breakdowns.items() if each.extent != "run"]:
-        blocks.append(note(f"The files of {wording.listed(partial)} cover only part of the host's time."))
+        blocks.append(note(f"The files of {phrases.listed(partial)} cover only part of the host's time."))
     columns: list[Inline] = ["Variant", "Total", *(part[0].upper() + part[1:] for part in PARTS)]
     blocks.append(Fold(["In seconds"], cells.table(columns, rows), open=len(shown) < len(breakdowns)))
     return Section("breakdown", "Time breakdown", blocks)

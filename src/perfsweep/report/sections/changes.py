@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from perfsweep import phrases
 from perfsweep.analysis import quantities
 from perfsweep.analysis.comparison import Change, FindingChange, Outcome, judge
 from perfsweep.analysis.kernel_changes import KernelChange
@@ -65,7 +66,7 @@ def summarise_changes(changes: list[Change], names: dict[str, str]) -> list[Sent
         not counts.keys() - {"no measurable difference", "not compared"}
         and counts["no measurable difference"]
     ):
-        same = wording.counted(counts["no measurable difference"], "variant")
+        same = phrases.counted(counts["no measurable difference"], "variant")
         rest = f" {counts['not compared']} could not be compared." if counts["not compared"] else ""
         return [[Span(f"No measurable difference in {same}.", style="strong"), rest]]
     tally = ", ".join(f"{counts[each]} {TALLY_WORDS.get(each, each)}" for each in URGENCY if counts[each])

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
+from perfsweep import phrases
 from perfsweep.analysis.diagnosis import list_patterns
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.quantities import percent
-from perfsweep.report import wording
 from perfsweep.report.blocks import (
     Block,
     Fold,
@@ -41,7 +41,7 @@ def findings_section(material: Material) -> Section:
     harmless = [finding for finding in found if not finding.costs_time]
     blocks = _table(material, costly)
     if harmless:
-        title = [f"{wording.counted(len(harmless), 'finding')} present, but costing little time"]
+        title = [f"{phrases.counted(len(harmless), 'finding')} present, but costing little time"]
         blocks.append(Fold(title, _table(material, harmless), open=len(found) <= MOST_UNFOLDED))
     remedies = dict.fromkeys((each.title or each.pattern, each.remedy) for each in (*costly, *harmless))
     if remedies:

@@ -40,11 +40,7 @@ def history_section(material: Material) -> Section:
 
 
 def _build(past: PastTiming) -> str:
-    return (
-        past.commit
-        if len(past.commit) != 40 and past.commit
-        else past.commit[:8] or f"binary {past.binary[:6]}"
-    )
+    return past.commit or f"binary {past.binary[:6]}"
 
 
 def _picture(material: Material, run: Run, history: list[PastTiming]) -> Picture:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from perfsweep import phrases
 from perfsweep.analysis import quantities, sources
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.hotspots import Hotspot, Matched, match_kernels, match_routines
@@ -163,7 +164,7 @@ def _detail(material: Material, spot: Hotspot) -> Fold:
     if found:
         title += [
             " ",
-            Span(wording.listed(finding.title or finding.pattern for finding in found), tone="bad"),
+            Span(phrases.listed(finding.title or finding.pattern for finding in found), tone="bad"),
         ]
     blocks = [
         *(block for finding in found for block in describe_finding(finding)),

@@ -1,5 +1,6 @@
 """A region's metrics, and what each metric means on each vendor's hardware."""
 
+from perfsweep import phrases
 from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Fold, Inline, Section, Span
 from perfsweep.report.material import Material
@@ -35,7 +36,7 @@ def glossary_section(material: Material) -> Section:
         for metric in _described(material, names if names - UNPROFILED else set())
     ]
     table = cells.table(["Metric", "Meaning", "AMD", "NVIDIA", "CPU"], rows)
-    title = [f"{wording.counted(len(rows), 'metric')}, with the counters behind them"]
+    title = [f"{phrases.counted(len(rows), 'metric')}, with the counters behind them"]
     return Section("metrics", "What the metrics mean", [Fold(title, table)] if table else [])
 
 

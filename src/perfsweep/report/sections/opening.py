@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 
+from perfsweep import phrases
 from perfsweep.analysis import quantities
 from perfsweep.analysis.breakdown import break_down
 from perfsweep.analysis.hotspots import Hotspot
 from perfsweep.analysis.run import Run
-from perfsweep.report import wording
 from perfsweep.report.answers import agreement
 from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, Span, note, with_code
 from perfsweep.report.material import Material
@@ -73,7 +73,7 @@ def _result(material: Material) -> list[Block]:
         for experiment in [group.scores[0].run.experiment]
     ]
     if len(answers) > MOST_ANSWERS:
-        more = wording.counted(len(answers) - MOST_ANSWERS, "more case")
+        more = phrases.counted(len(answers) - MOST_ANSWERS, "more case")
         blocks.append(Paragraph(["The report has ", Span(more, "#setups"), "."]))
     return blocks
 
@@ -110,7 +110,7 @@ def _parts(run: Run) -> Sentence:
     shares = sorted(((time / breakdown.total, part) for part, time in breakdown.parts.items()), reverse=True)
     words = [f"{quantities.percent(share)} {PART_WORDS[part]}" for share, part in shares if share >= 0.01]
     total = quantities.quantity(breakdown.total, "s") + EXTENT_WORDS[breakdown.extent]
-    return [f"Of {total}, {wording.listed(words, 5)}. "]
+    return [f"Of {total}, {phrases.listed(words, 5)}. "]
 
 
 def _mostly_on_the_host(run: Run) -> bool:

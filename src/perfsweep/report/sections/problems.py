@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from perfsweep import phrases
 from perfsweep.report import wording
 from perfsweep.report.blocks import (
     Block,
@@ -18,7 +19,7 @@ from perfsweep.report.blocks import (
     first_few,
     with_code,
 )
-from perfsweep.report.files import link_to
+from perfsweep.report.links import link_to
 from perfsweep.report.material import Material
 from perfsweep.report.sections import cells
 
@@ -87,7 +88,7 @@ def problem_sentences(material: Material, listed: list[Problem]) -> list[Sentenc
     for what, problems in kinds.items():
         first = min(problems, key=lambda problem: problem.run not in featured)
         alike = dict.fromkeys(each.run for each in problems if each.reason == first.reason)
-        who = material.names[first.run] if len(alike) == 1 else wording.counted(len(alike), "variant")
+        who = material.names[first.run] if len(alike) == 1 else phrases.counted(len(alike), "variant")
         reason = wording.first_sentences(first.reason, 200, 2)
         others = len({each.run for each in problems} - alike.keys())
         log: Sentence = [" ", _log_link(material, first, "Log")] if first.log and first.tone == "bad" else []
@@ -96,7 +97,7 @@ def problem_sentences(material: Material, listed: list[Problem]) -> list[Sentenc
                 Span(what[0].upper() + what[1:], tone=first.tone),
                 f": {who}. ",
                 *([reason] if first.quotes_the_user else with_code(reason)),
-                f" Also {wording.counted(others, 'other variant')}." * bool(others),
+                f" Also {phrases.counted(others, 'other variant')}." * bool(others),
                 *log,
             ]
         )
@@ -108,7 +109,7 @@ def summarise_problems(material: Material) -> list[Block]:
     if not sentences:
         return [Paragraph(["Nothing failed, and no measurement raised a doubt."])]
     hidden = len(sentences) - MOST_SUMMARISED
-    more = f", and {wording.counted(hidden, 'more kind')} of problem" if hidden > 0 else ""
+    more = f", and {phrases.counted(hidden, 'more kind')} of problem" if hidden > 0 else ""
     return [
         Items(sentences[:MOST_SUMMARISED]),
         Paragraph(

@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 
+from perfsweep import phrases
 from perfsweep.analysis.run import Run
 from perfsweep.analysis.snapshot import describe_hardware
-from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Facts, Fold, Inline, Items, Section, Span, first_few, note
 from perfsweep.report.material import Material
 from perfsweep.report.sections import cells
@@ -58,7 +58,7 @@ def _builds(material: Material, runs: list[Run], names: list[str]) -> list[Block
         if any(values := tuple(run.provenance.get(name.replace(" ", "_"), "") for name in names)):
             builds[values].append(material.names[run.id])
     rows: list[list[Inline]] = [
-        [wording.listed(variants, 2), *map(_shown, names, values)] for values, variants in builds.items()
+        [phrases.listed(variants, 2), *map(_shown, names, values)] for values, variants in builds.items()
     ]
     return cells.table(["Built for", *map(str.capitalize, names)], rows, MOST_BUILDS, "snapshot.json")
 

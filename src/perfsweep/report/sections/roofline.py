@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from perfsweep import phrases
+from perfsweep.analysis import roofline
 from perfsweep.analysis.comparison import Change
 from perfsweep.analysis.kernel_changes import match_names
 from perfsweep.analysis.quantities import quantity
@@ -21,7 +23,7 @@ MOST_SINGLE_CHARTS = 4
 #: On one chart. Each variant takes a colour.
 MOST_REGIONS = 24
 MOST_VARIANTS = 6
-LEVELS = ["memory", "l3", "l2", "l1"]
+LEVELS = roofline.LEVELS[::-1]
 UNITS = {"fp64": "flop/s", "fp32": "flop/s", "launch_latency": "s"}
 ROOF_WORDS = {
     "fp64": "FP64",
@@ -90,7 +92,7 @@ def _points_table(
     for variant in variants:
         for points in _by_region(variant):
             point, intensities = points[0], {str(each.level): each.intensity for each in points}
-            notes = [point.origin if point.origin != "measured" else "", "declared counts" * point.declared]
+            notes = [point.origin, "declared counts" * point.declared]
             rows.append(
                 [
                     cells.name(point.label, link(variant.id, point.region)),
@@ -133,7 +135,7 @@ def _machine(variant: Variant, points: list[Point]) -> tuple[str, list[Ceiling]]
     ceilings = [
         each for name in wanted for each in variant.ceilings if (each.device, each.name) == (device, name)
     ]
-    cores = next((wording.counted(each.cores, "core") for each in ceilings if each.cores), "")
+    cores = next((phrases.counted(each.cores, "core") for each in ceilings if each.cores), "")
     origin = "data sheet" * any(each.origin.startswith(DATA_SHEET) for each in ceilings)
     model = wording.shortened(variant.facts.get(device.upper(), device.upper()), 26)
     return ", ".join(filter(None, [model, cores, origin if ceilings else "no roofs known"])), ceilings

@@ -6,7 +6,7 @@ from perfsweep.analysis.activity import Activity
 from perfsweep.analysis.run import Run
 from perfsweep.report.blocks import Block, Fold, Inline, Items, Picture, Section, Sentence, Span, note
 from perfsweep.report.charts.chart import Chart
-from perfsweep.report.files import link_to
+from perfsweep.report.links import link_to
 from perfsweep.report.material import Material
 from perfsweep.report.sections import cells
 from perfsweep.report.timelines import Timeline

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfsweep.errors import FormatError
+from perfsweep.phrases import listed
 from perfsweep.readers.cpu.likwid.quantities import CALLS, RUNTIMES, make_record, quantity
 from perfsweep.readers.cpu.likwid.tables import Heading, Row, Table
 from perfsweep.readers.numbers import Numbers
@@ -63,7 +64,7 @@ def add_counts(path: Path, tables: list[Table], reading: Reading) -> None:
         )
         raise FormatError("LIKWID counted nothing: every event is 0 or missing", file=path, remedy=remedy)
     reading.records += current + _mark_times(current)
-    reading.warnings += [f"{doubt}: {_listed(list(names))}." for doubt, names in doubts.items()]
+    reading.warnings += [f"{doubt}: {listed(names, 9)}." for doubt, names in doubts.items()]
     if (most := max(map(len, runs.values()))) > 1:
         reading.warnings.append(
             f"The file holds {most} runs. The last is used; earlier ones are kept as `run N: counter`. "
@@ -176,7 +177,3 @@ def _counted(
 
 def _is_traffic(metric: str) -> bool:
     return bool(re.search(r"bandwidth|volume|intensity", metric))
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
