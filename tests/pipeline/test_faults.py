@@ -1,8 +1,10 @@
 """A local call that is stopped, killed or out of space, and the same command afterwards."""
 
 import os
+import re
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -57,3 +59,20 @@ def test_a_full_disk_loses_only_the_execution_in_progress(study, small_disk):
     study.snakemake()
     assert (study.row()["status"], study.row()["repeats"]) == ("ok", "3")
     assert len(study.starts()) == 3 + 3
+
+
+def test_snakemake_sleeps_beside_a_timed_run(study):
+    def wakings():
+        return re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", Path(f"/proc/{call.pid}/status").read_text())[
+            1
+        ]
+
+    waiting = "  two: {application: app, args: two, setups: cpu_serial, repeats: 3, profilers: []}\n"
+    call = stalled_call(study, ("--cores", "2"), ONE_VARIANT, waiting)
+    time.sleep(0.5)
+    before = wakings()
+    time.sleep(2.5)
+    after = wakings()
+    study.tally.with_suffix(".go").touch()
+    call.communicate()
+    assert (call.returncode, after) == (0, before)

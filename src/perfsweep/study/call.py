@@ -121,6 +121,8 @@ class Call:
         if self._real and not self._held.enter_context(locked(self.store.lock("call"), wait=False)):
             remedy = "Wait for it or stop it. `perfsweep status` shows how it stands."
             raise StoreError("another snakemake is running this study", remedy=remedy)
+        if self._real:
+            _lift_rate_limit(self.workflow.scheduling_settings)
         if self._real and self._slurm:
             from perfsweep.study.watchdog import watch_for_forgotten_jobs
 
@@ -232,6 +234,16 @@ def _marker(call: str, job: Job) -> str:
     built = "built-on-node" if job.allocation else "built"
     suffix = {"survey": "surveyed", "build": built, "time": "timed"}.get(job.kind, "measured")
     return f"{_CALLS}/{call}/{job.id}.{suffix}"
+
+
+def _lift_rate_limit(settings: Any) -> None:
+    """Under a limit, each finished job adds one more scheduling round a second, beside the timed runs.
+
+    No option turns off the default, which no study comes near. A limit of the user's own stays.
+    """
+    limit = settings.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        settings.max_jobs_per_timespan = None
 
 
 def _say_how_to_resume() -> None:
