@@ -63,9 +63,8 @@ def test_a_full_disk_loses_only_the_execution_in_progress(study, small_disk):
 
 def test_snakemake_sleeps_beside_a_timed_run(study):
     def wakings():
-        return re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", Path(f"/proc/{call.pid}/status").read_text())[
-            1
-        ]
+        status = Path(f"/proc/{call.pid}/status").read_text()
+        return re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)[1]
 
     waiting = "  two: {application: app, args: two, setups: cpu_serial, repeats: 3, profilers: []}\n"
     call = stalled_call(study, ("--cores", "2"), ONE_VARIANT, waiting)

@@ -147,7 +147,7 @@ def test_a_filter_that_matched_nothing_is_an_error(tmp_path, table):
 @pytest.fixture
 def large_table(monkeypatch):
     """Sixty launches in blocks that end inside a launch's rows, and that go to pandas if they are regular."""
-    monkeypatch.setattr(columns, "_BLOCK_BYTES", 2000)
+    monkeypatch.setattr(columns, "_HELD_BYTES", 6000)
     monkeypatch.setattr(columns, "_CELLS", 100)
     monkeypatch.setattr(columns, "_WORTH_PANDAS", 0)
     header, *rows = (ROCPROF / "v3_counter_collection.csv").read_text().splitlines(keepends=True)

@@ -8,7 +8,7 @@ module cpu_kernels
   use, intrinsic :: iso_fortran_env, only: int64, real32, real64
   implicit none
 
-  !> A line is eight 512-bit vectors, whose independent sums hide an addition's latency. A tile is four lines.
+  !> A line is eight 512-bit vectors. A tile is four lines.
   integer, parameter :: line = 64, tile = 4*line, tile_bytes = 8*tile
   integer, parameter :: chain_tiles = 4, links = 10, flops_per_value = 2*links
 
@@ -21,42 +21,43 @@ contains
 
   ! simdlen asks for 512-bit vectors where they exist, which compilers otherwise tend to avoid.
 
-  !> One loop serves all the passes, so that the sums stay in registers and no compiler can merge passes.
+  !> One loop serves all the passes, so that `bits` stays in registers and no compiler can merge passes.
+  !> Without `zero`, gfortran vectorises that loop too, with gathers. Sums of reals reach a tenth less.
   subroutine load(passes, tiles, x)
     integer, intent(in) :: passes, tiles
-    real(real64), intent(in) :: x(line, 4, tiles)
-    real(real64) :: sums(line)
-    integer(int64) :: visit, t
+    integer(int64), intent(in) :: x(line, 4, tiles)
+    integer(int64) :: bits(line), visit, t
     integer :: i
 
-    sums = 0
+    bits = 0
     t = 1
     do visit = 1, int(passes, int64)*tiles
       !$omp simd simdlen(8)
       do i = 1, line
-        sums(i) = sums(i) + ((x(i, 1, t) + x(i, 2, t)) + (x(i, 3, t) + x(i, 4, t)))
+        bits(i) = ior(bits(i), ior(ior(x(i, 1, t), x(i, 2, t)), ior(x(i, 3, t), x(i, 4, t))))
       end do
-      t = merge(1_int64, t + 1, t == tiles)
+      t = t + 1
+      if (t > tiles) t = 1 + zero
     end do
-    sink = sum(sums)
+    sink = real(sum(bits), real64)
   end subroutine load
 
   !> It writes only what it has read, so there is no write-allocate traffic to guess at.
   subroutine update(passes, tiles, x)
     integer, intent(in) :: passes, tiles
-    real(real64), intent(inout) :: x(line, 4*tiles)
-    real(real64) :: a
-    integer(int64) :: visit, j
+    integer(int64), intent(inout) :: x(line, 4*tiles)
+    integer(int64) :: a, visit, j
     integer :: i
 
-    a = 1 + zero
+    a = zero
     j = 1
     do visit = 1, int(passes, int64)*size(x, 2)
       !$omp simd simdlen(8)
       do i = 1, line
-        x(i, j) = a*x(i, j)
+        x(i, j) = x(i, j) + a
       end do
-      j = merge(1_int64, j + 1, j == size(x, 2))
+      j = j + 1
+      if (j > size(x, 2)) j = 1 + zero
     end do
   end subroutine update
 
@@ -151,7 +152,7 @@ contains
   !> Each thread allocates and first touches its own data, which places it in the thread's NUMA domain.
   real(real64) function rate_of_each(works, tiles) result(best)
     integer, intent(in) :: works(:), tiles
-    real(real64), allocatable, target :: space(:)
+    integer(int64), allocatable, target :: space(:)
     real(real64) :: seconds, spent
     integer :: first, passes, tries, k
 
@@ -180,7 +181,7 @@ contains
   !> The time until the last thread is done. All threads get the same answer, and so take the same next step.
   real(real64) function trial(work, passes, tiles, x) result(seconds)
     integer, intent(in) :: work, passes, tiles
-    real(real64), intent(inout) :: x(tile, tiles)
+    integer(int64), intent(inout) :: x(tile, tiles)
     real(real64), save :: began, ended
 
     !$omp barrier

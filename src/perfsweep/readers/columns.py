@@ -23,10 +23,10 @@ from perfsweep.readers.traces.batches import UNKNOWN, Flags, Floats, Integers, a
 
 ColumnType = Literal["text", "integer", "float"]
 
-#: Each call of pandas costs 10 ms, so blocks are large. A wide table's short cells take more memory.
-_BLOCK_BYTES, _WIDE_BLOCK_BYTES = 8 * 2**20, 2 * 2**20
+#: Of all blocks in hand. Each call of pandas costs 20 ms, so they are as large as memory allows: parsing
+#: takes nine times their size, and more for a wide table's short cells.
+_HELD_BYTES, _WIDE_HELD_BYTES = 36 * 2**20, 9 * 2**20
 _WIDE_COLUMNS = 32
-#: Each holds a block and its parts, so this bounds the memory.
 _MOST_THREADS = 4
 #: How many are held as Python strings at a time.
 _CELLS = 500_000
@@ -109,8 +109,8 @@ def _parsed_ahead(table: Table, wanted: Mapping[int, ColumnType]) -> Iterator[_A
         block = _parse_regular(table, wanted, data, decimal) if len(data) >= _WORTH_PANDAS else None
         return block, int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
-    size = _WIDE_BLOCK_BYTES if len(table.header) > _WIDE_COLUMNS else _BLOCK_BYTES
     threads = min(_MOST_THREADS, len(os.sched_getaffinity(0)))
+    size = (_WIDE_HELD_BYTES if len(table.header) > _WIDE_COLUMNS else _HELD_BYTES) // (threads + 1)
     queue: deque[_Attempt] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for data in line_blocks(table.path, size, table.header_line):
