@@ -25,6 +25,8 @@ OPENACC_FLAGS = (
 )
 #: How long each likwid-bench kernel runs at scale 1.
 LIKWID_SECONDS = 0.5
+#: Neighbours on a shared machine move both sides, so each row is that of the median ratio.
+ROUNDS = 5
 
 
 def rows(scale: float) -> list[Row]:
@@ -34,6 +36,11 @@ def rows(scale: float) -> list[Row]:
 def cpu_rows(scale: float) -> list[Row]:
     if not shutil.which("likwid-bench"):
         return []
+    rounds = [_cpu_round(scale) for _ in range(ROUNDS)]
+    return [sorted(same, key=lambda row: row.ratio)[ROUNDS // 2] for same in zip(*rounds, strict=True)]
+
+
+def _cpu_round(scale: float) -> list[Row]:
     caches = detect_cpu().cache_bytes
     sizes = [str(caches.get(level, 0)) for level in ("l1", "l2", "l3")]
     ceilings, output = _measure("cpu.F90", HOST_FLAGS, sizes)

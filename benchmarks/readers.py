@@ -23,6 +23,8 @@ from benchmarks.rows import Row
 LAUNCHES = 4_000_000
 COUNTER_ROWS = 5_000_000
 MEMORY_MB = 500
+#: Ours and the baseline take turns, and the pair with the median ratio counts.
+ROUNDS = 5
 KERNELS = [f"__dynamics_MOD_step_{number}$_omp_fn$0" for number in range(50)]
 COUNTERS = [f"SQ_INSTS_VALU_{op}_F{bits}" for op in ("ADD", "MUL", "FMA", "TRANS") for bits in (32, 64)]
 COUNTERS += ["GRBM_GUI_ACTIVE", "TCC_HIT_sum"]
@@ -155,7 +157,10 @@ WORKS = [
 
 def _rows(work: Work, size: int, folder: Path) -> list[Row]:
     path, title = folder / work.file_name, f"Reading {work.title.format(size)}"
-    ours, baseline = _read(path, work.write(path, size)), work.baseline(path)
+    launches = work.write(path, size)
+    pairs = [(_read(path, launches), work.baseline(path)) for _ in range(ROUNDS)]
+    pairs.sort(key=lambda pair: pair[0].seconds / (pair[1].seconds if pair[1] else 1))
+    ours, baseline = pairs[ROUNDS // 2]
     path.unlink()
     larger = _read(path, work.write(path, 10 * size))
     path.unlink()
