@@ -24,6 +24,7 @@ TIDY = experiment(
         pytest.param(TIDY.encode("utf-16"), id="UTF-16"),
         pytest.param(f"# Größe\n{TIDY}".encode("cp1252"), id="Windows-1252"),
         pytest.param(TIDY.replace("\n  ", "\n\xa0\xa0"), id="no-break spaces"),
+        pytest.param(TIDY.replace(":\n", ":\xa0\n").replace("binary: ", "binary:\xa0"), id="after keys"),
         pytest.param(f"---\n{TIDY}...", id="document marks"),
         pytest.param(TIDY.replace("0.001", "1e-3"), id="exponent"),
         pytest.param(TIDY.replace("0.001", "1.0d-3"), id="Fortran exponent"),

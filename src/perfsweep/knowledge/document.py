@@ -106,8 +106,9 @@ def _decode(path: Path) -> str:
             text = data.decode("utf-8-sig")
         except UnicodeDecodeError:
             text = data.decode("cp1252", errors="replace")
-    # Indentation pasted from a wiki page is often made of no-break spaces.
-    text = re.sub(r"(?m)^[ \xa0]+", lambda indent: " " * len(indent[0]), re.sub(r"\r\n?", "\n", text))
+    # Text pasted from a wiki page often has no-break spaces. Those in a value are the user's own.
+    layout = r"(?m)^[- \xa0]*(?:[\w.-]+:[ \xa0]*)?"
+    text = re.sub(layout, lambda start: start[0].replace("\xa0", " "), re.sub(r"\r\n?", "\n", text))
     return text.removesuffix("\x1a")
 
 

@@ -61,6 +61,13 @@ synchronization:
       unit: fraction
       says: "{} of the waits are in MPI"
       reason: The larger part decides the remedy.
+    ranks_only:
+      of: [threads]
+      side: below
+      value: 2
+      unit: count
+      says: "threads in each rank: {}"
+      reason: Without threads, workers can meet only in MPI.
     unsteady:
       of: [timing_doubts]
       side: at_least
@@ -107,8 +114,9 @@ synchronization:
     Meet less often: put `!$omp parallel do` on the outermost loop, keep one parallel region across several loops,
     and add `nowait` where the next loop does not need this one. Replace `critical` and `atomic` with `reduction`.
   remedies:
-    in_mpi: >-
+    in_mpi: &mpi >-
       Wait less in MPI: merge small messages and reductions, and overlap halo exchanges with computing
       (`MPI_Isend`, `MPI_Irecv`). Drop `MPI_Barrier`, and give each rank a larger subdomain.
+    ranks_only: *mpi
   settle:
     cpu: Run with 2 or more threads or ranks under perf.
