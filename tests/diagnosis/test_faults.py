@@ -5,7 +5,7 @@ import pytest
 from perfsweep.analysis.sources import excerpt, locate
 from perfsweep.readers.records import Reading
 from perfsweep.table.profile import Region
-from tests.diagnosis.made import cpu_run, found, gpu_run, remarks, samples, timeline, verdict
+from tests.diagnosis.made import cpu_run, findings, found, gpu_run, remarks, samples, timeline, verdict
 from tests.table.made import H200, records
 
 SOURCE = """\
@@ -77,6 +77,27 @@ def test_a_kernel_that_the_compiler_left_serial_comes_with_its_own_remarks(sourc
 def test_a_hot_routine_is_scalar_only_if_none_of_its_loops_is_vectorised(source, inner, patterns):
     said = remarks(("ocean.F90:4", "not_vectorised", "outer"), ("ocean.F90:5", inner, "inner"))
     assert found(cpu_run(samples({"__ocean_MOD_mix": 1.0}), said, source_folder=source)) == patterns
+
+
+@pytest.mark.parametrize(
+    ("serial", "pattern"), [("vectorised", "scalar_hot_loop"), ("not_vectorised", "bandwidth_saturation")]
+)
+def test_work_that_openmp_made_scalar_is_not_blamed_on_memory(source, serial, pattern):
+    one = cpu_run(
+        samples({"__ocean_MOD_mix": 1.0}), remarks(("ocean.F90:5", serial, "")), source_folder=source
+    )
+    busy = samples(*[{"__ocean_MOD_mix._omp_fn.0": 0.75}] * 2)
+    said = remarks(("ocean.F90:5", "not_vectorised", ""))
+    two = cpu_run(busy, said, threads=2, seconds=0.75, source_folder=source)
+    assert {each.pattern for each in findings(one, two) if (each.run, each.status) == (two.id, "found")} == {
+        pattern
+    }
+
+
+def test_a_slow_sampled_run_does_not_inflate_a_routine_s_share(source):
+    stretched = samples({"__ocean_MOD_mix": 1.0, "__ocean_MOD_advect": 1.0})
+    run = cpu_run(stretched, remarks(("ocean.F90:5", "not_vectorised", "")), source_folder=source)
+    assert verdict("scalar_hot_loop", run).time_share == pytest.approx(0.5)
 
 
 def test_a_scalar_routine_sends_the_reader_to_its_inner_loop(source):

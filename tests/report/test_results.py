@@ -6,6 +6,7 @@ import pytest
 from perfsweep.analysis.run import NOT_RUN_YET, Figure, PastTiming, Run, ToolOutcome
 from perfsweep.hardware import Cpu, Hardware
 from perfsweep.knowledge.library import Knowledge
+from perfsweep.report.material import Material
 from perfsweep.report.wording import short_names
 from perfsweep.study.imports import import_runs
 from perfsweep.table.profile import Profile, Region
@@ -112,6 +113,12 @@ def test_a_gain_says_that_it_is_of_wall_time_where_a_figure_ranks(tmp_path):
     ranked = on_gpu(1, divergent("flux", 0.9), rank_by="loop", figures={"loop": Figure([0.9] * 5, "s")})
     assert "of the wall time to gain in gpu_serial" in "".join(write([ranked], tmp_path).lines)
     assert "of the wall time" not in "".join(write([on_gpu(1, divergent("flux", 0.9))], tmp_path).lines)
+
+
+def test_a_parallel_run_that_lost_to_the_serial_one_is_worth_tuning(tmp_path):
+    runs = [timed("cpu_serial", 1), *(timed("cpu_parallel", threads, threads=threads) for threads in (2, 4))]
+    featured = Material(runs, tmp_path, Knowledge()).featured
+    assert [run.id for run in featured] == ["base/cpu_serial", "base/cpu_parallel/threads=2"]
 
 
 def test_a_timing_only_study_says_how_to_get_the_other_sections(tmp_path):

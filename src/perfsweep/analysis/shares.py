@@ -57,6 +57,12 @@ def run_seconds(run: Run) -> float | None:
     return max(whole or marked, program.get("gpu_busy_time") or sum(device), longest) or None
 
 
+def routine_seconds(run: Run) -> float | None:
+    """What routines' times are shares of. A sampled run that took longer stretched all of them."""
+    sampled = run.profile.program.workers.get("sampled_time", {}).values()
+    return max([run_seconds(run) or 0, *sampled]) or None
+
+
 def time_share(region: Region, seconds: float | None) -> float | None:
     """Of a run that took `seconds`."""
     if region.kind == "program":

@@ -81,11 +81,16 @@ class Material:
 
     @functools.cached_property
     def featured(self) -> list[Run]:
-        """Those worth tuning: each group's winner and its best GPU run, and whatever was not ranked."""
+        """Those worth tuning: each group's winner and its best GPU run, and whatever was not ranked.
+
+        Where a serial run wins, so is the best parallel one: the question is why it lost.
+        """
         runs = []
         for group in self.groups:
             ranked = [score.run for score in group.ranked]
             best = [*ranked[:1], *[run for run in ranked if run.uses_gpu][:1]]
+            if ranked and ranked[0].workers == 1 and not ranked[0].uses_gpu:
+                best += [run for run in ranked if run.workers > 1 and not run.uses_gpu][:1]
             runs += best or [score.run for score in group.scores if score.run.status == "ok"]
         return list({run.id: run for run in runs}.values())
 

@@ -2,9 +2,12 @@
 
 import statistics
 
+from perfsweep.analysis.diagnosis.workers import routines
 from perfsweep.analysis.loops import inner_loops, is_short
 from perfsweep.analysis.run import Run
+from perfsweep.analysis.shares import routine_seconds, time_share
 from perfsweep.analysis.sources import (
+    Span,
     called_spans,
     file_text,
     find_span,
@@ -43,3 +46,16 @@ def code_facts(run: Run, region: Region) -> dict[str, float]:
     if loops:
         facts["chained_loops"] = statistics.fmean(loop.is_chain() for loop in loops)
     return facts
+
+
+def lost_vector_share(run: Run, other: Run) -> float:
+    """The share of `run` in routines that it left scalar, and in which the other's build has vector loops."""
+    seconds = routine_seconds(run)
+    shares = [(region, time_share(region, seconds) or 0) for region in routines(run)]
+    hot = [(span, share) for region, share in shares if share >= 0.01 and (span := find_span(run, region))]
+    scalar = [(span, share) for span, share in hot if not _has_vectors(run, span)]
+    return sum(share for span, share in scalar if _has_vectors(other, span))
+
+
+def _has_vectors(run: Run, span: Span) -> bool:
+    return any(remark.metric == "vectorised" for remark in remarks_in(run, span))

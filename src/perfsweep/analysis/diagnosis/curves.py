@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from perfsweep.analysis.diagnosis.code import lost_vector_share
 from perfsweep.analysis.doubts import find_doubts
 from perfsweep.analysis.run import Run
 from perfsweep.analysis.scaling import scaling_curves
@@ -16,6 +17,8 @@ EARLY_WORKERS = 4
 SAME_WORK = 1.1
 #: Otherwise they ran the same code if their flops for each byte are. Write allocation can halve those.
 SAME_INTENSITY = 2
+#: OpenMP can keep a compiler from vectorising. From this share on, the serial build is no step of the curve.
+OTHER_CODE = 0.1
 #: Quantities that stay level along a perfect curve, for a fixed amount of work.
 GROWING = {
     "useful_time_growth": "useful_time",
@@ -59,6 +62,8 @@ def _timed_curves(runs: list[Run]) -> Iterator[list[_Step]]:
             for step in curve.steps
             if not any(doubt.kind in ("too short", "busy machine") for doubt in find_doubts(step.run))
         ]
+        if len(steps) > 1 and lost_vector_share(steps[1].run, steps[0].run) >= OTHER_CODE:
+            del steps[0]
         if steps:
             weak = curve.scaling == "weak"
             yield [_Step(step.run, step.speedup.value, step.run.workers if weak else 1) for step in steps]

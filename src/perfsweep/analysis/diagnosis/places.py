@@ -12,6 +12,7 @@ from perfsweep.analysis.shares import (
     own_seconds,
     program_metrics,
     region_seconds,
+    routine_seconds,
     run_seconds,
     time_share,
 )
@@ -51,7 +52,7 @@ def uses_gpu(run: Run) -> bool:
 class _Survey:
     def __init__(self, run: Run, knowledge: Knowledge) -> None:
         self.run = run
-        self.seconds = run_seconds(run)
+        self.seconds, self.routine_seconds = run_seconds(run), routine_seconds(run)
         self.declared = declared_rates(run)
         self.roofs = {
             "cpu": ceilings_for(run, "cpu", knowledge),
@@ -146,7 +147,7 @@ class _Survey:
         )
 
     def _common(self, region: Region, device: Device) -> dict[str, float]:
-        share = time_share(region, self.seconds)
+        share = time_share(region, self.routine_seconds if region.kind == "region" else self.seconds)
         facts = region.metrics | _known(time_share=share, run_time=self.seconds)
         roofs = self.roofs[device]
         shares = self._attained(region.metrics, roofs)

@@ -121,7 +121,7 @@ def _mostly_on_the_host(run: Run) -> bool:
 def _hottest(material: Material, run: Run) -> Sentence:
     """Of a GPU run's kernels, unless more of its time goes to the host."""
     by_kind = defaultdict(list)
-    for spot in material.hotspots[run.id]:
+    for spot in sorted(material.hotspots[run.id], key=lambda spot: (spot.region.kind, -(spot.share or 0))):
         if spot.share is not None:
             by_kind[spot.region.kind].append(spot)
     if len(by_kind) > 1 and not _mostly_on_the_host(run):
