@@ -58,11 +58,10 @@ class Trivial(rfm.RunOnlyRegressionTest):
 """
 
 
-class Costs(NamedTuple):
-    """Seconds for each kind of call."""
+class Later(NamedTuple):
+    """Seconds for each kind of call on a finished study."""
 
     empty: float
-    first: float
     second: float
     adding: float
     #: Of the raw files, while experiments were added.
@@ -71,37 +70,43 @@ class Costs(NamedTuple):
 
 def rows(scale: float) -> list[Row]:
     variants = max(1, round(VARIANTS * scale))
-    costs, size = measure(variants), f"{variants:,} variants"
+    with tempfile.TemporaryDirectory() as name:
+        study, first = first_call(Path(name), variants)
+        costs, size = later_calls(study, variants), f"{variants:,} variants"
     found = [
         Row(f"Second call, {size}", costs.second, costs.empty, "s", "empty Snakefile", at_most=2),
         Row(f"Adding an experiment to {size}", costs.adding, costs.empty, "s", "empty Snakefile", at_most=5),
         Row("Raw files left unread by that", 100 * costs.share_unread, 100, "%", "all", at_least=1),
     ]
     if reframe := _reframe_seconds(variants):
-        ours, theirs = (1e3 * seconds / (variants * REPEATS) for seconds in (costs.first, reframe))
+        ours, theirs = (1e3 * seconds / (variants * REPEATS) for seconds in (first, reframe))
         note = "ours includes a warm-up for each variant, and the report"
         found.append(Row(f"First call, {size}, for each repeat", ours, theirs, "ms", "ReFrame", 1, note=note))
     return found
 
 
-def measure(variants: int) -> Costs:
-    with tempfile.TemporaryDirectory() as name:
-        (empty := Path(name, "empty")).mkdir()
-        (empty / "Snakefile").touch()
-        config = CONFIG.format(program=PROGRAM, numbers=list(range(variants)), repeats=REPEATS)
-        study = new_study(Path(name), config)
-        first = seconds_of(SNAKEMAKE, study)
-        assert len(recorded_seconds(study, "time/repeat-*")) == variants * REPEATS
-        outputs = list(study.glob("results/store/raw/*/*/time/*/std*.txt"))
-        _forget_reads(outputs)
-        trials = []
-        for trial in range(TRIALS):
-            unchanged = [seconds_of(SNAKEMAKE, empty), seconds_of(SNAKEMAKE, study)]
-            with (study / "config" / "runs.yaml").open("a") as file:
-                file.write(f"  added{trial}: {{<<: *sweep, parameters: {{number: {variants + trial}}}}}\n")
-            trials.append([*unchanged, seconds_of(SNAKEMAKE, study)])
-        idle, second, adding = map(statistics.median, zip(*trials, strict=True))
-        return Costs(idle, first, second, adding, statistics.fmean(not p.stat().st_atime_ns for p in outputs))
+def first_call(parent: Path, variants: int) -> tuple[Path, float]:
+    """A new study under `parent`, and the seconds that it took."""
+    config = CONFIG.format(program=PROGRAM, numbers=list(range(variants)), repeats=REPEATS)
+    study = new_study(Path(tempfile.mkdtemp(dir=parent)), config)
+    seconds = seconds_of(SNAKEMAKE, study)
+    assert len(recorded_seconds(study, "time/repeat-*")) == variants * REPEATS
+    return study, seconds
+
+
+def later_calls(study: Path, variants: int) -> Later:
+    (empty := study.with_name("empty")).mkdir()
+    (empty / "Snakefile").touch()
+    outputs = list(study.glob("results/store/raw/*/*/time/*/std*.txt"))
+    _forget_reads(outputs)
+    trials = []
+    for trial in range(TRIALS):
+        unchanged = [seconds_of(SNAKEMAKE, empty), seconds_of(SNAKEMAKE, study)]
+        with (study / "config" / "runs.yaml").open("a") as file:
+            file.write(f"  added{trial}: {{<<: *sweep, parameters: {{number: {variants + trial}}}}}\n")
+        trials.append([*unchanged, seconds_of(SNAKEMAKE, study)])
+    idle, second, adding = map(statistics.median, zip(*trials, strict=True))
+    return Later(idle, second, adding, statistics.fmean(not p.stat().st_atime_ns for p in outputs))
 
 
 def _forget_reads(files: list[Path]) -> None:
