@@ -10,9 +10,10 @@ import time
 from pathlib import Path
 
 import perfsweep
-from benchmarks.rows import Row
+from benchmarks.rows import ROUNDS, Row
 from perfsweep.hardware import Ceiling, Hardware
 from perfsweep.knowledge.library import Knowledge
+from perfsweep.phrases import counted
 from perfsweep.plan.detect import detect_cpu, detect_gpu, usable_cores
 from perfsweep.readers.ceilings import read_ceilings
 from perfsweep.table.chips import chip_of
@@ -25,8 +26,6 @@ OPENACC_FLAGS = (
 )
 #: How long each likwid-bench kernel runs at scale 1.
 LIKWID_SECONDS = 0.5
-#: Neighbours on a shared machine move both sides, so each row is that of the median ratio.
-ROUNDS = 5
 
 
 def rows(scale: float) -> list[Row]:
@@ -101,7 +100,7 @@ def _cpu_row(ceiling: Ceiling, bytes_each: int, scale: float) -> Row:
     passes = max(3, round(LIKWID_SECONDS * scale * ceiling.value / work_in_a_pass))
     rates = {kernel: _likwid_rate(kernel, field, bytes_each * cores, cores, passes) for kernel in kernels}
     best = max(rates, key=lambda kernel: rates[kernel])
-    work = f"CPU {ceiling.name} ceiling, {cores} core{'s' * (cores > 1)}"
+    work = f"CPU {ceiling.name} ceiling, {counted(cores, 'core')}"
     note = "ours is the best of short trials, likwid-bench's the mean of one run"
     return Row(
         work, ceiling.value / 1e9, rates[best] / 1e9, unit, f"likwid-bench {best}", at_least=TARGET, note=note

@@ -11,13 +11,11 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.rows import Row
+from benchmarks.rows import ROUNDS, Row
 from benchmarks.studies import SNAKEMAKE, new_study, recorded_seconds, seconds_of
 
 VARIANTS, REPEATS = 200, 5
 PROGRAM = shutil.which("echo")
-#: Short calls are made this many times, in turn with their baseline.
-TRIALS = 5
 CONFIG = """\
 applications:
   trivial:
@@ -100,7 +98,7 @@ def later_calls(study: Path, variants: int) -> Later:
     outputs = list(study.glob("results/store/raw/*/*/time/*/std*.txt"))
     _forget_reads(outputs)
     trials = []
-    for trial in range(TRIALS):
+    for trial in range(ROUNDS):
         unchanged = [seconds_of(SNAKEMAKE, empty), seconds_of(SNAKEMAKE, study)]
         with (study / "config" / "runs.yaml").open("a") as file:
             file.write(f"  added{trial}: {{<<: *sweep, parameters: {{number: {variants + trial}}}}}\n")

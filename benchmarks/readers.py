@@ -18,13 +18,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.rows import Row
+from benchmarks.rows import ROUNDS, Row
 
 LAUNCHES = 4_000_000
 COUNTER_ROWS = 5_000_000
 MEMORY_MB = 500
-#: Ours and the baseline take turns, and the pair with the median ratio counts.
-ROUNDS = 5
 KERNELS = [f"__dynamics_MOD_step_{number}$_omp_fn$0" for number in range(50)]
 COUNTERS = [f"SQ_INSTS_VALU_{op}_F{bits}" for op in ("ADD", "MUL", "FMA", "TRANS") for bits in (32, 64)]
 COUNTERS += ["GRBM_GUI_ACTIVE", "TCC_HIT_sum"]

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+#: Neighbours on a shared machine move both sides, so short work and its baseline take this many turns.
+ROUNDS = 5
+
 
 @dataclass(frozen=True)
 class Row:

@@ -39,9 +39,11 @@ class StoreError(PerfsweepError):
     """Stored results cannot be read or written."""
 
 
-def unwritable(error: OSError, file: Path | str) -> StoreError:
-    remedy = "Free some space or fix the permissions, then run the same command again."
-    return StoreError(f"cannot be written: {error.strerror or str(error)[:300]}", file=file, remedy=remedy)
+FREE_SPACE = "Free some space or fix the permissions, then run the same command again."
+
+
+def unwritable(error: OSError, file: Path) -> StoreError:
+    return StoreError(f"cannot be written: {error.strerror}", file=file, remedy=FREE_SPACE)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

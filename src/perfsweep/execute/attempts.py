@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import FrameType
 
-from perfsweep.errors import PerfsweepError, StoreError, unwritable
+from perfsweep.errors import FREE_SPACE, PerfsweepError, StoreError
 from perfsweep.plan.model import Job
 from perfsweep.plan.store import (
     OUTCOME,
@@ -54,7 +54,9 @@ def attempt_in(folder: Path, name: str, kind: type[R]) -> Iterator[Attempt[R]]:
         try:
             yield attempt
         except OSError as error:
-            raise unwritable(error, error.filename or attempt.folder) from error
+            # Reading an input can fail too.
+            file = error.filename or attempt.folder
+            raise StoreError(error.strerror or str(error)[:300], file=file, remedy=FREE_SPACE) from error
     except PerfsweepError as error:
         attempt.record.status = "interrupted" if isinstance(error, Interrupted) else "failed"
         attempt.record.reason = str(error)

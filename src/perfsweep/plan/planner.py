@@ -11,6 +11,7 @@ from perfsweep.config.profiling import profiler_names
 from perfsweep.config.study import Study
 from perfsweep.config.variant import Recipe, Variant
 from perfsweep.errors import ConfigError
+from perfsweep.phrases import counted
 from perfsweep.plan import keys
 from perfsweep.plan.copies import Copies
 from perfsweep.plan.flags import OFFLOAD_DEFINES, build_variables, offload_entry, refusal
@@ -190,9 +191,7 @@ class Planner:
         if key not in self.plan.ceilings:
             build = self._build(variant, self.copies.folder(PACKAGE / "ceilings"), "ceilings", native=True)
             title = (
-                f"GPU with {like.compiler}"
-                if like.gpu
-                else f"{cores} core{'s' * (cores > 1)} with {like.compiler}"
+                f"GPU with {like.compiler}" if like.gpu else f"{counted(cores, 'core')} with {like.compiler}"
             )
             planned = dataclasses.replace(self._placed(variant), inherited={})
             self.plan.ceilings[key] = Ceilings(key, title, build, planned)
