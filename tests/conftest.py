@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.pipeline.harness import Study
+
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
 
 
@@ -11,3 +13,8 @@ def corpus():
     if not CORPUS.is_dir():
         pytest.skip("the corpus of third-party tool output is not beside the checkout")
     return CORPUS
+
+
+@pytest.fixture
+def study(tmp_path):
+    return Study(tmp_path / "study")

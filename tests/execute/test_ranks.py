@@ -1,0 +1,20 @@
+"""How the ranks of one execution add up."""
+
+import shutil
+
+import pytest
+
+from tests.pipeline.direct import measure
+
+
+@pytest.mark.skipif(not shutil.which("mpirun"), reason="MPI is not installed")
+@pytest.mark.parametrize("slow", [0, 1])
+def test_the_slowest_rank_sets_the_time(study, slow):
+    study.script(f'[ "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" != {slow} ] || sleep 1')
+    study.configure(
+        "applications: {app: {binary: app/app.sh}}\n",
+        "experiments:\n",
+        "  e: {application: app, setups: cpu_parallel, ranks: 2, repeats: 1, warmup: 0, profilers: []}\n",
+    )
+    (run,) = measure(study).values()
+    assert run.times[0] >= 1
