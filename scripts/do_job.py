@@ -1,5 +1,5 @@
 import sys
 
-from perfsweep.study.job import do_job
+from perfsweep.workflow.job import do_job
 
 do_job(marker=sys.argv[1])

@@ -1,3 +1,3 @@
-from perfsweep.study.job import write_report
+from perfsweep.workflow.job import write_report
 
 write_report()

@@ -3,13 +3,13 @@ import pytest
 from perfsweep.analysis.comparison import compare_pairs
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.pairing import pair_variants
-from perfsweep.analysis.snapshot import Timing, Variant
+from perfsweep.analysis.snapshot import Snapshot, Timing
 
 TIMES = [1.0, 1.01, 0.99, 1.004, 0.995]
 
 
 def compare(before, after):
-    (change,) = compare_pairs([(Variant("v", **before), Variant("v", **after))])
+    (change,) = compare_pairs([(Snapshot("v", **before), Snapshot("v", **after))])
     return change
 
 
@@ -86,8 +86,8 @@ def pairs(before, after):
 def test_variants_pair_across_a_renamed_experiment_and_another_machine():
     def study(experiment, cores, compiler):
         return [
-            Variant(f"{experiment}/serial", experiment, "cpu_serial", compiler=compiler, threads=1),
-            Variant(f"{experiment}/{cores}", experiment, "cpu_parallel", compiler=compiler, threads=cores),
+            Snapshot(f"{experiment}/serial", experiment, "cpu_serial", compiler=compiler, threads=1),
+            Snapshot(f"{experiment}/{cores}", experiment, "cpu_parallel", compiler=compiler, threads=cores),
         ]
 
     assert pairs(study("a", 8, "ftn"), study("b", 8, "ftn")) == [("a/serial", "b/serial"), ("a/8", "b/8")]
@@ -98,15 +98,17 @@ def test_variants_pair_across_a_renamed_experiment_and_another_machine():
 
 
 def test_different_problems_never_pair():
-    assert pairs([Variant("a/1", "a", "cpu_serial", "n=1")], [Variant("a/2", "a", "cpu_serial", "n=2")]) == []
+    assert (
+        pairs([Snapshot("a/1", "a", "cpu_serial", "n=1")], [Snapshot("a/2", "a", "cpu_serial", "n=2")]) == []
+    )
 
 
 def test_imports_pair_by_their_last_name_or_as_the_only_one():
     old, new = (
-        [Variant(f"{side}/{name}", name) for name in names] for side, names in [("old", "xy"), ("new", "yx")]
+        [Snapshot(f"{side}/{name}", name) for name in names] for side, names in [("old", "xy"), ("new", "yx")]
     )
     assert pairs(old, new) == [("old/y", "new/y"), ("old/x", "new/x")]
-    assert pairs([Variant("faulty", "faulty")], [Variant("fixed", "fixed")]) == [("faulty", "fixed")]
+    assert pairs([Snapshot("faulty", "faulty")], [Snapshot("fixed", "fixed")]) == [("faulty", "fixed")]
 
 
 @pytest.mark.parametrize(

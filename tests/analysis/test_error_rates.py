@@ -5,10 +5,10 @@ import random
 import pytest
 
 from perfsweep.analysis.comparison import compare_pairs
-from perfsweep.analysis.ranking import rank_groups, score_runs
-from perfsweep.analysis.run import Run
-from perfsweep.analysis.snapshot import Variant
-from perfsweep.report.answers import answer
+from perfsweep.analysis.ranking import rank_cases, score_runs
+from perfsweep.analysis.snapshot import Snapshot
+from perfsweep.collect.run import Run
+from perfsweep.report.headlines import headline_of
 
 #: Each has a standard deviation of about 2%.
 NOISES = {
@@ -27,8 +27,8 @@ def outcomes(rng, noise, variants, slowdown=1.0):
     """Only the first variant is slowed."""
     pairs = [
         (
-            Variant(str(n), times=repeats(rng, noise)),
-            Variant(str(n), times=repeats(rng, noise, 1.0 if n else slowdown)),
+            Snapshot(str(n), times=repeats(rng, noise)),
+            Snapshot(str(n), times=repeats(rng, noise, 1.0 if n else slowdown)),
         )
         for n in range(variants)
     ]
@@ -67,8 +67,8 @@ def test_the_best_of_20_identical_variants_is_rarely_called_a_winner(noise):
     winners = 0
     for _ in range(200):
         runs = [Run(str(n), "same", times=repeats(rng, noise), baseline="0") for n in range(20)]
-        (group,) = rank_groups(score_runs(runs, []))
-        winners += not answer(group).headline.startswith("No measurable difference")
+        (case,) = rank_cases(score_runs(runs, []))
+        winners += not headline_of(case).sentence.startswith("No measurable difference")
     assert winners / 200 <= 0.05
 
 

@@ -1,5 +1,5 @@
 from perfsweep.analysis.hotspots import find_hotspots, match_kernels, match_routines
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.readers.names import decode
 from perfsweep.table.profile import Profile, Region
 

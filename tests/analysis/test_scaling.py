@@ -1,7 +1,7 @@
 import pytest
 
-from perfsweep.analysis.run import Run
 from perfsweep.analysis.scaling import scaling_curves
+from perfsweep.collect.run import Run
 from perfsweep.table.profile import Profile, Region
 from tests.report.studies import timed
 

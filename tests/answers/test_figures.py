@@ -61,3 +61,26 @@ def test_every_repeat_is_judged(study, rule, parallel):
     run = judged(study, rule, "2 2 2", parallel)
     assert run.status == "wrong_answer"
     assert "energy is 9" in run.reason
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "value", "ambiguous"),
+    [
+        ("unit: J", "1,234", 1234, True),
+        ("decimal: ','", "1,234", 1.234, False),
+        ("decimal: '.'", "1,234", 1234, False),
+        ("unit: J", "1,2345", 1.2345, False),
+        ("unit: J", "0,234", 0.234, False),
+        ("unit: J", "1,234E+02", 123.4, False),
+        ("unit: J", "1,234,567", 1234567, False),
+        ("unit: J", "1,234.5", 1234.5, False),
+        ("unit: J", "1.234,5", 1234.5, False),
+        ("unit: J", "1.234,5.678", 1.234, False),
+        ("unit: J", "(1.5D-3,", 0.0015, False),
+        ("unit: J", "0.1-100", 1e-101, False),
+    ],
+)
+def test_a_comma_is_read_as_it_must_be_meant_or_called_ambiguous(study, rule, text, value, ambiguous):
+    run = judged(study, rule, "1", text)
+    assert run.figures["energy"].values == [value]
+    assert any("ambiguous" in warning for warning in run.warnings) == ambiguous

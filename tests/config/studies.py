@@ -5,7 +5,7 @@ import textwrap
 from perfsweep.config.study import load_study
 from perfsweep.hardware import Gpu, Hardware
 from perfsweep.plan.machine import Machine, Nodes
-from perfsweep.study.planning import make_plan
+from perfsweep.workflow.planning import make_plan
 
 APPLICATION = """\
 applications:

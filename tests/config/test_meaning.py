@@ -83,7 +83,7 @@ def test_only_parameters_of_the_build_rebuild(tmp_path):
     config = experiment("setups: cpu_serial, parameters: {nx: [1, 2], steps: [3, 4, 5]}, args: '{steps}'")
     plan = planned(tmp_path, config.replace("build: make", "build: make NX={nx} {binary}"))
     assert sorted(build.command for build in plan.builds.values()) == ["make NX=1 ocean", "make NX=2 ocean"]
-    assert len({one.situation for one in plan.variants}) == 3
+    assert len({one.conditions for one in plan.variants}) == 3
 
 
 def test_a_setup_can_have_its_own_sources_or_be_absent_or_new(tmp_path):

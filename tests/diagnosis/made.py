@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from perfsweep.analysis.diagnosis import diagnose, list_patterns
-from perfsweep.analysis.run import Run
+from perfsweep.collect.imports import import_runs
+from perfsweep.collect.run import Run
 from perfsweep.hardware import Ceiling, Cpu, Hardware
 from perfsweep.readers.labels import fill_labels
 from perfsweep.readers.records import Reading, Record
-from perfsweep.study.imports import import_runs
 from tests.table.made import KNOWLEDGE, join, records
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -29,7 +29,7 @@ def cpu_run(*readings, threads=1, seconds=1.0, hardware=NODE, ceilings=ROOFS, **
         threads=threads,
         times=[seconds] * 3,
         series="series",
-        group="group",
+        case="case",
         profile=join(*readings, hardware=hardware),
         hardware=hardware,
         ceilings=ceilings,

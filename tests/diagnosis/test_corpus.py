@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from perfsweep.analysis.diagnosis import diagnose
-from perfsweep.study.imports import import_runs
+from perfsweep.collect.imports import import_runs
 from tests.diagnosis.made import findings, found, imported, verdict
 from tests.table.made import KNOWLEDGE
 

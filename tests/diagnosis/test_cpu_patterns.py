@@ -2,8 +2,8 @@
 
 import pytest
 
-from perfsweep.analysis.run import ToolOutcome, Work
 from perfsweep.analysis.shares import time_share
+from perfsweep.collect.run import ToolOutcome, Work
 from perfsweep.hardware import Cpu, Hardware
 from perfsweep.table.profile import Region
 from tests.diagnosis.made import CPU_PATTERNS, cpu_run, findings, found, samples, verdict

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from perfsweep.analysis.diagnosis import diagnose
-from perfsweep.analysis.roofline import place
-from perfsweep.analysis.run import Work
+from perfsweep.analysis.roofline import roofline_points
+from perfsweep.collect.run import Work
 from perfsweep.hardware import Ceiling, Cpu, Hardware
 from tests.diagnosis.made import (
     CPU_PATTERNS,
@@ -50,7 +50,7 @@ def test_healthy_kernels_are_clear_and_near_their_roof(name, roof):
     assert {(each.pattern, each.status) for each in findings(run)} == {
         (each, "clear") for each in GPU_PATTERNS
     }
-    point = place(run, KNOWLEDGE)[0]
+    point = roofline_points(run, KNOWLEDGE)[0]
     assert point.bound == roof
     assert 0.8 < point.share < 1
 

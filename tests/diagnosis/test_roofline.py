@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from perfsweep.analysis.roofline import ceilings_for, place
-from perfsweep.analysis.run import Figure, Work
+from perfsweep.analysis.roofline import ceilings_for, roofline_points
+from perfsweep.collect.run import Figure, Work
 from perfsweep.hardware import Ceiling, Cpu, Gpu, Hardware
 from tests.diagnosis.made import ROOFS, SAMPLES, cpu_run, gpu_run, imported, timeline
 from tests.table.made import H200, KNOWLEDGE, MI250X, counter_pass
@@ -28,7 +28,7 @@ def roofs(run, device):
 
 
 def test_a_kernel_has_a_point_at_each_memory_level():
-    points = place(counted(), KNOWLEDGE)
+    points = roofline_points(counted(), KNOWLEDGE)
     assert {each.level: each.intensity for each in points} == pytest.approx(
         {"l1": 1 / 8, "l2": 1 / 4, "memory": 0.5}
     )
@@ -37,23 +37,23 @@ def test_a_kernel_has_a_point_at_each_memory_level():
 
 
 def test_without_a_measurement_the_data_sheet_serves_and_says_so():
-    point = place(counted(), KNOWLEDGE)[0]
+    point = roofline_points(counted(), KNOWLEDGE)[0]
     assert (point.bound, point.share, point.origin) == ("memory", pytest.approx(2 / 4.8), "data sheet")
 
 
 def test_the_nearest_roof_bounds_a_point_at_whichever_level():
     measured = [Ceiling("gpu", "memory", 4e12, "measured"), Ceiling("gpu", "l2", 5e12, "measured")]
-    point = place(counted(ceilings=measured), KNOWLEDGE)[0]
+    point = roofline_points(counted(ceilings=measured), KNOWLEDGE)[0]
     assert (point.bound, point.share, point.origin) == ("l2", pytest.approx(0.8), "measured")
 
 
 def test_an_unknown_gpu_gets_points_but_no_roof():
     run = gpu_run(counter_pass("step", 1, 1e-3, COUNTERS), hardware=Hardware(gpu=Gpu("nvidia", "Made-up")))
-    assert {(each.bound, each.share) for each in place(run, KNOWLEDGE)} == {("", None)}
+    assert {(each.bound, each.share) for each in roofline_points(run, KNOWLEDGE)} == {("", None)}
 
 
 def test_a_wrong_answer_has_no_points():
-    assert not place(counted(status="wrong_answer"), KNOWLEDGE)
+    assert not roofline_points(counted(status="wrong_answer"), KNOWLEDGE)
 
 
 def test_our_measurement_comes_before_another_tool_s_and_that_before_the_data_sheet():
@@ -105,20 +105,22 @@ def test_a_cpu_s_data_sheet_serves_too():
 
 def test_declared_counts_place_a_program_by_its_own_time_if_it_is_ranked_by_that():
     run = cpu_run(seconds=4.0, declared_work={"": Work(2e9, 16e9)})
-    (point,) = place(run, KNOWLEDGE)
+    (point,) = roofline_points(run, KNOWLEDGE)
     assert (point.label, point.declared, point.intensity, point.share) == ("whole program", True, 0.125, 0.4)
     ranked = replace(run, figures={"loop": Figure([2.0], "s")}, rank_by="loop")
-    assert place(ranked, KNOWLEDGE)[0].share == 0.8
+    assert roofline_points(ranked, KNOWLEDGE)[0].share == 0.8
 
 
 def test_a_routine_s_declared_counts_are_spread_over_its_kernels():
     kernels = {"advect_12_gpu": (1, 0.75), "advect_40_gpu": (1, 0.25), "damp_7_gpu": (1, 1.0)}
     run = gpu_run(timeline(kernels), hardware=H200, declared_work={"Advect": Work(1e12, 2e12)})
-    assert {each.label: each.performance for each in place(run, KNOWLEDGE)} == {
+    assert {each.label: each.performance for each in roofline_points(run, KNOWLEDGE)} == {
         "advect:12": 1e12,
         "advect:40": 1e12,
     }
 
 
 def test_counters_come_before_declared_counts():
-    assert place(counted(declared_work={"step": Work(1, 1)}), KNOWLEDGE) == place(counted(), KNOWLEDGE)
+    assert roofline_points(counted(declared_work={"step": Work(1, 1)}), KNOWLEDGE) == roofline_points(
+        counted(), KNOWLEDGE
+    )

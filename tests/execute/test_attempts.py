@@ -2,7 +2,7 @@ import pytest
 
 from perfsweep.errors import StoreError
 from perfsweep.execute.attempts import attempt_in
-from perfsweep.plan.store import Execution
+from perfsweep.store.records import Execution
 
 
 def test_a_file_that_cannot_be_read_is_not_called_unwritable(tmp_path):

@@ -8,12 +8,12 @@ from perfsweep.config.study import load_study
 from perfsweep.execute.jobs import run_job
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.plan.pending import build_jobs, measurement_jobs
-from perfsweep.plan.progress import Progress
-from perfsweep.plan.store import Store
-from perfsweep.storage import save
-from perfsweep.study.job import traced_kernels
-from perfsweep.study.planning import find_machine, make_plan
-from perfsweep.study.runs import gather_runs
+from perfsweep.store.files import save
+from perfsweep.store.layout import Store
+from perfsweep.store.progress import Progress
+from perfsweep.workflow.job import traced_kernels
+from perfsweep.workflow.planning import find_machine, make_plan
+from perfsweep.workflow.results import judged_runs
 
 
 def measure(study):
@@ -25,7 +25,7 @@ def measure(study):
         save(store.plan, planner.plan)
         for pending in (build_jobs, measurement_jobs):
             run_jobs(pending(Progress(planner.plan, store)), store)
-        return {run.id: run for run in gather_runs(Progress(planner.plan, store), Knowledge())}
+        return {run.id: run for run in judged_runs(Progress(planner.plan, store), Knowledge())}
 
 
 def run_jobs(jobs, store):

@@ -11,12 +11,12 @@ from perfsweep.execute.jobs import run_job
 from perfsweep.hardware import Hardware
 from perfsweep.plan.machine import Machine, Nodes
 from perfsweep.plan.pending import build_jobs, measurement_jobs
-from perfsweep.plan.progress import Progress
 from perfsweep.plan.shell import tuning_variables
-from perfsweep.plan.store import Store
-from perfsweep.storage import FORMAT
-from perfsweep.study.job import traced_kernels
-from perfsweep.study.planning import make_plan
+from perfsweep.store.files import FORMAT
+from perfsweep.store.layout import Store
+from perfsweep.store.progress import Progress
+from perfsweep.workflow.job import traced_kernels
+from perfsweep.workflow.planning import make_plan
 from tests.pipeline.harness import Study
 
 STORED = Path(__file__).parents[1] / "samples" / "stored"
@@ -46,7 +46,7 @@ def test_on_the_machine_that_they_came_from_nothing_is_measured_again(old, monke
     # Another compiler version means another build, of the same program.
     for job in build_jobs(Progress(planner.plan, store)):
         run_job(job, store, traced_kernels)
-    assert measurement_jobs(Progress(planner.plan, store), foresee=True) == []
+    assert measurement_jobs(Progress(planner.plan, store), unbuilt=True) == []
 
 
 @pytest.mark.parametrize(

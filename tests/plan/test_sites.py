@@ -13,9 +13,9 @@ from perfsweep.plan import sbatch
 from perfsweep.plan.cluster import parse_cluster
 from perfsweep.plan.machine import cluster_machine
 from perfsweep.plan.pending import measurement_jobs
-from perfsweep.plan.progress import Progress
-from perfsweep.plan.store import Store
-from perfsweep.study.planning import check_account
+from perfsweep.store.layout import Store
+from perfsweep.store.progress import Progress
+from perfsweep.workflow.planning import check_account
 from tests.config.studies import experiment, planned
 
 
@@ -32,7 +32,7 @@ def job_for(tmp_path):
             f"site: {{extends: {site}, slurm: {{account: ours}}}}\n{experiment(f'profilers: [], {settings}')}"
         )
         plan = planned(tmp_path, config, lambda study: cluster_machine(study, None))
-        (job,) = measurement_jobs(Progress(plan, Store(tmp_path)), foresee=True)
+        (job,) = measurement_jobs(Progress(plan, Store(tmp_path)), unbuilt=True)
         resources = Resources(sbatch.resources(job))
         known = {"run_uuid": "id", "slurm_logfile": "log", "comment_str": "rule", "workdir": ""}
         known |= {"account": f"-A {resources.slurm_account}", "partition": f"-p {resources.slurm_partition}"}

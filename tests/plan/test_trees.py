@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from perfsweep import limits
 from perfsweep.errors import ConfigError
-from perfsweep.plan.hashes import FileHashes
-from perfsweep.plan.keys import key
-from perfsweep.plan.trees import source_tree
+from perfsweep.store.hashes import FileHashes
+from perfsweep.store.keys import key
+from perfsweep.store.trees import source_tree
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None)
 files = st.dictionaries(

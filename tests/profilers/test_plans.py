@@ -5,7 +5,7 @@ import pytest
 from perfsweep.config.study import load_study
 from perfsweep.errors import ConfigError
 from perfsweep.knowledge.library import Knowledge
-from perfsweep.study.planning import find_machine, make_plan
+from perfsweep.workflow.planning import find_machine, make_plan
 from tests.profilers.studies import flow_study
 from tests.standins import STANDINS
 

@@ -3,7 +3,7 @@
 import csv
 import json
 
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.hardware import Ceiling, Gpu, Hardware
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.records import Reading, Record
@@ -22,7 +22,7 @@ def timed(setup, seconds, experiment="base", threads=1, **fields):
     defaults = {
         "id": f"{experiment}/{setup}" + f"/threads={threads}" * (threads > 1),
         "application": "ocean",
-        "group": experiment,
+        "case": experiment,
         "series": f"{experiment}/{setup}",
         "baseline": f"{experiment}/cpu_serial",
         "uses_gpu": setup.startswith("gpu"),

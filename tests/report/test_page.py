@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from perfsweep.analysis.run import Figure, PastTiming
+from perfsweep.collect.run import Figure, PastTiming
 from perfsweep.readers.records import Record
 from perfsweep.table.profile import Profile, Region
 from tests.report.studies import chrome_trace, counted, divergent, kernel, on_gpu, read_csv, timed, write

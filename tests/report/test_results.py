@@ -3,12 +3,12 @@ import math
 
 import pytest
 
-from perfsweep.analysis.run import NOT_RUN_YET, Figure, PastTiming, Run, ToolOutcome
+from perfsweep.analysis.analysis import Analysis
+from perfsweep.collect.imports import import_runs
+from perfsweep.collect.run import NOT_RUN_YET, Figure, PastTiming, Run, ToolOutcome
 from perfsweep.hardware import Cpu, Hardware
 from perfsweep.knowledge.library import Knowledge
-from perfsweep.report.material import Material
 from perfsweep.report.wording import short_names
-from perfsweep.study.imports import import_runs
 from perfsweep.table.profile import Profile, Region
 from tests.report.studies import divergent, kernel, on_gpu, read_csv, summary, timed, traced, write
 
@@ -117,7 +117,7 @@ def test_a_gain_says_that_it_is_of_wall_time_where_a_figure_ranks(tmp_path):
 
 def test_a_parallel_run_that_lost_to_the_serial_one_is_worth_tuning(tmp_path):
     runs = [timed("cpu_serial", 1), *(timed("cpu_parallel", threads, threads=threads) for threads in (2, 4))]
-    featured = Material(runs, tmp_path, Knowledge()).featured
+    featured = Analysis(runs, Knowledge()).featured
     assert [run.id for run in featured] == ["base/cpu_serial", "base/cpu_parallel/threads=2"]
 
 
@@ -206,7 +206,7 @@ def test_a_winner_among_several_cases_keeps_its_caveat(tmp_path):
 
 def test_variants_without_a_rival_share_one_chart(tmp_path, blank_charts):
     sweep = [
-        timed("cpu_serial", n, id=f"n={n}", group=f"n={n}", parameters={"n": str(n)}) for n in range(1, 6)
+        timed("cpu_serial", n, id=f"n={n}", case=f"n={n}", parameters={"n": str(n)}) for n in range(1, 6)
     ]
     write(sweep, tmp_path)
     (stem,) = blank_charts

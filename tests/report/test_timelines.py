@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perfsweep.analysis.activity import MOST_BINS, ActivityMeter
-from perfsweep.analysis.run import Run, ToolOutcome
+from perfsweep.collect.imports import import_runs
+from perfsweep.collect.run import Run, ToolOutcome
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.records import Event
 from perfsweep.report.perfetto import write_trace
 from perfsweep.report.timelines import write_timelines
-from perfsweep.study.imports import import_runs
 from tests.report.studies import chrome_trace, write
 
 EPOCH = 1_790_000_000 * 10**9

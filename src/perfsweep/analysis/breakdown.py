@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass
 from typing import Literal
 
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 
 
 @dataclass(frozen=True)

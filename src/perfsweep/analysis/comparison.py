@@ -13,7 +13,7 @@ from perfsweep.analysis.kernel_changes import (
     match_labels,
 )
 from perfsweep.analysis.roofline import Point
-from perfsweep.analysis.snapshot import Variant
+from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.analysis.statistics import Estimate, ratio
 
 Outcome = Literal[
@@ -46,8 +46,8 @@ class FindingChange:
 
 @dataclass(frozen=True)
 class Change:
-    before: Variant
-    after: Variant
+    before: Snapshot
+    after: Snapshot
     measure: Measure | None = None
     kernels: list[KernelChange] = field(default_factory=list)
     findings: list[FindingChange] = field(default_factory=list)
@@ -88,13 +88,13 @@ def judge(slowdown: Estimate) -> Outcome:
     return "slower" if slowdown.value > 1 else "faster"
 
 
-def compare_pairs(pairs: list[tuple[Variant, Variant]]) -> list[Change]:
+def compare_pairs(pairs: list[tuple[Snapshot, Snapshot]]) -> list[Change]:
     """The intervals of all pairs hold together, so that a larger study raises no more false alarms."""
     comparisons = sum(before.status == after.status == "ok" for before, after in pairs)
     return [_compare(before, after, comparisons) for before, after in pairs]
 
 
-def _compare(before: Variant, after: Variant, comparisons: int) -> Change:
+def _compare(before: Snapshot, after: Snapshot, comparisons: int) -> Change:
     if not before.status == after.status == "ok":
         return Change(before, after)
     labels = match_labels(before, after)
@@ -109,7 +109,7 @@ def _compare(before: Variant, after: Variant, comparisons: int) -> Change:
     )
 
 
-def _measure(before: Variant, after: Variant, comparisons: int) -> Measure | None:
+def _measure(before: Snapshot, after: Snapshot, comparisons: int) -> Measure | None:
     """The first that both sides have: the chosen figure, wall time, kernel time, a profiler's total."""
     if after.figure and (before.figure, before.better) == (after.figure, after.better):
         old, new = before.figure_values, after.figure_values
@@ -133,7 +133,7 @@ def _measure(before: Variant, after: Variant, comparisons: int) -> Measure | Non
     return None
 
 
-def _compare_findings(before: Variant, after: Variant, labels: dict[str, str]) -> list[FindingChange]:
+def _compare_findings(before: Snapshot, after: Snapshot, labels: dict[str, str]) -> list[FindingChange]:
     """A finding has only gone if the other side looked for it."""
     old = {(finding.pattern, labels.get(finding.label, finding.label)): finding for finding in before.found}
     new = {(finding.pattern, finding.label): finding for finding in after.found}
@@ -157,7 +157,7 @@ def _compare_findings(before: Variant, after: Variant, labels: dict[str, str]) -
 
 
 def _cost_change(
-    old: Finding, new: Finding, before: Variant, after: Variant
+    old: Finding, new: Finding, before: Snapshot, after: Snapshot
 ) -> Literal["shrank", "grew", ""]:
     """By seconds, since a share also grows when everything else gets faster."""
     if old.gain_at_most is None or new.gain_at_most is None:
@@ -171,13 +171,13 @@ def _cost_change(
     return "shrank" if now < was else "grew"
 
 
-def _duration(variant: Variant) -> float:
+def _duration(variant: Snapshot) -> float:
     if variant.times:
         return statistics.median(variant.times)
     return variant.profiled_time or sum(each.time for each in variant.timings if each.kind != "region")
 
 
-def _blind(variant: Variant, finding: Finding) -> bool:
+def _blind(variant: Snapshot, finding: Finding) -> bool:
     # The experiment's own faults are listed only when found, and any profile can show them.
     unlisted = "clear" if variant.timings else "not_measured"
     return variant.patterns.get(finding.pattern, unlisted) == "not_measured"

@@ -4,8 +4,8 @@ import statistics
 from dataclasses import dataclass
 from typing import Literal
 
-from perfsweep.analysis.run import Run
 from perfsweep.analysis.statistics import variation
+from perfsweep.collect.run import Run
 
 #: Starting a process and its runtime takes some milliseconds: several percent of anything shorter.
 SHORTEST_SECONDS = 0.1

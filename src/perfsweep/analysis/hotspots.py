@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from perfsweep.analysis.kernel_changes import match_names
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.readers.names import Name, decode
 from perfsweep.table.profile import Region
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from perfsweep.analysis.snapshot import Timing, Variant
+from perfsweep.analysis.snapshot import Snapshot, Timing
 from perfsweep.analysis.statistics import Error, Estimate, ratio_within, variation
 from perfsweep.readers.names import pair_labels
 
@@ -34,7 +34,7 @@ class KernelChange:
         return _time(self.after) - _time(self.before)
 
 
-def match_labels(before: Variant, after: Variant) -> dict[str, str]:
+def match_labels(before: Snapshot, after: Snapshot) -> dict[str, str]:
     """For each kernel's or routine's label before, its label after. Lines and compilers may differ."""
     matches: dict[str, str] = {}
     for kind in KINDS:
@@ -52,7 +52,7 @@ def match_names(first: set[str], second: set[str]) -> dict[str, str]:
     return paired | {label: label for label in (first - paired.keys()) & (second - set(paired.values()))}
 
 
-def compare_kernels(before: Variant, after: Variant, labels: dict[str, str]) -> list[KernelChange]:
+def compare_kernels(before: Snapshot, after: Snapshot, labels: dict[str, str]) -> list[KernelChange]:
     """The largest change in seconds first. A kind that only one side measured has no changes."""
     pairs: list[tuple[Timing | None, Timing | None]] = []
     for kind in KINDS:
@@ -66,11 +66,11 @@ def compare_kernels(before: Variant, after: Variant, labels: dict[str, str]) -> 
     return sorted(changes, key=lambda change: -abs(change.seconds))
 
 
-def kernel_total_ratio(before: Variant, after: Variant, comparisons: int) -> Estimate:
+def kernel_total_ratio(before: Snapshot, after: Snapshot, comparisons: int) -> Estimate:
     return _ratio(kernels_of(before), kernels_of(after), before, after, comparisons)
 
 
-def kernels_of(variant: Variant) -> list[Timing]:
+def kernels_of(variant: Snapshot) -> list[Timing]:
     return [timing for timing in variant.timings if timing.kind == "kernel"]
 
 
@@ -87,7 +87,7 @@ def _pair(
 
 
 def _ratio(
-    old: list[Timing], new: list[Timing], before: Variant, after: Variant, comparisons: int
+    old: list[Timing], new: list[Timing], before: Snapshot, after: Snapshot, comparisons: int
 ) -> Estimate:
     value = sum(map(_time, new)) / sum(map(_time, old))
     old_errors, new_errors = _errors(old, before), _errors(new, after)
@@ -98,7 +98,7 @@ def _ratio(
     )
 
 
-def _errors(timings: list[Timing], variant: Variant) -> list[Error]:
+def _errors(timings: list[Timing], variant: Snapshot) -> list[Error]:
     """Of the summed time. Empty if nothing that was measured tells how it varies."""
     total = sum(map(_time, timings))
     if timings[0].kind == "region":

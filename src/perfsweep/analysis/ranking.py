@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from perfsweep.analysis.doubts import Doubt, find_doubts
-from perfsweep.analysis.run import Run
 from perfsweep.analysis.scaling import Curve, count_comparisons, speedup
 from perfsweep.analysis.statistics import Estimate, median
+from perfsweep.collect.run import Run
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Group:
+class Case:
     name: str
     #: In the study's order.
     scores: list[Score]
@@ -43,11 +43,11 @@ def score_runs(runs: list[Run], curves: list[Curve]) -> list[Score]:
     ]
 
 
-def rank_groups(scores: list[Score]) -> list[Group]:
+def rank_cases(scores: list[Score]) -> list[Case]:
     members: dict[str, list[Score]] = defaultdict(list)
     for score in scores:
-        members[score.run.group or score.run.experiment].append(score)
-    return [Group(name, group, _rank(group)) for name, group in members.items()]
+        members[score.run.case or score.run.experiment].append(score)
+    return [Case(name, case, _rank(case)) for name, case in members.items()]
 
 
 def _score(run: Run, baseline: Run | None, efficiency: Estimate | None, comparisons: int) -> Score:

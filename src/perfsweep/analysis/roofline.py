@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from perfsweep.analysis.run import Run, Work
 from perfsweep.analysis.shares import region_seconds, run_seconds
+from perfsweep.collect.run import Run, Work
 from perfsweep.hardware import Ceiling, Device
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.table.chips import DATA_SHEET, data_sheet_ceilings
@@ -48,7 +48,7 @@ class Point:
     origin: str
 
 
-def place(run: Run, knowledge: Knowledge) -> list[Point]:
+def roofline_points(run: Run, knowledge: Knowledge) -> list[Point]:
     """Points for the longest kernels and regions whose flops and bytes are known."""
     if run.status != "ok":
         return []
@@ -144,7 +144,7 @@ def _points(
 def _for_cores(ceilings: list[Ceiling], run: Run) -> Ceiling | None:
     """The roof for the run's cores. None for a shared one that was only measured on fewer."""
     sized = sorted((each for each in ceilings if each.cores), key=lambda each: (each.cores, -each.value))
-    if not sized or not (run.threads or run.ranks or run.setup):
+    if not sized or not (run.threads or run.ranks or not run.imported):
         return max(ceilings, key=lambda each: each.value)
     nodes = run.nodes or 1
     cpu = run.hardware.cpu

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from perfsweep.analysis.run import Run
 from perfsweep.analysis.statistics import Estimate, ratio
+from perfsweep.collect.run import Run
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,9 @@ class Curve:
 
 
 def count_comparisons(runs: list[Run]) -> dict[str, int]:
-    """For each run's id, how many speed-ups its group holds: their intervals must hold together."""
-    timed = Counter(run.group or run.experiment for run in runs if run.status == "ok" and run.ranking.values)
-    return {run.id: max(1, timed[run.group or run.experiment] - 1) for run in runs}
+    """For each run's id, how many speed-ups its case holds: their intervals must hold together."""
+    timed = Counter(run.case or run.experiment for run in runs if run.status == "ok" and run.ranking.values)
+    return {run.id: max(1, timed[run.case or run.experiment] - 1) for run in runs}
 
 
 def speedup(run: Run, reference: Run, comparisons: int = 1) -> Estimate | None:
@@ -60,7 +60,7 @@ def scaling_curves(runs: list[Run]) -> list[Curve]:
 def _with_profiled_time(run: Run) -> Run:
     """An import has no repeats, only the time that its profiler saw."""
     time = run.profile.program.metrics.get("time")
-    return replace(run, times=[time]) if time and not run.setup and not run.times else run
+    return replace(run, times=[time]) if time and run.imported and not run.times else run
 
 
 def _curve(name: str, members: list[Run], by_id: dict[str, Run], comparisons: dict[str, int]) -> Curve:

@@ -2,7 +2,7 @@
 
 import statistics
 
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.table.profile import Region
 
 _TIMELINE = ("gpu_span", "gpu_busy_time", "launch_gap", "startup_time")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.roofline import Point
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.hardware import Ceiling
 
 #: Provenance that differs between any two measurements.
@@ -26,7 +26,7 @@ class Timing:
 
 
 @dataclass(frozen=True)
-class Variant:
+class Snapshot:
     id: str
     experiment: str = ""
     setup: str = ""
@@ -57,17 +57,22 @@ class Variant:
     complete: bool = True
 
     @property
+    def imported(self) -> bool:
+        """Whether it was read from tool output that was measured elsewhere."""
+        return not self.setup
+
+    @property
     def failed(self) -> bool:
         return self.status not in ("ok", "skipped")
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    variants: list[Variant]
+class SnapshotFile:
+    variants: list[Snapshot]
 
 
-def capture(run: Run, findings: list[Finding], points: list[Point], ceilings: list[Ceiling]) -> Variant:
-    return Variant(
+def capture(run: Run, findings: list[Finding], points: list[Point], ceilings: list[Ceiling]) -> Snapshot:
+    return Snapshot(
         id=run.id,
         experiment=run.experiment,
         setup=run.setup,
@@ -118,7 +123,7 @@ def describe_hardware(run: Run) -> dict[str, str]:
     cpu = run.hardware.cpu or run.profile.hardware.cpu
     gpu = run.hardware.gpu or run.profile.hardware.gpu
     facts = {"CPU": cpu.model or cpu.architecture, "CPU cores": str(cpu.cores or "")} if cpu else {}
-    if gpu and (run.uses_gpu or not run.setup):
+    if gpu and (run.uses_gpu or run.imported):
         facts |= {"GPU": gpu.model or gpu.architecture, "GPU driver": gpu.driver}
     return {name: value for name, value in facts.items() if value}
 

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from perfsweep.analysis.outline import Construct, Routine, construct_end, outline_cuda, outline_fortran
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.readers.names import decode
 from perfsweep.readers.records import Record
 from perfsweep.table.profile import Region

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from perfsweep.cli.options import add_scheduler, add_study, refuse_while_running, uses_slurm
 from perfsweep.config.study import load_study
-from perfsweep.plan.store import Store
-from perfsweep.study.leftovers import find_leftovers
-from perfsweep.study.planning import find_machine, make_plan
+from perfsweep.plan.leftovers import find_leftovers
+from perfsweep.store.layout import Store
+from perfsweep.workflow.planning import find_machine, make_plan
 
 _PARTS = {
     "measurements": "store/raw",

@@ -12,7 +12,7 @@ from perfsweep.doctor.checks import Checked
 from perfsweep.doctor.scheduler import check_slurm
 from perfsweep.doctor.trials import check_setups
 from perfsweep.plan.planner import Planner
-from perfsweep.study.planning import find_machine, make_plan
+from perfsweep.workflow.planning import find_machine, make_plan
 
 _STYLES = {"ok": "green", "note": "yellow", "problem": "bold red"}
 

@@ -4,10 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
+from perfsweep.collect.imports import import_runs
 from perfsweep.errors import FormatError, StoreError
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.report.results import write_results
-from perfsweep.study.imports import import_runs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

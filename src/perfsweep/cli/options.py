@@ -6,10 +6,10 @@ from pathlib import Path
 from perfsweep.config.site import Slurm
 from perfsweep.config.study import Study
 from perfsweep.errors import StoreError
-from perfsweep.execute.locks import is_locked
-from perfsweep.plan.model import Plan
-from perfsweep.plan.store import Store
-from perfsweep.storage import load
+from perfsweep.store.files import load
+from perfsweep.store.layout import Store
+from perfsweep.store.locks import is_locked
+from perfsweep.store.plan import Plan
 
 
 def add_study(parser: argparse.ArgumentParser) -> None:

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from perfsweep.cli.options import add_scheduler, add_study, uses_slurm
 from perfsweep.config.study import Study, load_study
 from perfsweep.errors import ConfigError
-from perfsweep.plan.model import Job, Planned, Task
 from perfsweep.plan.pending import build_jobs, measurement_jobs
-from perfsweep.plan.progress import Progress
 from perfsweep.plan.requests import profiled_ranks, request_for
 from perfsweep.plan.sbatch import node_hours, sbatch_arguments
 from perfsweep.plan.shell import describe
-from perfsweep.plan.store import Store
 from perfsweep.profilers.registry import PROFILERS
-from perfsweep.study.planning import find_machine, make_plan
+from perfsweep.store.layout import Store
+from perfsweep.store.plan import Job, Task, VariantPlan
+from perfsweep.store.progress import Progress
+from perfsweep.workflow.planning import find_machine, make_plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         elif done := [task.tool for task in planned.tasks if progress.is_done(planned, task)]:
             print(f"done     {planned.variant.id}: {', '.join(done)}")
 
-    jobs = [*build_jobs(progress), *measurement_jobs(progress, foresee=True)]
+    jobs = [*build_jobs(progress), *measurement_jobs(progress, unbuilt=True)]
     for job in jobs:
         if arguments.brief:
             print(f"to do    {job.title}: {job.reason}")
@@ -81,7 +81,7 @@ def _commands(job: Job, study: Study) -> Iterator[str]:
 
 
 def _passes(
-    job: Job, planned: Planned, task: Task, program: list[str], study: Study
+    job: Job, planned: VariantPlan, task: Task, program: list[str], study: Study
 ) -> list[tuple[list[str], dict[str, str]]]:
     rank = profiled_ranks(planned.variant)[0]
     request = request_for(planned, task, program, rank, job.hardware, study.knowledge)

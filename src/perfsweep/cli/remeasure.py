@@ -6,10 +6,10 @@ from pathlib import Path
 
 from perfsweep.cli.options import add_study, refuse_while_running
 from perfsweep.errors import ConfigError, suggest
-from perfsweep.plan.model import Plan, Planned
-from perfsweep.plan.progress import Progress
-from perfsweep.plan.store import SET_ASIDE, Store
-from perfsweep.study.results import stored_plan
+from perfsweep.store.layout import SET_ASIDE, Store
+from perfsweep.store.plan import Plan, VariantPlan
+from perfsweep.store.progress import Progress
+from perfsweep.workflow.results import stored_plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,8 +44,8 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _chosen(plan: Plan, names: list[str]) -> list[Planned]:
-    def named(planned: Planned, name: str) -> bool:
+def _chosen(plan: Plan, names: list[str]) -> list[VariantPlan]:
+    def named(planned: VariantPlan, name: str) -> bool:
         return f"{planned.variant.id}/".startswith(f"{name.rstrip('/')}/")
 
     for name in names:

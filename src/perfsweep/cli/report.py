@@ -3,8 +3,8 @@
 import argparse
 
 from perfsweep.cli.options import add_study
-from perfsweep.plan.store import Store
-from perfsweep.study.results import write_study_results
+from perfsweep.store.layout import Store
+from perfsweep.workflow.results import write_study_results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

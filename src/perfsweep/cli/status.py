@@ -3,12 +3,13 @@
 import argparse
 
 from perfsweep.cli.options import add_study
-from perfsweep.execute.locks import is_locked
-from perfsweep.plan.model import Planned, Task
 from perfsweep.plan.pending import build_jobs, measurement_jobs
-from perfsweep.plan.progress import Progress, last_failure, missing_repeats
-from perfsweep.plan.store import OUTCOME, Store
-from perfsweep.study.results import stored_plan
+from perfsweep.store.layout import Store
+from perfsweep.store.locks import is_locked
+from perfsweep.store.plan import Task, VariantPlan
+from perfsweep.store.progress import Progress, last_failure, missing_repeats
+from perfsweep.store.records import OUTCOME
+from perfsweep.workflow.results import stored_plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     store = Store(arguments.study)
     progress = Progress(stored_plan(store), store)
-    jobs = [*build_jobs(progress), *measurement_jobs(progress, foresee=True)]
+    jobs = [*build_jobs(progress), *measurement_jobs(progress, unbuilt=True)]
     running = [job for job in jobs if is_locked(store.lock(job.id))]
     active = {store.study / job.folder for job in running}
     width = max((len(planned.variant.id) for planned in progress.plan.variants), default=0)
@@ -42,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _state(progress: Progress, planned: Planned, task: Task, running: bool) -> str:
+def _state(progress: Progress, planned: VariantPlan, task: Task, running: bool) -> str:
     if not progress.built(task.build):
         return "not run: the build failed" if progress.builds[task.build] else "waits for the build"
     executions = progress.executions(progress.folder(planned, task))

@@ -1,19 +1,19 @@
 """Expands a study's experiments to variants."""
 
 import itertools
+import json
 import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from perfsweep import limits
-from perfsweep.config import answers
+from perfsweep.config import checks
 from perfsweep.config.inputs import resolve_inputs
 from perfsweep.config.placeholders import fill
 from perfsweep.config.profiling import profiling
 from perfsweep.config.settings import Settings, duration, settings_for
 from perfsweep.config.study import BUILT_IN_SETUPS, Layer, Setup, Study
 from perfsweep.config.variant import RESERVED_NAMES, Recipe, Step, Variant
-from perfsweep.storage import digest
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ class _Experiment:
         self.parameters = self._parameters()
         self.flag_sets = self._flag_sets()
         self.setups = self._setups()
-        self.figures = answers.figure_rules(self.application)
-        self.checks = answers.checks(self.application)
+        self.figures = checks.figure_rules(self.application)
+        self.checks = checks.checks(self.application)
         self.evidence = self.application.values.get("gpu_evidence", "")
-        answers.checked_pattern(self.application, ("gpu_evidence",), self.evidence)
-        self.work = answers.declared_work(
+        checks.checked_pattern(self.application, ("gpu_evidence",), self.evidence)
+        self.work = checks.declared_work(
             self.application, [*self.parameters, *self.figures, "threads", "ranks"]
         )
         self.profiling = profiling(self.layer, study.folder, defaults.profilers)
@@ -86,8 +86,8 @@ class _Experiment:
     def _named(
         self, parameters: dict[str, str], setup: Setup, compiler: str, flag_set: str, ranks: int, threads: int
     ) -> Variant:
-        group = "/".join([self.name, *(f"{name}={value}" for name, value in parameters.items())])
-        series = [group, setup.name]
+        case = "/".join([self.name, *(f"{name}={value}" for name, value in parameters.items())])
+        series = [case, setup.name]
         series += [compiler] if len(self.given.get("compilers", [])) > 1 else []
         series += [f"flags={flag_set}"] if len(self.flag_sets) > 1 else []
         workers = [f"ranks={ranks}"] if setup.parallel and "ranks" in self.given else []
@@ -107,13 +107,14 @@ class _Experiment:
             parallel=setup.parallel,
             threads=threads,
             ranks=ranks,
-            group=group,
+            case=case,
             series="/".join(series),
             scaling=self.given.get("scaling", "strong"),
             rank_by=self.rank_by,
             before=self.before,
-            problem=digest(
-                [self.application_name, parameters, *map(self.given.get, ("args", "env", "inputs"))]
+            problem=json.dumps(
+                [self.application_name, parameters, *map(self.given.get, ("args", "env", "inputs"))],
+                sort_keys=True,
             ),
         )
 

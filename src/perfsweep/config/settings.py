@@ -147,7 +147,7 @@ def _by_setup(study: Study, parent: Layer, setup: Setup, strict: bool) -> list[L
         for name in parent.child("setups").values
         if strict or name.lower() in map(str.lower, known)
     }
-    return [entries[name] for name in ["gpu" if setup.gpu else "cpu", *setup.lineage] if name in entries]
+    return [entries[name] for name in ["gpu" if setup.gpu else "cpu", *setup.ancestry] if name in entries]
 
 
 def _filled(layer: Layer, key: tuple[str | int, ...], text: str, values: Mapping[str, str]) -> str:

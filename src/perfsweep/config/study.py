@@ -48,7 +48,7 @@ class Layer:
 class Setup:
     name: str
     #: Those that it extends, and then itself.
-    lineage: list[str]
+    ancestry: list[str]
     layers: list[Layer]
     gpu: bool
     parallel: bool
@@ -104,16 +104,16 @@ def _setups(root: Layer) -> dict[str, Setup]:
         raise own[name].error((), f"'{name}' stands for all {name.upper()} setups", "Choose another name.")
 
     def resolve(name: str) -> Setup:
-        lineage = [name]
-        while (layer := own.get(lineage[0])) and "extends" in layer.values:
+        ancestry = [name]
+        while (layer := own.get(ancestry[0])) and "extends" in layer.values:
             parent = layer.choose(("extends",), layer.values["extends"], names, "setup")
-            if parent in lineage:
+            if parent in ancestry:
                 raise layer.error(("extends",), f"setup '{name}' extends itself", "Remove one `extends`.")
-            lineage.insert(0, parent)
+            ancestry.insert(0, parent)
         kind = dict(BUILT_IN_SETUPS["cpu_serial"])
-        for ancestor in lineage:
+        for ancestor in ancestry:
             kind |= BUILT_IN_SETUPS.get(ancestor, {}) | (own[ancestor].values if ancestor in own else {})
-        layers = [own[ancestor] for ancestor in lineage if ancestor in own]
-        return Setup(name, lineage, layers, kind["gpu"], kind["parallel"])
+        layers = [own[ancestor] for ancestor in ancestry if ancestor in own]
+        return Setup(name, ancestry, layers, kind["gpu"], kind["parallel"])
 
     return {name: resolve(name) for name in names}

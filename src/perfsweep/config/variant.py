@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import msgspec
+
 
 @dataclass(frozen=True)
 class Step:
@@ -36,10 +38,11 @@ class FigureRule:
     max: float | None = None
     #: rtol and atol, if it must agree with the baseline's.
     agree: dict[str, float] | None = None
+    decimal: str = ""
 
 
 @dataclass(frozen=True)
-class Check:
+class TextRule:
     pattern: str
     must_match: bool
     stream: str = "output"
@@ -73,14 +76,13 @@ class Profiling:
     last_resort: bool = False
 
 
-@dataclass
-class Variant:
+class Variant(msgspec.Struct, rename={"case": "group"}):
     id: str
     experiment: str
     application: str
     setup: str
     recipe: Recipe
-    parameters: dict[str, str] = field(default_factory=dict)
+    parameters: dict[str, str] = {}
     compiler: str = ""
     flag_set: str = ""
     gpu: bool = False
@@ -94,32 +96,37 @@ class Variant:
     #: Why it does not run, if it does not.
     skipped: str = ""
 
-    steps: list[Step] = field(default_factory=list)
-    env: dict[str, str] = field(default_factory=dict)
-    wrapper: list[str] = field(default_factory=list)
-    args: list[str] = field(default_factory=list)
-    inputs: list[Input] = field(default_factory=list)
+    steps: list[Step] = []
+    env: dict[str, str] = {}
+    wrapper: list[str] = []
+    args: list[str] = []
+    inputs: list[Input] = []
     stdin: str = ""
     repeats: int = 5
     warmup: int = 1
     timeout: float = 600.0
     max_output_bytes: int = 256 * 2**20
-    profiling: Profiling = field(default_factory=Profiling)
+    profiling: Profiling = msgspec.field(default_factory=Profiling)
 
-    figures: dict[str, FigureRule] = field(default_factory=dict)
-    checks: list[Check] = field(default_factory=list)
+    figures: dict[str, FigureRule] = {}
+    checks: list[TextRule] = []
     gpu_evidence: str = ""
     #: Formulas for flops and bytes by region; "" is the whole program.
-    work: dict[str, dict[str, str]] = field(default_factory=dict)
+    work: dict[str, dict[str, str]] = {}
     rank_by: str = ""
     scaling: Literal["strong", "weak"] = "strong"
-    #: Variants that solve one problem share a group; those that differ only in threads and ranks, a series.
-    group: str = ""
+    #: Variants that solve one problem share a case; those that differ only in threads and ranks, a series.
+    case: str = ""
     series: str = ""
     #: The experiment that this one is compared with.
     before: str = ""
     #: Equal for variants that must give the same answer, whatever their setup or experiment.
     problem: str = ""
+
+    @property
+    def grows(self) -> bool:
+        """Whether its workers make the problem larger than the one that cpu_serial solves."""
+        return self.scaling == "weak" and self.threads * self.ranks > 1
 
     @property
     def placeholders(self) -> dict[str, str]:

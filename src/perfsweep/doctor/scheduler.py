@@ -8,10 +8,10 @@ from perfsweep.doctor.checks import Checked
 from perfsweep.errors import ConfigError
 from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.plan.planner import Planner
-from perfsweep.plan.progress import Progress
 from perfsweep.plan.sbatch import minutes, sbatch_arguments
-from perfsweep.plan.store import Store
-from perfsweep.study.planning import check_account
+from perfsweep.store.layout import Store
+from perfsweep.store.progress import Progress
+from perfsweep.workflow.planning import check_account
 
 #: The executor asks at least every 30 s.
 _LEAST_JOB_AGE = 60
@@ -35,7 +35,7 @@ def check_slurm(planner: Planner) -> Iterator[Checked]:
 
     progress = Progress(planner.plan, Store(planner.study.folder))
     jobs = [
-        job for job in (*build_jobs(progress), *measurement_jobs(progress, foresee=True)) if job.allocation
+        job for job in (*build_jobs(progress), *measurement_jobs(progress, unbuilt=True)) if job.allocation
     ]
     if capped := [job for job in jobs if minutes(job) * 60 < job.seconds]:
         text = f"{len(capped)} job(s) could outlast the partition's limit. They would resume on the next call"

@@ -6,18 +6,20 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from perfsweep.config.variant import Recipe, Variant
 from perfsweep.doctor.checks import Checked
 from perfsweep.execute.jobs import run_job
-from perfsweep.execute.runner import STDOUT
 from perfsweep.plan.flags import OFFLOAD_DEFINES
-from perfsweep.plan.model import Job, Planned
 from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.plan.planner import Planner
-from perfsweep.plan.progress import Progress, last_failure
-from perfsweep.plan.store import OUTCOME, Store
 from perfsweep.profilers.registry import PROFILERS
-from perfsweep.study.job import traced_kernels
+from perfsweep.store.layout import Store
+from perfsweep.store.plan import Job, VariantPlan
+from perfsweep.store.progress import Progress, last_failure
+from perfsweep.store.records import OUTCOME, STDOUT
+from perfsweep.workflow.job import traced_kernels
 
 _PROBE = Path(__file__).with_name("probe")
 
@@ -54,7 +56,7 @@ def check_setups(real: Planner) -> Iterator[Checked]:
 def _probe(like: Variant) -> Variant:
     defines = f"{OFFLOAD_DEFINES[like.offload]} {'-DUSE_MPI' * like.mpi}"
     command = f'"$FC" $OFFLOAD_FFLAGS {defines} probe.F90 -o probe $LDFLAGS'
-    return dataclasses.replace(
+    return replace(
         like,
         recipe=Recipe(
             str(_PROBE), "probe", command, like.recipe.flags, like.recipe.preset, env=like.recipe.env
@@ -78,8 +80,8 @@ def _run(jobs: list[Job], store: Store) -> None:
         run_job(job, store, traced_kernels)
 
 
-def _check_setup(planned: Planned, progress: Progress) -> Checked:
-    variant, timing = planned.variant, planned.tasks[0]
+def _check_setup(planned: VariantPlan, progress: Progress) -> Checked:
+    variant, timing = planned.variant, planned.timing
     subject = f"{variant.setup} with {variant.compiler}{' and MPI' * variant.mpi}"
     build = progress.builds[timing.build]
     if not build or not build.ok:
@@ -106,11 +108,11 @@ def _check_setup(planned: Planned, progress: Progress) -> Checked:
     )
 
 
-def _check_profilers(planned: Planned, progress: Progress, planner: Planner) -> Iterator[Checked]:
+def _check_profilers(planned: VariantPlan, progress: Progress, planner: Planner) -> Iterator[Checked]:
     tools = planner.tools(planned.variant)
     for name, install in planned.absent.items():
         yield Checked("note", name, f"Not installed. {install}")
-    for task in planned.tasks[1:]:
+    for task in planned.tasks_of("profile"):
         profiler = PROFILERS[task.tool]
         outcome = progress.executions(progress.folder(planned, task)).get(OUTCOME)
         if not all(map(tools.has, profiler.programs)):

@@ -8,19 +8,10 @@ from pathlib import Path
 from types import FrameType
 
 from perfsweep.errors import FREE_SPACE, PerfsweepError, StoreError
-from perfsweep.plan.model import Job
-from perfsweep.plan.store import (
-    OUTCOME,
-    RECORD,
-    WARM_UP,
-    Attempt,
-    BuildRecord,
-    Execution,
-    R,
-    Store,
-    new_attempt,
-)
-from perfsweep.storage import load, save
+from perfsweep.store.files import load, save
+from perfsweep.store.layout import Store
+from perfsweep.store.plan import Job
+from perfsweep.store.records import OUTCOME, RECORD, WARM_UP, Attempt, BuildRecord, Execution, R, new_attempt
 
 _STOPS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 

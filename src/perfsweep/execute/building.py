@@ -10,11 +10,11 @@ from perfsweep.execute.identity import code_identity, shared_libraries
 from perfsweep.execute.logs import duration_words, exit_words, first_error
 from perfsweep.execute.process import Limits, run_process
 from perfsweep.execute.producers import overridden_level
-from perfsweep.plan.model import Build
 from perfsweep.plan.shell import ShellError, base_environment, describe, prepare
-from perfsweep.plan.store import Attempt, BuildRecord, Store
+from perfsweep.store.layout import Store
+from perfsweep.store.plan import Build
+from perfsweep.store.records import BUILD_LOG, Attempt, BuildRecord
 
-LOG = "build.log"
 _LOG_BYTES = 256 * 2**20
 
 
@@ -49,19 +49,19 @@ def _compile(build: Build, folder: Path, store: Store) -> str:
     try:
         env = prepare(build.steps, base_environment({}), store.study)
     except ShellError as error:
-        (folder / LOG).write_text(f"{error}\n")
+        (folder / BUILD_LOG).write_text(f"{error}\n")
         return str(error)
     link = " ".join(filter(None, [build.variables["LDFLAGS"], (env | build.env).get("LDFLAGS", "")]))
     env |= build.variables | build.env | {"LDFLAGS": link}
     # Otherwise `git describe` in a build would find the repository that holds the study.
     env["GIT_CEILING_DIRECTORIES"] = str(folder.absolute())
     limits = Limits(build.timeout, _LOG_BYTES, truncate=True)
-    ending = run_process(["bash", "-c", build.command], folder / "source", env, [folder / LOG], limits)
+    ending = run_process(["bash", "-c", build.command], folder / "source", env, [folder / BUILD_LOG], limits)
     if ending.stopped:
         return f"The build took longer than {duration_words(build.timeout)}. Raise `build_timeout`."
     if not ending.status:
         return ""
-    line, context = first_error(folder / LOG)
+    line, context = first_error(folder / BUILD_LOG)
     said = line or context.rpartition("\n")[2].strip()[:300]
     reason = f"The build {exit_words(ending.status)}{f': {said}' if said else ''}".rstrip(".") + "."
     if not shutil.which(compiler := build.variables["FC"], path=env.get("PATH")):
@@ -74,7 +74,7 @@ def _check(build: Build, attempt: Attempt[BuildRecord], store: Store) -> str:
     binary = attempt.folder / attempt.record.binary
     if not binary.is_file() or not binary.stat().st_size:
         cause = f"The build ended without making '{build.binary}'"
-        if said := first_error(attempt.folder / LOG)[0]:
+        if said := first_error(attempt.folder / BUILD_LOG)[0]:
             return f"{cause}: {said.rstrip('.')}."
         if made := _new_programs(attempt.folder / "source", store.copy(build.source)):
             return f"{cause}. It made {', '.join(made[:5])}: check `binary`."

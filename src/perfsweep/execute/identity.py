@@ -9,7 +9,7 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from perfsweep.storage import digest
+from perfsweep.store.files import digest
 
 _SHELL_SCRIPT = re.compile(rb"#! ?\S*/(env +)?(ba|da|k|z)?sh\b")
 _OWN_PLACE = re.compile(rb"\$\{?0|BASH_SOURCE")

@@ -6,25 +6,27 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from perfsweep.execute.attempts import attempt_in
-from perfsweep.execute.locks import locked
-from perfsweep.execute.runner import STDERR, STDOUT, Options, Runner
+from perfsweep.execute.runner import Options, Runner
 from perfsweep.execute.timing import time_variant
 from perfsweep.plan.detect import detect_cpu, detect_hardware, gpu_cache_bytes
-from perfsweep.plan.model import Build, Job, Planned, Task
 from perfsweep.plan.pending import SLOWDOWN
-from perfsweep.plan.progress import is_settled, missing_repeats
 from perfsweep.plan.shell import ShellError
-from perfsweep.plan.store import (
+from perfsweep.store.files import load, save
+from perfsweep.store.layout import Store
+from perfsweep.store.locks import locked
+from perfsweep.store.plan import Build, Job, Task, VariantPlan
+from perfsweep.store.progress import is_settled, missing_repeats
+from perfsweep.store.records import (
     OUTCOME,
     RECORD,
+    STDERR,
+    STDOUT,
     WARM_UP,
     Attempt,
     BuildRecord,
     Execution,
-    Store,
     read_attempts,
 )
-from perfsweep.storage import load, save
 
 if TYPE_CHECKING:
     from perfsweep.execute.profiling import KernelReader
@@ -59,7 +61,7 @@ def _build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
     return run_build(build, folder, store)
 
 
-def _runner(job: Job, planned: Planned, build: Attempt[BuildRecord], store: Store) -> Runner:
+def _runner(job: Job, planned: VariantPlan, build: Attempt[BuildRecord], store: Store) -> Runner:
     try:
         return Runner(job, planned, build, store)
     except ShellError:
@@ -67,7 +69,7 @@ def _runner(job: Job, planned: Planned, build: Attempt[BuildRecord], store: Stor
             raise
 
 
-def _measure(job: Job, planned: Planned, task: Task, store: Store, read_kernels: "KernelReader") -> None:
+def _measure(job: Job, planned: VariantPlan, task: Task, store: Store, read_kernels: "KernelReader") -> None:
     folder = store.study / job.folder
     if task.kind != "time" and is_settled(read_attempts(folder, Execution), task.required):
         return
@@ -102,7 +104,7 @@ def _traces_kernels(runner: Runner, read_kernels: "KernelReader") -> bool | None
     return None
 
 
-def _ceilings(job: Job, build: Build, planned: Planned, store: Store) -> None:
+def _ceilings(job: Job, build: Build, planned: VariantPlan, store: Store) -> None:
     folder = store.study / job.folder
     if is_settled(read_attempts(folder, Execution), required=False):
         return

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from perfsweep.plan.store import Placement
+from perfsweep.store.records import Placement
 
 
 @dataclass

@@ -11,15 +11,15 @@ from perfsweep.errors import ConfigError, FormatError
 from perfsweep.execute.attempts import attempt_in
 from perfsweep.execute.logs import both_ends, tail
 from perfsweep.execute.process import Limits, run_process
-from perfsweep.execute.runner import STDERR, STDOUT, Options, Runner
+from perfsweep.execute.runner import Options, Runner
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.plan.detect import output_of
-from perfsweep.plan.model import Task
 from perfsweep.plan.pending import SLOWDOWN
 from perfsweep.plan.requests import profiled_ranks, request_for
-from perfsweep.plan.store import OUTCOME, PROOF, Attempt, Execution, read_attempts
 from perfsweep.profilers.interface import Pass, TracedKernel, find_outputs
 from perfsweep.profilers.registry import PROFILERS
+from perfsweep.store.plan import Task
+from perfsweep.store.records import OUTCOME, PROOF, STDERR, STDOUT, Attempt, Execution, read_attempts
 
 #: Reads traces into their kernels, longest first.
 KernelReader = Callable[[list[Path]], list[TracedKernel]]

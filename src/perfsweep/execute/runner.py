@@ -16,11 +16,11 @@ from perfsweep.execute.process import Ending, Limits, run_process
 from perfsweep.execute.staging import stage, unstage
 from perfsweep.hardware import Hardware
 from perfsweep.plan.detect import VISIBLE_GPUS, allowed_cores, detect_cpu, detect_gpu, usable_cores
-from perfsweep.plan.model import Job, Planned
 from perfsweep.plan.shell import base_environment, prepare, tuning_variables
-from perfsweep.plan.store import Attempt, BuildRecord, Execution, Store
+from perfsweep.store.layout import Store
+from perfsweep.store.plan import Job, VariantPlan
+from perfsweep.store.records import STDERR, STDOUT, Attempt, BuildRecord, Execution
 
-STDOUT, STDERR = "stdout.txt", "stderr.txt"
 #: Each launcher's variables for a rank's number, and for its place on its node. Inside a Slurm job
 #: mpirun's ranks inherit Slurm's, which are then wrong.
 _RANK_VARIABLES = {
@@ -49,7 +49,7 @@ class Options:
 
 
 class Runner:
-    def __init__(self, job: Job, planned: Planned, build: Attempt[BuildRecord], store: Store) -> None:
+    def __init__(self, job: Job, planned: VariantPlan, build: Attempt[BuildRecord], store: Store) -> None:
         self.planned, self.variant, self.build, self.store = planned, planned.variant, build, store
         self.folder = store.study / job.folder
         self.env = prepare(self.variant.steps, base_environment(planned.inherited), store.study)
@@ -79,7 +79,7 @@ class Runner:
         folder, record, variant = attempt.folder, attempt.record, self.variant
         launcher = self.planned.launch.launcher
         record.hardware = self.hardware
-        record.lineage, record.context = self.planned.lineage, self.planned.context
+        record.history_key, record.context = self.planned.history_key, self.planned.context
         record.provenance |= self._provenance(options)
         copies = stage(self.planned.inputs, folder / "run", self.store, self.build.folder)
         (folder / "launch.json").write_text(json.dumps(self._launch(options)))

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from perfsweep.errors import PerfsweepError
-from perfsweep.plan.model import Staged
-from perfsweep.plan.store import CONTENT, Store
+from perfsweep.store.layout import CONTENT, Store
+from perfsweep.store.plan import Staged
 
 
 def stage(inputs: list[Staged], folder: Path, store: Store, built: Path) -> dict[Path, int]:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from perfsweep.execute.attempts import attempt_in
 from perfsweep.execute.runner import Options, Runner
-from perfsweep.plan.progress import missing_repeats
-from perfsweep.plan.store import WARM_UP, Execution, read_attempts
+from perfsweep.store.progress import missing_repeats
+from perfsweep.store.records import WARM_UP, Execution, read_attempts
 
 #: Makes each offload runtime log its launches.
 _LAUNCH_LOGS = {

@@ -8,9 +8,9 @@ from perfsweep import limits
 from perfsweep.config.placeholders import fill
 from perfsweep.config.variant import Input, Recipe, Step, Variant
 from perfsweep.errors import ConfigError
-from perfsweep.plan.hashes import FileHashes
-from perfsweep.plan.store import CONTENT, Store
-from perfsweep.plan.trees import Tree, single_tree, source_tree, text_tree
+from perfsweep.store.hashes import FileHashes
+from perfsweep.store.layout import CONTENT, Store
+from perfsweep.store.trees import Tree, single_tree, source_tree, text_tree
 
 
 class Copies:

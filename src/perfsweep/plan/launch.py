@@ -8,8 +8,8 @@ from perfsweep.config.placeholders import fill
 from perfsweep.config.site import Site
 from perfsweep.config.variant import Variant
 from perfsweep.plan.machine import Machine
-from perfsweep.plan.model import Allocation, Launch
 from perfsweep.plan.toolchain import Toolchain
+from perfsweep.store.plan import Allocation, Launch
 
 BUILD_CORES = 4
 

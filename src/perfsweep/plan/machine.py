@@ -10,8 +10,8 @@ from perfsweep.errors import ConfigError, suggest
 from perfsweep.hardware import Cpu, Gpu, Hardware
 from perfsweep.plan.cluster import Cluster, Partition
 from perfsweep.plan.detect import VISIBLE_GPUS, detect_hardware, usable_cores
-from perfsweep.plan.store import Store
-from perfsweep.storage import digest, load
+from perfsweep.store.files import digest, load
+from perfsweep.store.layout import Store
 
 #: What to build for where Slurm offers GPUs that no node has described.
 _ASSUMED = {"nvidia": "sm_80", "amd": "gfx90a", "intel": "pvc"}

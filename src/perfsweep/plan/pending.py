@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from perfsweep.plan.model import Job, Planned, Task
-from perfsweep.plan.progress import Executions, Progress, is_settled, last_failure, missing_repeats
-from perfsweep.plan.store import SET_ASIDE
-from perfsweep.storage import digest
+from perfsweep.store.files import digest
+from perfsweep.store.layout import SET_ASIDE
+from perfsweep.store.plan import Job, Task, VariantPlan
+from perfsweep.store.progress import Executions, Progress, is_settled, last_failure, missing_repeats
 
 #: A run under a profiler, or without optimisation, may take this many times the timeout.
 SLOWDOWN = 3
@@ -51,18 +51,18 @@ def _why_build(progress: Progress, key: str) -> str:
     return "" if all(progress.is_done(*user) for user in users) else "its binary was deleted"
 
 
-def measurement_jobs(progress: Progress, foresee: bool = False) -> list[Job]:
-    """With `foresee`, also those whose build is still to come. Equal variants share their jobs."""
+def measurement_jobs(progress: Progress, unbuilt: bool = False) -> list[Job]:
+    """With `unbuilt`, also those whose build is still to come. Equal variants share their jobs."""
     jobs: dict[str, Job] = {}
     for planned in progress.plan.variants:
-        for job in _variant_jobs(progress, planned, foresee):
+        for job in _variant_jobs(progress, planned, unbuilt):
             if job.id not in jobs or _repeats(job) > _repeats(jobs[job.id]):
                 jobs[job.id] = job
     wanted = {
         key
         for planned in progress.plan.variants
         for key in planned.ceilings
-        if foresee or progress.built(planned.tasks[0].build)
+        if unbuilt or progress.built(planned.timing.build)
     }
     return [*jobs.values(), *_ceilings_jobs(progress, wanted)]
 
@@ -71,14 +71,14 @@ def _repeats(job: Job) -> int:
     return job.planned.variant.repeats if job.planned else 0
 
 
-def _variant_jobs(progress: Progress, planned: Planned, foresee: bool) -> Iterator[Job]:
+def _variant_jobs(progress: Progress, planned: VariantPlan, unbuilt: bool) -> Iterator[Job]:
     ids: dict[str, str] = {}
     for task in planned.tasks:
         folder, build = progress.folder(planned, task), progress.built(task.build)
-        if progress.is_done(planned, task) or not (folder or foresee):
+        if progress.is_done(planned, task) or not (folder or unbuilt):
             continue
         relative = _relative(progress, folder) if folder else ""
-        ids[task.name] = digest(relative or [planned.situation, task.build, task.name])
+        ids[task.name] = digest(relative or [planned.conditions, task.build, task.name])
         executions = progress.executions(folder)
         verb = {"time": "Time", "profile": f"Profile with {task.tool}:", "debug": "Debug"}[task.kind]
         yield Job(
@@ -98,7 +98,7 @@ def _variant_jobs(progress: Progress, planned: Planned, foresee: bool) -> Iterat
         )
 
 
-def _runs(planned: Planned, task: Task, executions: Executions) -> int:
+def _runs(planned: VariantPlan, task: Task, executions: Executions) -> int:
     """In timeouts. A GPU setup may need one traced run to prove that it uses the GPU."""
     variant = planned.variant
     if task.kind == "time":
@@ -106,7 +106,7 @@ def _runs(planned: Planned, task: Task, executions: Executions) -> int:
     return task.runs * SLOWDOWN
 
 
-def _reason(planned: Planned, task: Task, folder: Path | None, executions: Executions) -> str:
+def _reason(planned: VariantPlan, task: Task, folder: Path | None, executions: Executions) -> str:
     if folder is None:
         return "after the build, unless it gives a binary that is measured already"
     if failure := last_failure(executions):

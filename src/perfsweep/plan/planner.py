@@ -3,6 +3,8 @@
 import dataclasses
 import os
 
+from msgspec.structs import replace
+
 from perfsweep.bundle import PACKAGE
 from perfsweep.config.debugging import debug_only
 from perfsweep.config.expand import Defaults, expand
@@ -12,17 +14,17 @@ from perfsweep.config.study import Study
 from perfsweep.config.variant import Recipe, Variant
 from perfsweep.errors import ConfigError
 from perfsweep.phrases import counted
-from perfsweep.plan import keys
 from perfsweep.plan.copies import Copies
 from perfsweep.plan.flags import OFFLOAD_DEFINES, build_variables, offload_entry, refusal
 from perfsweep.plan.launch import BUILD_CORES, plan_allocation, plan_launch, small_allocation
 from perfsweep.plan.machine import Machine
-from perfsweep.plan.model import Build, Ceilings, Plan, Planned, Staged, Task
 from perfsweep.plan.shell import tuning_variables
-from perfsweep.plan.store import Store
 from perfsweep.plan.tasks import choose_profilers, debug_task, profile_tasks
 from perfsweep.plan.toolchain import Toolchain, Toolchains
 from perfsweep.profilers.registry import PROFILERS
+from perfsweep.store import keys
+from perfsweep.store.layout import Store
+from perfsweep.store.plan import Build, Ceilings, Plan, Staged, Task, VariantPlan
 
 _CEILINGS_TIMEOUT = 300.0
 
@@ -58,7 +60,7 @@ class Planner:
     def tools(self, variant: Variant) -> Toolchain:
         return self.toolchains.after(variant.steps, variant.env.get("PATH", ""))
 
-    def _variant(self, variant: Variant) -> Planned:
+    def _variant(self, variant: Variant) -> VariantPlan:
         tools = self.tools(variant)
         if variant.gpu and not variant.skipped:
             gpu = self.machine.hardware.gpu
@@ -66,15 +68,17 @@ class Planner:
                 refusal(tools.entries[variant.compiler], variant, gpu) if gpu else self.machine.no_gpu
             )
         if variant.skipped:
-            return Planned(variant)
+            return VariantPlan(variant)
         if found := debug_only(tools.env | variant.env):
             experiment = self.study.root.child("experiments", variant.experiment)
             raise experiment.error((), found[1], f"Remove it from the setup's script or module; {found[2]}")
-        planned = self._placed(variant)
+        planned = self._launched(variant)
         planned.inputs = [Staged(item, self.copies.input(item, variant)) for item in variant.inputs]
         identity = self.machine.nodes(variant.gpu).identity
-        planned.situation = keys.situation_key(planned, self.copies.steps(variant.steps), self.site, identity)
-        planned.lineage, planned.context = keys.lineage_key(variant), self.context(variant.gpu)
+        planned.conditions = keys.conditions_key(
+            planned, self.copies.steps(variant.steps), self.site, identity
+        )
+        planned.history_key, planned.context = keys.history_key(variant), self.context(variant.gpu)
 
         build = self._add_build(variant)
         names, planned.absent = choose_profilers(variant, self.offered, self.machine.hardware, tools)
@@ -89,7 +93,7 @@ class Planner:
             task.env = {name: value for name, value in runtime.items() if name not in variant.env} | task.env
         return planned
 
-    def _placed(self, variant: Variant) -> Planned:
+    def _launched(self, variant: Variant) -> VariantPlan:
         launch = plan_launch(variant, self.site, self.machine, self.tools(variant))
         nodes = self.machine.nodes(variant.gpu)
         if nodes.count and launch.nodes > nodes.count:
@@ -97,7 +101,7 @@ class Planner:
             experiment = self.study.root.child("experiments", variant.experiment)
             raise experiment.error(("ranks",), cause, "Use fewer ranks or threads, or set `ranks_per_node`.")
         allocation = plan_allocation(variant, self.site, self.machine, launch)
-        return Planned(variant, launch=launch, allocation=allocation, inherited=self.inherited)
+        return VariantPlan(variant, launch=launch, allocation=allocation, inherited=self.inherited)
 
     def _add_build(self, variant: Variant, debug: bool = False) -> str:
         on_compute = self.machine.slurm and self.site.builds == "compute"
@@ -159,7 +163,7 @@ class Planner:
     def _ceilings(self, like: Variant, cores: int) -> str:
         device = "gpu" if like.gpu else "cpu"
         # A roof belongs to the GPU, and gfortran's OpenMP target loops reach a fifth of its OpenACC ones.
-        openacc = dataclasses.replace(like, offload="openacc")
+        openacc = replace(like, offload="openacc")
         if like.gpu and offload_entry(
             self.toolchains.entries[like.compiler], openacc, self.machine.hardware.gpu
         ):
@@ -193,6 +197,6 @@ class Planner:
             title = (
                 f"GPU with {like.compiler}" if like.gpu else f"{counted(cores, 'core')} with {like.compiler}"
             )
-            planned = dataclasses.replace(self._placed(variant), inherited={})
+            planned = replace(self._launched(variant), inherited={})
             self.plan.ceilings[key] = Ceilings(key, title, build, planned)
         return key

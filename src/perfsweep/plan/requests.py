@@ -3,8 +3,8 @@
 from perfsweep.config.variant import Variant
 from perfsweep.hardware import Hardware
 from perfsweep.knowledge.library import Knowledge
-from perfsweep.plan.model import Planned, Task
 from perfsweep.profilers.interface import Request
+from perfsweep.store.plan import Task, VariantPlan
 
 
 def profiled_ranks(variant: Variant) -> list[int]:
@@ -14,7 +14,7 @@ def profiled_ranks(variant: Variant) -> list[int]:
 
 
 def request_for(
-    planned: Planned, task: Task, command: list[str], rank: int, hardware: Hardware, knowledge: Knowledge
+    planned: VariantPlan, task: Task, command: list[str], rank: int, hardware: Hardware, knowledge: Knowledge
 ) -> Request:
     variant = planned.variant
     return Request(

@@ -3,7 +3,7 @@
 import math
 import shlex
 
-from perfsweep.plan.model import Job
+from perfsweep.store.plan import Job
 
 RESOURCES = (
     *("runtime", "nodes", "tasks", "tasks_per_gpu", "cpus_per_task", "mpi", "gres", "mem_mb"),

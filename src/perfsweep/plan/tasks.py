@@ -3,10 +3,10 @@
 from perfsweep.config.debugging import DEBUG_ENV, LAST_RESORT_ENV
 from perfsweep.config.variant import Variant
 from perfsweep.hardware import Hardware
-from perfsweep.plan.keys import key
-from perfsweep.plan.model import Task
 from perfsweep.plan.toolchain import Toolchain
 from perfsweep.profilers.registry import PROFILERS
+from perfsweep.store.keys import key
+from perfsweep.store.plan import Task
 
 
 def choose_profilers(

@@ -9,7 +9,7 @@ from perfsweep.report.blocks import Page, Section
 from perfsweep.report.charts.store import save_charts
 from perfsweep.report.html import render_html
 from perfsweep.report.markdown import render_markdown
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections.balance import balance_section
 from perfsweep.report.sections.breakdown import breakdown_section
 from perfsweep.report.sections.changes import change_blocks
@@ -27,34 +27,34 @@ from perfsweep.report.sections.scaling import scaling_section
 from perfsweep.report.sections.setups import setups_section
 from perfsweep.report.sections.timelines import timelines_section
 from perfsweep.report.timelines import Timeline
-from perfsweep.storage import write_atomically
+from perfsweep.store.files import write_atomically
 
 
-def study_page(material: Material, timelines: list[Timeline]) -> Page:
+def study_page(report: Report, timelines: list[Timeline]) -> Page:
     no_baseline = "name another experiment as `baseline`, or run `perfsweep compare` on two results folders."
     sections = [
-        setups_section(material),
-        problems_section(material),
-        Section("changes", "Before and after", change_blocks(material.changes), no_baseline),
-        scaling_section(material),
-        breakdown_section(material),
-        timelines_section(material, timelines),
-        roofline_section(material),
-        findings_section(material),
-        patterns_section(material),
-        kernels_section(material),
-        details_section(material),
-        balance_section(material),
-        movement_section(material),
-        energy_section(material),
-        memory_section(material),
-        history_section(material),
-        glossary_section(material),
-        provenance_section(material),
+        setups_section(report),
+        problems_section(report),
+        Section("changes", "Before and after", change_blocks(report.changes), no_baseline),
+        scaling_section(report),
+        breakdown_section(report),
+        timelines_section(report, timelines),
+        roofline_section(report),
+        findings_section(report),
+        patterns_section(report),
+        kernels_section(report),
+        details_section(report),
+        balance_section(report),
+        movement_section(report),
+        energy_section(report),
+        memory_section(report),
+        history_section(report),
+        glossary_section(report),
+        provenance_section(report),
     ]
-    applications = phrases.listed(run.application for run in material.runs if run.application)
+    applications = phrases.listed(run.application for run in report.runs if run.application)
     title = f"Performance of {applications}" if applications else "Performance report"
-    return Page(title, _subtitle(material), opening(material), sections)
+    return Page(title, _subtitle(report), opening(report), sections)
 
 
 def write_page(page: Page, folder: Path, name: str) -> None:
@@ -63,20 +63,20 @@ def write_page(page: Page, folder: Path, name: str) -> None:
     write_atomically(folder / f"{name}.html", render_html(page, pictures))
 
 
-def _subtitle(material: Material) -> str:
-    statuses = Counter(STATUS_WORDS[run.status] for run in material.runs)
-    noun = "variant" if any(run.setup for run in material.runs) else "imported run"
+def _subtitle(report: Report) -> str:
+    statuses = Counter(STATUS_WORDS[run.status] for run in report.runs)
+    noun = "variant" if any(not run.imported for run in report.runs) else "imported run"
     tally = (
         ", ".join(f"{count} {status}" for status, count in statuses.items()) if set(statuses) - {"ok"} else ""
     )
-    hardware = [describe_hardware(run) for run in material.runs]
+    hardware = [describe_hardware(run) for run in report.runs]
     gpus, cpus = (
         dict.fromkeys(each[device] for each in hardware if device in each) for device in ("GPU", "CPU")
     )
     models = phrases.listed(gpus if len(gpus) > 1 else [*gpus, *cpus])
     return (
-        phrases.counted(len(material.runs), noun)
+        phrases.counted(len(report.runs), noun)
         + (f" ({tally})" if tally else "")
         + (f" on {models}" if models else "")
-        + ("" if material.answers else ". Without timed repeats, nothing is ranked.")
+        + ("" if report.headlines else ". Without timed repeats, nothing is ranked.")
     )

@@ -9,18 +9,18 @@ from pathlib import Path
 
 import msgspec
 
-from perfsweep import storage
 from perfsweep.analysis.findings import Finding
-from perfsweep.analysis.run import Run
-from perfsweep.analysis.snapshot import Snapshot
+from perfsweep.analysis.snapshot import SnapshotFile
+from perfsweep.collect.run import Run
 from perfsweep.knowledge.library import Knowledge
-from perfsweep.report.material import Material
 from perfsweep.report.pages import study_page, write_page
+from perfsweep.report.report import Report
 from perfsweep.report.spreadsheet import write_csv
 from perfsweep.report.summary import summary_rows
 from perfsweep.report.terminal import verdict_lines
 from perfsweep.report.timelines import write_timelines
-from perfsweep.storage import replacing, write_atomically
+from perfsweep.store import files
+from perfsweep.store.files import replacing, write_atomically
 from perfsweep.table.rows import write_rows
 
 FINDINGS_FORMAT = 1
@@ -48,15 +48,15 @@ def _without_collection() -> Iterator[None]:
 
 @_without_collection()
 def write_results(runs: list[Run], folder: Path, knowledge: Knowledge) -> Verdict:
-    material = Material(runs, folder, knowledge)
-    write_csv(folder / "summary.csv", summary_rows(material.scores, material.places))
+    report = Report(runs, knowledge, folder)
+    write_csv(folder / "summary.csv", summary_rows(report.scores, report.places))
     _write_measurements(runs, folder / "measurements.csv")
-    _write_findings(material.findings, folder / "findings.json")
-    storage.save(folder / "snapshot.json", Snapshot(list(material.variants.values())))
-    page = study_page(material, write_timelines(runs, folder))
+    _write_findings(report.findings, folder / "findings.json")
+    files.save(folder / "snapshot.json", SnapshotFile(list(report.snapshots.values())))
+    page = study_page(report, write_timelines(runs, folder))
     write_page(page, folder, "report")
     failed = any(run.failed or any(tool.status == "failed" for tool in run.tools) for run in runs)
-    return Verdict([*verdict_lines(material, page), f"Report: {folder / 'report.html'}"], failed)
+    return Verdict([*verdict_lines(report, page), f"Report: {folder / 'report.html'}"], failed)
 
 
 def _write_findings(findings: list[Finding], path: Path) -> None:

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from perfsweep.storage import replacing
+from perfsweep.store.files import replacing
 from perfsweep.table.cells import to_cell
 
 Cell = str | float | None

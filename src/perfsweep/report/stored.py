@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from perfsweep import storage
 from perfsweep.analysis.findings import Finding
-from perfsweep.analysis.snapshot import Snapshot, Timing, Variant, pattern_states, timing_of
+from perfsweep.analysis.snapshot import Snapshot, SnapshotFile, Timing, pattern_states, timing_of
 from perfsweep.errors import FormatError, StoreError
 from perfsweep.readers.delimited import find_header
 from perfsweep.readers.numbers import Numbers
 from perfsweep.readers.text import ended_lines
+from perfsweep.store import files
 from perfsweep.table.cells import from_cell
 
 Row = dict[str, str]
@@ -27,13 +27,13 @@ class _Findings:
     findings: list[Finding]
 
 
-def load_variants(path: Path) -> list[Variant]:
+def load_variants(path: Path) -> list[Snapshot]:
     """`path` is a results folder, one of its files, or a study that holds one."""
     if path.name in RESULT_FILES and path.is_file():
         path = path.parent
     for folder in (path, path / "results"):
         if (folder / "snapshot.json").is_file():
-            return storage.load(folder / "snapshot.json", Snapshot).variants
+            return files.load(folder / "snapshot.json", SnapshotFile).variants
         if (folder / "summary.csv").is_file():
             return _from_tables(folder)
     cause = (
@@ -42,11 +42,11 @@ def load_variants(path: Path) -> list[Variant]:
     raise StoreError(cause, file=path, remedy="Give a results folder from snakemake or `perfsweep import`.")
 
 
-def _from_tables(folder: Path) -> list[Variant]:
+def _from_tables(folder: Path) -> list[Snapshot]:
     timings = _timings(folder / "measurements.csv") if (folder / "measurements.csv").is_file() else {}
     findings = defaultdict(list)
     if (folder / "findings.json").is_file():
-        for finding in storage.load(folder / "findings.json", _Findings).findings:
+        for finding in files.load(folder / "findings.json", _Findings).findings:
             findings[finding.run].append(finding)
     return [
         replace(
@@ -59,7 +59,7 @@ def _from_tables(folder: Path) -> list[Variant]:
     ]
 
 
-def _variants(path: Path) -> Iterator[Variant]:
+def _variants(path: Path) -> Iterator[Snapshot]:
     rows = list(_rows(path, {"experiment", "setup", "status", "median_s"}))
     numbers = Numbers(path, [row["median_s"] for _, row in rows], assume=".")
     for line, row in rows:
@@ -68,7 +68,7 @@ def _variants(path: Path) -> Iterator[Variant]:
         )
         values = _series(row["ranked_values"], path, line)
         traits = (row[name] for name in ("experiment", "parameters", "setup", "threads", "ranks"))
-        yield Variant(
+        yield Snapshot(
             id=row["run"] or "/".join(filter(None, traits)),
             experiment=row["experiment"],
             setup=row["setup"],

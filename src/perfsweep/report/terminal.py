@@ -4,7 +4,7 @@ from perfsweep import phrases
 from perfsweep.report import wording
 from perfsweep.report.blocks import Items, Page, Paragraph, plain
 from perfsweep.report.links import find_file
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections.problems import list_problems, problem_sentences
 
 MOST_FAILURES = 6
@@ -13,8 +13,8 @@ MOST_DOUBTS = 4
 REPEATED = ("result", "change", "answers", "time", "advice")
 
 
-def verdict_lines(material: Material, page: Page) -> list[str]:
-    lines = [] if material.answers else [page.subtitle]
+def verdict_lines(report: Report, page: Page) -> list[str]:
+    lines = [] if report.headlines else [page.subtitle]
     for block in (block for part in page.opening if part.anchor in REPEATED for block in part.blocks):
         if isinstance(block, Paragraph) and block.tone != "quiet":
             lines.append(plain(block.parts))
@@ -23,13 +23,13 @@ def verdict_lines(material: Material, page: Page) -> list[str]:
                 "What to change:",
                 *(f"  {number}. {plain(item)}" for number, item in enumerate(block.items, 1)),
             ]
-    problems = list_problems(material)
+    problems = list_problems(report)
     lines += map(
-        plain, problem_sentences(material, [each for each in problems if each.tone != "bad"])[:MOST_DOUBTS]
+        plain, problem_sentences(report, [each for each in problems if each.tone != "bad"])[:MOST_DOUBTS]
     )
     failures = [problem for problem in problems if problem.tone == "bad"]
     for failure in failures[:MOST_FAILURES]:
-        log = f" Log: {find_file(material.folder, failure.log)}" if failure.log else ""
+        log = f" Log: {find_file(report.folder, failure.log)}" if failure.log else ""
         said = f"{failure.run}: {failure.what}. {failure.reason[:400]}".rstrip()
         lines.append(said + "." * (said[-1] not in ".?") + log)
     if len(failures) > MOST_FAILURES:

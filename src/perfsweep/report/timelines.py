@@ -9,15 +9,14 @@ from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
 
-from perfsweep import storage
 from perfsweep.analysis.activity import Activity, ActivityMeter
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.errors import FormatError, StoreError
 from perfsweep.readers.records import Event
 from perfsweep.report.charts.chart import slug
 from perfsweep.report.links import find_file
 from perfsweep.report.perfetto import write_trace
-from perfsweep.storage import replacing
+from perfsweep.store.files import digest, load, replacing, save
 
 FOLDER = "timelines"
 #: rocprofv3 writes one trace as a file for each kind of event.
@@ -49,7 +48,7 @@ def write_timelines(runs: list[Run], folder: Path) -> list[Timeline]:
     index = folder / FOLDER / ".index.json"
     earlier: dict[str, _Written] = {}
     with contextlib.suppress(StoreError):
-        earlier = storage.load(index, _Index).files
+        earlier = load(index, _Index).files
     written: dict[str, _Written] = {}
     timelines = []
     for run in runs:
@@ -65,7 +64,7 @@ def write_timelines(runs: list[Run], folder: Path) -> list[Timeline]:
     for name in earlier.keys() - written.keys():
         (index.parent / Path(name).name).unlink(missing_ok=True)
     if written != earlier:
-        storage.save(index, _Index(written))
+        save(index, _Index(written))
     return timelines
 
 
@@ -101,4 +100,4 @@ def _metered(sources: list[Path], meter: ActivityMeter) -> Iterator[Event]:
 def _fingerprint(source: Path) -> str:
     files = sorted(source.rglob("*")) if source.is_dir() else [source]
     marks = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
-    return storage.digest([ascii(source.resolve()), marks])
+    return digest([ascii(source.resolve()), marks])

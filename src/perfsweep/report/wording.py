@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.phrases import counted
 
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
@@ -34,7 +34,9 @@ def short_names(runs: Sequence[Run], *, with_workers: bool = True) -> dict[str, 
         setup = run.setup + _workers(run) * with_workers
         words = [run.experiment * (len(experiments) > 1), *map(_traits(run).get, telling[run.experiment])]
         rest = ", ".join(dict.fromkeys(filter(None, words)))
-        names[run.id] = setup + f" ({rest})" * bool(rest) if run.setup else PurePath(run.id).name or run.id
+        names[run.id] = (
+            setup + f" ({rest})" * bool(rest) if not run.imported else PurePath(run.id).name or run.id
+        )
     return names if len(set(names.values())) == len(names) else {run.id: run.id for run in runs}
 
 

@@ -1,1 +1,1 @@
-"""Ties the stages together for Snakemake and the command line."""
+"""What the Snakefiles of earlier releases import."""

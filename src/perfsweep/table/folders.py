@@ -11,8 +11,8 @@ from perfsweep.errors import FormatError, PerfsweepError, UnknownFormatError
 from perfsweep.readers.records import Kind, Reading
 from perfsweep.readers.registry import find_reader, read_path
 from perfsweep.table.kernels import label_kernels
+from perfsweep.table.mixed_runs import note_other_runs
 from perfsweep.table.passes import GPU_KINDS, best_first
-from perfsweep.table.strays import note_other_runs
 
 _RANK = re.compile(r"(?<![a-z])rank[-_.]?(\d+)", re.IGNORECASE)
 #: Words after which a number counts something other than ranks.

@@ -4,7 +4,6 @@ import statistics
 
 from perfsweep.analysis.diagnosis.workers import routines
 from perfsweep.analysis.loops import inner_loops, is_short
-from perfsweep.analysis.run import Run
 from perfsweep.analysis.shares import routine_seconds, time_share
 from perfsweep.analysis.sources import (
     Span,
@@ -16,6 +15,7 @@ from perfsweep.analysis.sources import (
     span_lines,
     split_location,
 )
+from perfsweep.collect.run import Run
 from perfsweep.table.profile import Region
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from perfsweep.analysis.diagnosis.code import lost_vector_share
 from perfsweep.analysis.doubts import find_doubts
-from perfsweep.analysis.run import Run
 from perfsweep.analysis.scaling import scaling_curves
+from perfsweep.collect.run import Run
 
 #: The slope between closer counts of workers, such as 58 and 59, is mostly noise.
 LEAST_STEP = 1.5

@@ -1,11 +1,11 @@
 """The quantities that a pattern's formulas may use besides the metrics of knowledge/metrics."""
 
 FACTS = {
-    # Any place.
+    # Any scope.
     "run_time": "The run's unprofiled time, or what an import's tools saw of it.",
-    "time_share": "The place's share of that time.",
+    "time_share": "The scope's share of that time.",
     **{
-        f"{roof}_roof_share": f"The share of the {roof} roof that the place reaches."
+        f"{roof}_roof_share": f"The share of the {roof} roof that the scope reaches."
         for roof in ("l1", "l2", "l3", "memory", "fp64", "fp32")
     },
     "flop_roof_share": "The higher of the two precisions' shares.",
@@ -14,7 +14,7 @@ FACTS = {
     "declared_bandwidth": "The declared bytes for each second.",
     "declared_memory_share": "Their share of the memory roof.",
     "declared_flop_share": "The declared flops' share of the fp64 roof.",
-    "vectorised_remarks": "The compiler's remarks of that class in the place.",
+    "vectorised_remarks": "The compiler's remarks of that class in the scope.",
     "not_vectorised_remarks": "Likewise.",
     "not_offloaded_remarks": "Likewise.",
     "strided_references": "The share of the inner loops' array references that jump across the first index.",

@@ -11,7 +11,7 @@ from perfsweep.knowledge.document import Document, read_document
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.table.formulas import evaluate, names_in
 
-#: The quantities known about one place. What was not measured is absent.
+#: The quantities known about one scope. What was not measured is absent.
 Facts = Mapping[str, float]
 #: A share can pass 1 where it compares two rates, but one beyond this was meant as a percentage.
 MOST_FRACTION = 3
@@ -55,7 +55,7 @@ class Rule:
     explains: list[str] = field(default_factory=list)
 
     def local_gain(self, facts: Facts) -> float:
-        """At most this share of the place's own time can be saved: all of it, if nothing says less."""
+        """At most this share of the scope's own time can be saved: all of it, if nothing says less."""
         return max(0.0, min([1.0, *_values(self.gain, facts)]))
 
 

@@ -4,9 +4,9 @@ from perfsweep.analysis.diagnosis.workers import most_uneven, routines
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.loops import inner_loops
 from perfsweep.analysis.quantities import quantity
-from perfsweep.analysis.run import Run
 from perfsweep.analysis.shares import own_seconds
 from perfsweep.analysis.sources import find_span, locate, remarks_near, span_lines, split_location
+from perfsweep.collect.run import Run
 from perfsweep.table.profile import Region
 
 MOST_REMARKS = 8

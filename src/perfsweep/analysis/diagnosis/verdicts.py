@@ -1,19 +1,19 @@
-"""Applies every pattern to every place of a run, and keeps the verdicts that are worth a row."""
+"""Applies every pattern to every scope of a run, and keeps the verdicts that are worth a row."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from perfsweep.analysis.diagnosis.curves import curve_facts
 from perfsweep.analysis.diagnosis.patterns import Facts, Pattern, Rule, first_value, load_patterns
-from perfsweep.analysis.diagnosis.places import Place, find_places, uses_gpu
 from perfsweep.analysis.diagnosis.pointers import point_out
+from perfsweep.analysis.diagnosis.scopes import Scope, find_scopes, uses_gpu
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.quantities import percent
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.knowledge.library import Knowledge
 
-#: Only a run's longest places are reported as clear, so that findings.json stays small.
-CLEAR_PLACES = 12
+#: Only a run's longest scopes are reported as clear, so that findings.json stays small.
+CLEAR_SCOPES = 12
 #: From this share of the run on, a clear routine gets a row, as does a kernel that the counters missed.
 NAMED_SHARE = 0.05
 _STATUSES = ("found", "clear", "not_measured")
@@ -23,7 +23,7 @@ _CONFIDENCES = ("measured", "likely", "possible")
 @dataclass
 class _Verdict:
     pattern: Pattern
-    place: Place
+    scope: Scope
     #: None if no rule decided.
     rule: Rule | None
     #: The pattern of which this one is only a symptom here.
@@ -35,12 +35,12 @@ class _Verdict:
 
     @property
     def decided(self) -> bool:
-        """The mere absence of a hint does not clear a place."""
+        """The mere absence of a hint does not clear a scope."""
         return self.rule is not None and (self.rule.status, self.rule.confidence) != ("clear", "possible")
 
     @property
     def whole(self) -> bool:
-        return self.place.region.kind == "program"
+        return self.scope.region.kind == "program"
 
     @property
     def doubt(self) -> int:
@@ -51,32 +51,32 @@ def diagnose(runs: list[Run], knowledge: Knowledge) -> list[Finding]:
     """What was found, by the time at stake; then what is clear; then what was not measured."""
     patterns = load_patterns(knowledge)
     curves = curve_facts(runs)
-    parallel_groups = {run.group for run in runs if run.status == "ok" and run.workers > 1 and run.group}
+    parallel_cases = {run.case for run in runs if run.status == "ok" and run.workers > 1 and run.case}
     findings = []
     for run in (run for run in runs if run.status == "ok"):
-        verdicts = _judge(patterns, find_places(run, knowledge, curves.get(run.id, {})))
+        verdicts = _judge(patterns, find_scopes(run, knowledge, curves.get(run.id, {})))
         for pattern in patterns:
             # Another run, or the GPU's own patterns, answer these questions better.
             elsewhere = (pattern.device == "cpu" and uses_gpu(run)) or (
-                pattern.parallel and run.workers == 1 and run.group in parallel_groups
+                pattern.parallel and run.workers == 1 and run.case in parallel_cases
             )
             kept = _worth_a_row([each for each in verdicts if each.pattern is pattern])
             findings += [_finding(run, each, knowledge) for each in kept if each.decided or not elsewhere]
     return sorted(findings, key=_rank)
 
 
-def _judge(patterns: list[Pattern], places: list[Place]) -> list[_Verdict]:
+def _judge(patterns: list[Pattern], scopes: list[Scope]) -> list[_Verdict]:
     verdicts = [
-        _Verdict(pattern, place, pattern.decide(place.facts))
-        for place in places
+        _Verdict(pattern, scope, pattern.decide(scope.facts))
+        for scope in scopes
         for pattern in patterns
-        if place.device in pattern.devices
+        if scope.device in pattern.devices
         and (
-            place.region.kind in pattern.applies_to or (place.region.kind == "program" and not pattern.fault)
+            scope.region.kind in pattern.applies_to or (scope.region.kind == "program" and not pattern.fault)
         )
     ]
     for verdict in verdicts:
-        if verdict.place.region.kind not in verdict.pattern.applies_to:
+        if verdict.scope.region.kind not in verdict.pattern.applies_to:
             verdict.rule = None
     found = [each for each in verdicts if each.found]
     for cause in sorted(found, key=lambda each: each.doubt):
@@ -90,8 +90,8 @@ def _judge(patterns: list[Pattern], places: list[Place]) -> list[_Verdict]:
 
 def _covers(cause: _Verdict, symptom: _Verdict) -> bool:
     """Whether both speak of the same time, and the cause accounts for at least half of the symptom's."""
-    on_host = cause.place.device == symptom.place.device == "cpu"
-    overlap = cause.place is symptom.place or symptom.whole or (cause.whole and on_host)
+    on_host = cause.scope.device == symptom.scope.device == "cpu"
+    overlap = cause.scope is symptom.scope or symptom.whole or (cause.whole and on_host)
     return overlap and (_share(cause) or 0) >= (_share(symptom) or 0) / 2
 
 
@@ -107,31 +107,31 @@ def _worth_a_row(verdicts: list[_Verdict]) -> Iterator[_Verdict]:
     yield from found
     if not verdicts or verdicts[0].pattern.fault:
         return
-    decided = [each for each in parts[:CLEAR_PLACES] if each.decided and not each.found]
+    decided = [each for each in parts[:CLEAR_SCOPES] if each.decided and not each.found]
     clear = [each for each in decided if each.cause or not _repeats(each, whole)]
     yield from clear
     if found or clear:
-        unknown = (each for each in parts if not each.decided and each.place.device == "gpu")
+        unknown = (each for each in parts if not each.decided and each.scope.device == "gpu")
         yield from (each for each in unknown if (_share(each) or 0) >= NAMED_SHARE)
-    elif whole and not whole.rule and parts and (parts[0].rule or parts[0].place.device == "gpu"):
-        # The longest place tells best what is known and what is missing.
-        yield replace(parts[0], place=replace(parts[0].place, region=whole.place.region))
+    elif whole and not whole.rule and parts and (parts[0].rule or parts[0].scope.device == "gpu"):
+        # The longest scope tells best what is known and what is missing.
+        yield replace(parts[0], scope=replace(parts[0].scope, region=whole.scope.region))
     elif whole:
         yield whole
 
 
 def _repeats(part: _Verdict, whole: _Verdict | None) -> bool:
     """Whether a routine's verdict adds nothing: it is minor, or only repeats the whole run's."""
-    if part.place.device == "gpu" or not (part.rule and whole):
+    if part.scope.device == "gpu" or not (part.rule and whole):
         return False
-    evidence = {part.pattern.evidence(part.rule, each.place.facts) for each in (part, whole)}
+    evidence = {part.pattern.evidence(part.rule, each.scope.facts) for each in (part, whole)}
     same = whole.rule is part.rule and len(evidence) == 1
     share = _share(part)
     return same or (share is not None and share < NAMED_SHARE)
 
 
 def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
-    pattern, rule, facts, region = verdict.pattern, verdict.rule, verdict.place.facts, verdict.place.region
+    pattern, rule, facts, region = verdict.pattern, verdict.rule, verdict.scope.facts, verdict.scope.region
     finding = Finding(pattern.id, run.id, region.name, "clear", "", title=pattern.title, label=region.label)
     finding.time_share = None if verdict.whole and not verdict.found else _share(verdict)
     if rule is None or not verdict.decided:
@@ -171,7 +171,7 @@ def _weigh(finding: Finding, local_gain: float, facts: Facts, knowledge: Knowled
 
 def _share(verdict: _Verdict) -> float | None:
     own = verdict.rule.share if verdict.rule else []
-    share = first_value([*own, "time_share"], verdict.place.facts)
+    share = first_value([*own, "time_share"], verdict.scope.facts)
     return None if share is None else min(1.0, max(0.0, share))
 
 

@@ -4,7 +4,7 @@ import re
 import statistics
 from typing import get_args
 
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.readers.cpu.runtimes import Owner, owner_of, runtime_name
 from perfsweep.readers.names import decode
 from perfsweep.table.profile import Region

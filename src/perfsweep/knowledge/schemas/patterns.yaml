@@ -7,7 +7,7 @@ additionalProperties:
   required: [title, order, devices, applies_to, signature, thresholds, rules, remedy]
   properties:
     title: {type: string}
-    order: {type: integer, description: Its place in lists and grids.}
+    order: {type: integer, description: Its position in lists and grids.}
     fault: {type: boolean, description: "True for a fault of the experiment, which is reported only where it is found."}
     parallel: {type: boolean, description: True if it takes several threads or ranks to occur.}
     devices: {type: array, minItems: 1, items: {type: string, enum: [cpu, gpu]}, description: The runs that it concerns.}
@@ -43,10 +43,10 @@ additionalProperties:
           when: {$ref: "#/$defs/conditions", minItems: 1}
           unless: {$ref: "#/$defs/conditions", description: Any of these stops the rule. One that was not measured does not.}
           also: {type: array, items: {type: string}, description: Thresholds whose quantities join the evidence where they hold.}
-          confidence: {type: string, enum: [measured, likely, possible], description: "Default: measured. A place that is only possibly clear is reported as not measured."}
+          confidence: {type: string, enum: [measured, likely, possible], description: "Default: measured. A scope that is only possibly clear is reported as not measured."}
           note: {type: string, description: A sentence that ends the evidence.}
-          gain: {$ref: "#/$defs/formulas", description: Upper bounds on the share of the place's own time that the remedy saves. The lowest counts.}
-          share: {$ref: "#/$defs/formulas", description: "The share of the run's time at stake, if not that of the place."}
+          gain: {$ref: "#/$defs/formulas", description: Upper bounds on the share of the scope's own time that the remedy saves. The lowest counts.}
+          share: {$ref: "#/$defs/formulas", description: "The share of the run's time at stake, if not that of the scope."}
           points_at: {type: string, enum: [hottest, hottest_threaded, most_uneven, most_launched, largest_copy, scalar_loop], description: Where a finding about the whole program or a whole routine sends the reader.}
           explains: {type: array, items: {type: string}, description: Patterns that are mere symptoms once this rule has matched.}
     remedy: {type: string, description: "What to change, in Fortran and directive terms."}

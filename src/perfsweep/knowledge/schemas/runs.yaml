@@ -82,6 +82,7 @@ properties:
               from: &from {type: string, description: "`stdout`, `stderr`, `output` (both, the default) or a file in the run folder."}
               match: {type: string, enum: [first, last, all], description: "Which matches count. With `all`, each is checked and their mean is reported. Default: last."}
               unit: {type: string, description: "Shown beside the number."}
+              decimal: {type: string, enum: [".", ","], description: "The decimal mark, needed only for a number such as `1,234`. Default: as the figure's other matches show."}
               better: {type: string, enum: [lower, higher], description: "The direction of a gain, for `rank_by`. Default: lower."}
               min: {type: number, description: "The least value of a right answer."}
               max: {type: number, description: "The greatest value of a right answer."}

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from perfsweep.storage import digest
+from perfsweep.store.files import digest
 
 ChartKind = Literal[
     "repeats", "scaling", "breakdown", "roofline", "timeline", "balance", "history", "changes"

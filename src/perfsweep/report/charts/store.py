@@ -6,10 +6,10 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from perfsweep import storage
 from perfsweep.errors import StoreError
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.spreadsheet import write_csv
+from perfsweep.store.files import digest, load, save, write_atomically
 
 SUFFIXES = ("svg", "pdf", "csv")
 
@@ -24,11 +24,11 @@ def save_charts(charts: list[Chart], folder: Path, owner: str) -> dict[str, byte
     index = folder / f".{owner}.json"
     earlier: dict[str, str] = {}
     with contextlib.suppress(StoreError):
-        earlier = storage.load(index, _Index).digests
-    digests = {chart.stem: storage.digest([_drawing_code(), ascii(chart)]) for chart in charts}
+        earlier = load(index, _Index).digests
+    digests = {chart.stem: digest([_drawing_code(), ascii(chart)]) for chart in charts}
     if digests != earlier:
         # If drawing is interrupted, no digest may vouch for a file that was already replaced.
-        storage.save(index, _Index({stem: old * (old == digests.get(stem)) for stem, old in earlier.items()}))
+        save(index, _Index({stem: old * (old == digests.get(stem)) for stem, old in earlier.items()}))
     for chart in charts:
         present = all((folder / f"{chart.stem}.{suffix}").is_file() for suffix in SUFFIXES)
         if not present or earlier.get(chart.stem) != digests[chart.stem]:
@@ -37,7 +37,7 @@ def save_charts(charts: list[Chart], folder: Path, owner: str) -> dict[str, byte
         for suffix in SUFFIXES:
             (folder / Path(f"{stem}.{suffix}").name).unlink(missing_ok=True)
     if digests != earlier:
-        storage.save(index, _Index(digests))
+        save(index, _Index(digests))
     return {stem: (folder / f"{stem}.svg").read_bytes() for stem in digests}
 
 
@@ -46,7 +46,7 @@ def _save(chart: Chart, folder: Path) -> None:
     from perfsweep.report.charts.drawing import draw
 
     for suffix, content in draw(chart).items():
-        storage.write_atomically(folder / f"{chart.stem}.{suffix}", content)
+        write_atomically(folder / f"{chart.stem}.{suffix}", content)
     write_csv(folder / f"{chart.stem}.csv", chart.rows)
 
 

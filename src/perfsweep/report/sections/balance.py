@@ -3,10 +3,10 @@
 import statistics
 from dataclasses import dataclass
 
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.report.blocks import Block, Inline, Picture, Section, Span
 from perfsweep.report.charts.chart import Chart
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.table.metrics import describe
 from perfsweep.table.profile import Region
@@ -37,21 +37,21 @@ class _Loads:
     by_worker: dict[str, float]
 
 
-def balance_section(material: Material) -> Section:
+def balance_section(report: Report) -> Section:
     # A runtime's helper threads are no team.
-    runs = [run for run in material.by_interest if run.workers > 1 or not run.setup]
-    by_run = [loads for run in runs if (loads := _loads_of(material, run))]
-    blocks: list[Block] = [_picture(material, loads[0]) for loads in by_run[:MOST_CHARTS]]
+    runs = [run for run in report.by_interest if run.workers > 1 or run.imported]
+    by_run = [loads for run in runs if (loads := _loads_of(report, run))]
+    blocks: list[Block] = [_picture(report, loads[0]) for loads in by_run[:MOST_CHARTS]]
     blocks += cells.table(
-        COLUMNS, [_row(material, each) for loads in by_run for each in loads], 600, "measurements.csv"
+        COLUMNS, [_row(report, each) for loads in by_run for each in loads], 600, "measurements.csv"
     )
     return Section(
         "balance", "Balance", blocks, "profile a run on several threads or ranks with perf or LIKWID."
     )
 
 
-def _loads_of(material: Material, run: Run) -> list[_Loads]:
-    hot = [spot.region for spot in material.hotspots[run.id] if (spot.share or 0) >= 0.02]
+def _loads_of(report: Report, run: Run) -> list[_Loads]:
+    hot = [spot.region for spot in report.hotspots[run.id] if (spot.share or 0) >= 0.02]
     found = []
     for region in (run.profile.program, *hot[:MOST_REGIONS]):
         split = (
@@ -64,24 +64,24 @@ def _loads_of(material: Material, run: Run) -> list[_Loads]:
     return found
 
 
-def _picture(material: Material, loads: _Loads) -> Picture:
-    metric = describe(loads.metric, material.knowledge)
+def _picture(report: Report, loads: _Loads) -> Picture:
+    metric = describe(loads.metric, report.knowledge)
     rows = [
         {"worker": worker, "value": value, "unit": metric.unit} for worker, value in loads.by_worker.items()
     ]
-    caption = f"{material.names[loads.run.id]}: {loads.region.label or 'the whole program'}, by worker."
+    caption = f"{report.names[loads.run.id]}: {loads.region.label or 'the whole program'}, by worker."
     return Picture(
         Chart("balance", loads.run.id, rows, {"metric": metric.title, "unit": metric.unit}), caption
     )
 
 
-def _row(material: Material, loads: _Loads) -> list[Inline]:
-    metric, values = describe(loads.metric, material.knowledge), loads.by_worker.values()
+def _row(report: Report, loads: _Loads) -> list[Inline]:
+    metric, values = describe(loads.metric, report.knowledge), loads.by_worker.values()
     mean = statistics.fmean(values)
     return [
-        material.names[loads.run.id],
+        report.names[loads.run.id],
         cells.name(
-            loads.region.label or "whole program", material.link_to_detail(loads.run.id, loads.region.name)
+            loads.region.label or "whole program", report.link_to_detail(loads.run.id, loads.region.name)
         ),
         Span(metric.title, hint=metric.meaning),
         cells.amount(len(values), "count"),

@@ -4,27 +4,27 @@ from perfsweep import phrases
 from perfsweep.analysis.breakdown import break_down
 from perfsweep.report.blocks import Block, Fold, Inline, Picture, Section, note
 from perfsweep.report.charts.chart import Chart
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 
 MOST_BARS = 20
 PARTS = ["host", "kernels", "copies", "GPU start-up", "waiting"]
 
 
-def breakdown_section(material: Material) -> Section:
-    breakdowns = {run.id: breakdown for run in material.valid if (breakdown := break_down(run))}
+def breakdown_section(report: Report) -> Section:
+    breakdowns = {run.id: breakdown for run in report.valid if (breakdown := break_down(run))}
     if not breakdowns:
         return Section("breakdown", "Time breakdown", absent="add perf, nsys or rocprof to `profilers`.")
-    shown = set([run.id for run in material.by_interest if run.id in breakdowns][:MOST_BARS])
+    shown = set([run.id for run in report.by_interest if run.id in breakdowns][:MOST_BARS])
     data = [
-        {"variant": material.names[run], "part": part, "seconds": time, "share": time / breakdown.total}
+        {"variant": report.names[run], "part": part, "seconds": time, "share": time / breakdown.total}
         for run, breakdown in breakdowns.items()
         if run in shown
         for part, time in breakdown.parts.items()
     ]
     rows: list[list[Inline]] = [
         [
-            material.names[run],
+            report.names[run],
             cells.amount(each.total, "s"),
             *(cells.amount(each.parts.get(part), "s") for part in PARTS),
         ]
@@ -32,7 +32,7 @@ def breakdown_section(material: Material) -> Section:
     ]
     caption = "Host is what the other parts leave, launch overhead included. Waiting is in OpenMP and MPI."
     blocks: list[Block] = [Picture(Chart("breakdown", "", data), caption)]
-    if partial := [material.names[run] for run, each in breakdowns.items() if each.extent != "run"]:
+    if partial := [report.names[run] for run, each in breakdowns.items() if each.extent != "run"]:
         blocks.append(note(f"The files of {phrases.listed(partial)} cover only part of the host's time."))
     columns: list[Inline] = ["Variant", "Total", *(part[0].upper() + part[1:] for part in PARTS)]
     blocks.append(Fold(["In seconds"], cells.table(columns, rows), open=len(shown) < len(breakdowns)))

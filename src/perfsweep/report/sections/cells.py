@@ -3,8 +3,8 @@
 import math
 
 from perfsweep.analysis import quantities
-from perfsweep.analysis.run import Run
 from perfsweep.analysis.statistics import Estimate
+from perfsweep.collect.run import Run
 from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Inline, Span, Table, note
 

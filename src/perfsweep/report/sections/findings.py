@@ -20,7 +20,7 @@ from perfsweep.report.blocks import (
     note,
     with_code,
 )
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 
 MOST_FINDINGS = 400
@@ -35,14 +35,14 @@ STATES: dict[str, tuple[str, Tone]] = {
 GAIN = Span("Gain at most", hint="An upper bound on the share of the run's time that the remedy could save.")
 
 
-def findings_section(material: Material) -> Section:
-    found = [finding for finding in material.findings if finding.status == "found"]
+def findings_section(report: Report) -> Section:
+    found = [finding for finding in report.findings if finding.status == "found"]
     costly = [finding for finding in found if finding.costs_time]
     harmless = [finding for finding in found if not finding.costs_time]
-    blocks = _table(material, costly)
+    blocks = _table(report, costly)
     if harmless:
         title = [f"{phrases.counted(len(harmless), 'finding')} present, but costing little time"]
-        blocks.append(Fold(title, _table(material, harmless), open=len(found) <= MOST_UNFOLDED))
+        blocks.append(Fold(title, _table(report, harmless), open=len(found) <= MOST_UNFOLDED))
     remedies = dict.fromkeys((each.title or each.pattern, each.remedy) for each in (*costly, *harmless))
     if remedies:
         items = [
@@ -69,22 +69,22 @@ def describe_finding(finding: Finding) -> list[Block]:
     ]
 
 
-def patterns_section(material: Material) -> Section:
-    if all(finding.status == "not_measured" for finding in material.findings):
+def patterns_section(report: Report) -> Section:
+    if all(finding.status == "not_measured" for finding in report.findings):
         absent = "leave `profilers` at auto, and give the parallel setups several `threads`."
         return Section("patterns", "Patterns", absent=absent)
-    runs = [run.id for run in material.valid if material.variants[run.id].patterns]
-    judged = [run.id for run in material.by_interest if material.variants[run.id].patterns]
+    runs = [run.id for run in report.valid if report.snapshots[run.id].patterns]
+    judged = [run.id for run in report.by_interest if report.snapshots[run.id].patterns]
     chosen = set(judged[: 5 * MOST_GRID_COLUMNS])
     shown = [run for run in runs if run in chosen]
     grids = [
-        _grid(material, shown[start : start + MOST_GRID_COLUMNS])
+        _grid(report, shown[start : start + MOST_GRID_COLUMNS])
         for start in range(0, len(shown), MOST_GRID_COLUMNS)
     ]
     blocks: list[Block] = [grids[0], *([Fold(["More variants"], grids[1:])] if grids[1:] else [])]
     rest = f" findings.json has all {len(runs)} variants." if len(shown) < len(runs) else ""
     blocks.append(note(f"A dash: the pattern does not apply. Not measured says nothing of health.{rest}"))
-    return Section("patterns", "Patterns", [*blocks, *_unsettled(material)])
+    return Section("patterns", "Patterns", [*blocks, *_unsettled(report)])
 
 
 def _title(finding: Finding) -> str:
@@ -92,12 +92,12 @@ def _title(finding: Finding) -> str:
     return f"{finding.title or finding.pattern}{doubt}"
 
 
-def _table(material: Material, findings: list[Finding]) -> list[Block]:
+def _table(report: Report, findings: list[Finding]) -> list[Block]:
     rows: list[list[Inline]] = [
         [
             _title(finding),
-            cells.name(finding.label or "whole program", material.link_to_finding(finding)),
-            material.names[finding.run],
+            cells.name(finding.label or "whole program", report.link_to_finding(finding)),
+            report.names[finding.run],
             cells.amount(finding.time_share, "fraction"),
             cells.amount(finding.gain_at_most, "fraction"),
             f"{finding.location}: {finding.evidence}" if finding.location else finding.evidence,
@@ -108,34 +108,34 @@ def _table(material: Material, findings: list[Finding]) -> list[Block]:
     return cells.table(columns, rows, MOST_FINDINGS, "findings.json")
 
 
-def _grid(material: Material, runs: list[str]) -> Table:
+def _grid(report: Report, runs: list[str]) -> Table:
     rows: list[list[Inline]] = [
         [
             Span(pattern.title, hint=pattern.signature),
             pattern.device.upper(),
-            *(_cell(material, run, pattern.id) for run in runs),
+            *(_cell(report, run, pattern.id) for run in runs),
         ]
-        for pattern in list_patterns(material.knowledge)
+        for pattern in list_patterns(report.knowledge)
     ]
-    return Table(["Pattern", "On", *(material.names[run] for run in runs)], rows)
+    return Table(["Pattern", "On", *(report.names[run] for run in runs)], rows)
 
 
-def _cell(material: Material, run: str, pattern: str) -> Span:
-    state = material.variants[run].patterns.get(pattern)
+def _cell(report: Report, run: str, pattern: str) -> Span:
+    state = report.snapshots[run].patterns.get(pattern)
     if state is None:
         return Span("–", tone="quiet")
     finding = next(
-        each for each in material.findings_by_run[run] if (each.pattern, each.status) == (pattern, state)
+        each for each in report.findings_by_run[run] if (each.pattern, each.status) == (pattern, state)
     )
-    link = (material.link_to_finding(finding) or "#findings") if state == "found" else ""
+    link = (report.link_to_finding(finding) or "#findings") if state == "found" else ""
     text, tone = STATES[state]
     return Span(text, link, tone, hint=finding.evidence[:400])
 
 
-def _unsettled(material: Material) -> list[Block]:
+def _unsettled(report: Report) -> list[Block]:
     titles = defaultdict(list)
-    for finding in material.findings:
-        if material.variants[finding.run].patterns[finding.pattern] == "not_measured":
+    for finding in report.findings:
+        if report.snapshots[finding.run].patterns[finding.pattern] == "not_measured":
             titles[finding.remedy].append(finding.title or finding.pattern)
     items = [
         [Span(f"{'; '.join(dict.fromkeys(names))}.", style="strong"), " ", *with_code(remedy)]

@@ -4,11 +4,11 @@ import statistics
 
 from perfsweep.analysis import quantities
 from perfsweep.analysis.comparison import judge
-from perfsweep.analysis.run import PastTiming, Run
 from perfsweep.analysis.statistics import ratio
+from perfsweep.collect.run import PastTiming, Run
 from perfsweep.report.blocks import Block, Inline, Picture, Section, Span
 from perfsweep.report.charts.chart import Chart
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.report.sections.changes import outcome_cell
 
@@ -18,19 +18,19 @@ MOST_BUILDS = 10
 COLUMNS: list[Inline] = ["Variant", "Build", "Date", "Wall time", "Change", "Against the build before"]
 
 
-def history_section(material: Material) -> Section:
+def history_section(report: Report) -> Section:
     histories = {
-        run.id: past for run in material.runs if len(past := [each for each in run.history if each.times]) > 1
+        run.id: past for run in report.runs if len(past := [each for each in run.history if each.times]) > 1
     }
     ordered = [
         run
-        for run in {run.id: run for run in (*material.by_interest, *material.runs)}.values()
+        for run in {run.id: run for run in (*report.by_interest, *report.runs)}.values()
         if run.id in histories
     ]
-    blocks: list[Block] = [_picture(material, run, histories[run.id]) for run in ordered[:MOST_CHARTS]]
+    blocks: list[Block] = [_picture(report, run, histories[run.id]) for run in ordered[:MOST_CHARTS]]
     steps = sum(len(past) - 1 for past in histories.values())
     rows = [
-        _row(material.names[run], past, earlier, steps)
+        _row(report.names[run], past, earlier, steps)
         for run, history in histories.items()
         for earlier, past in zip([None, *history], history, strict=False)
     ]
@@ -43,7 +43,7 @@ def _build(past: PastTiming) -> str:
     return past.commit or f"binary {past.binary[:6]}"
 
 
-def _picture(material: Material, run: Run, history: list[PastTiming]) -> Picture:
+def _picture(report: Report, run: Run, history: list[PastTiming]) -> Picture:
     rows = [
         {
             "number": number,
@@ -55,7 +55,7 @@ def _picture(material: Material, run: Run, history: list[PastTiming]) -> Picture
         for number, past in list(enumerate(history, 1))[-MOST_BUILDS:]
         for time in past.times
     ]
-    caption = f"{material.names[run.id]}: each repeat and the median, by commit or else by binary."
+    caption = f"{report.names[run.id]}: each repeat and the median, by commit or else by binary."
     return Picture(Chart("history", run.id, rows), caption)
 
 

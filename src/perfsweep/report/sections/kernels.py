@@ -6,7 +6,7 @@ from perfsweep import phrases
 from perfsweep.analysis import quantities, sources
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.hotspots import Hotspot, Matched, match_kernels, match_routines
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.report import wording
 from perfsweep.report.blocks import (
     Block,
@@ -21,12 +21,12 @@ from perfsweep.report.blocks import (
     Span,
     note,
 )
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.report.sections.findings import describe_finding
 from perfsweep.report.sections.metrics import UNPROFILED, metrics_table
 
-MOST_FAMILIES = 4
+MOST_CASES = 4
 MOST_COLUMNS = 6
 MOST_MATCHED = 15
 #: Rows in the table of all kernels, shared among the runs.
@@ -42,49 +42,49 @@ METRICS = {
 }
 
 
-def kernels_section(material: Material) -> Section:
-    families = [
+def kernels_section(report: Report) -> Section:
+    cases = [
         (name, tables)
-        for name, runs in material.families.items()
-        if (tables := _side_by_side(material, runs))
+        for name, runs in report.valid_by_case.items()
+        if (tables := _side_by_side(report, runs))
     ]
     blocks: list[Block] = []
-    for name, tables in families[:MOST_FAMILIES]:
+    for name, tables in cases[:MOST_CASES]:
         blocks += [Heading(f"Side by side: {name}"), *tables]
-    if listing := _listing(material):
+    if listing := _listing(report):
         blocks += [Heading("By variant"), *listing]
     return Section("kernels", "Hot kernels and routines", blocks, "add perf, nsys or rocprof to `profilers`.")
 
 
-def details_section(material: Material) -> Section:
+def details_section(report: Report) -> Section:
     by_run = defaultdict(list)
-    for spot in material.detailed.values():
+    for spot in report.detailed.values():
         by_run[spot.run.id].append(spot)
     blocks: list[Block] = []
-    for run in material.by_interest:
+    for run in report.by_interest:
         if spots := sorted(by_run[run.id], key=lambda spot: (spot.region.kind, -(spot.time or 0))):
-            blocks += [Heading(material.names[run.id]), *(_detail(material, spot) for spot in spots)]
+            blocks += [Heading(report.names[run.id]), *(_detail(report, spot) for spot in spots)]
     # LIKWID and perf stat count for the whole program.
     if programs := [
-        Fold([material.names[run.id]], metrics_table(material, run.profile.program))
-        for run in material.by_interest[: MOST_COLUMNS * MOST_FAMILIES]
+        Fold([report.names[run.id]], metrics_table(report, run.profile.program))
+        for run in report.by_interest[: MOST_COLUMNS * MOST_CASES]
         if run.profile.program.metrics.keys() - UNPROFILED
     ]:
         blocks += [Heading("The whole program"), *programs]
     return Section("details", "Kernels in detail", blocks)
 
 
-def _side_by_side(material: Material, family: list[Run]) -> list[Block]:
-    timed = [run for run in family if any(spot.time for spot in material.hotspots[run.id])]
-    runs = material.representatives(timed, MOST_COLUMNS)
+def _side_by_side(report: Report, case: list[Run]) -> list[Block]:
+    timed = [run for run in case if any(spot.time for spot in report.hotspots[run.id])]
+    runs = report.representatives(timed, MOST_COLUMNS)
     on_gpus = [run for run in runs if run.profile.of_kind("kernel")]
     blocks: list[Block] = []
     if len(runs) > max(1, len(on_gpus)):
         blocks += _matched(
-            "Routine, with its kernels", match_routines([material.hotspots[run.id] for run in runs]), runs
+            "Routine, with its kernels", match_routines([report.hotspots[run.id] for run in runs]), runs
         )
     if len(on_gpus) > 1:
-        blocks += _matched("Kernel", match_kernels([material.hotspots[run.id] for run in on_gpus]), on_gpus)
+        blocks += _matched("Kernel", match_kernels([report.hotspots[run.id] for run in on_gpus]), on_gpus)
     return blocks
 
 
@@ -104,16 +104,16 @@ def _matched(what: str, matched: Matched, runs: list[Run]) -> list[Block]:
     return cells.table([what, *(names[run.id] for run in runs)], rows)
 
 
-def _listing(material: Material) -> list[Block]:
+def _listing(report: Report) -> list[Block]:
     listed = [
         (place, spot)
-        for run in material.by_interest
-        for place, spot in enumerate(material.hotspots[run.id])
+        for run in report.by_interest
+        for place, spot in enumerate(report.hotspots[run.id])
         if spot.region.kind == "kernel" or spot.share is None or spot.share >= LEAST_HOST_SHARE
     ]
     # Past the limit, every run keeps its longest.
     kept = sorted(sorted(range(len(listed)), key=lambda index: listed[index][0])[:MOST_ROWS])
-    rows = [_row(material, listed[index][1]) for index in kept]
+    rows = [_row(report, listed[index][1]) for index in kept]
     columns: list[Inline] = [
         "Name",
         "Variant",
@@ -136,11 +136,11 @@ def _listing(material: Material) -> list[Block]:
     return [*cells.table(columns, rows), explained] if rows else []
 
 
-def _row(material: Material, spot: Hotspot) -> list[Inline]:
+def _row(report: Report, spot: Hotspot) -> list[Inline]:
     region, calls = spot.region, spot.region.metrics.get("calls")
     return [
-        cells.name(region.label, material.link_to_detail(spot.run.id, region.name)),
-        material.names[spot.run.id],
+        cells.name(region.label, report.link_to_detail(spot.run.id, region.name)),
+        report.names[spot.run.id],
         "kernel" if region.kind == "kernel" else "host",
         cells.amount(spot.time, "s"),
         cells.amount(spot.share, "fraction"),
@@ -149,11 +149,11 @@ def _row(material: Material, spot: Hotspot) -> list[Inline]:
     ]
 
 
-def _detail(material: Material, spot: Hotspot) -> Fold:
+def _detail(report: Report, spot: Hotspot) -> Fold:
     run, region = spot.run, spot.region
     findings = [
         finding
-        for finding in material.findings_by_run[run.id]
+        for finding in report.findings_by_run[run.id]
         if (finding.region == region.name if finding.region else finding.label == region.label)
     ]
     found = [finding for finding in findings if finding.status == "found"]
@@ -171,12 +171,12 @@ def _detail(material: Material, spot: Hotspot) -> Fold:
         *_clear(findings),
         *_source(spot),
         Heading("Metrics"),
-        *metrics_table(material, region),
+        *metrics_table(report, region),
         Paragraph(
             ["As the tool names it: ", Span(wording.shortened(region.name, 600), style="code")], "quiet"
         ),
     ]
-    return Fold(title, blocks, anchor=material.link_to_detail(run.id, region.name).removeprefix("#"))
+    return Fold(title, blocks, anchor=report.link_to_detail(run.id, region.name).removeprefix("#"))
 
 
 def _clear(findings: list[Finding]) -> list[Block]:

@@ -3,7 +3,7 @@
 from perfsweep import phrases
 from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Fold, Inline, Section, Span
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.table.metrics import Metric, Native, describe
 from perfsweep.table.profile import Region
@@ -12,19 +12,19 @@ from perfsweep.table.profile import Region
 UNPROFILED = {"time", "cpu_time", "peak_memory", "figure"}
 
 
-def metrics_table(material: Material, region: Region) -> list[Block]:
+def metrics_table(report: Report, region: Region) -> list[Block]:
     rows: list[list[Inline]] = []
-    for metric in _described(material, set(region.metrics)):
+    for metric in _described(report, set(region.metrics)):
         origin = Span(wording.shortened(region.origins.get(metric.name, ""), 200), tone="quiet")
         value = cells.amount(region.metrics[metric.name], "" if metric.unit == "ratio" else metric.unit)
         rows.append([Span(metric.title, hint=_hint(metric)), value, origin])
     return cells.table(["Metric", "Value", "Measured as"], rows)
 
 
-def glossary_section(material: Material) -> Section:
+def glossary_section(report: Report) -> Section:
     regions = [
-        *(spot.region for spot in material.detailed.values()),
-        *(run.profile.program for run in material.valid),
+        *(spot.region for spot in report.detailed.values()),
+        *(run.profile.program for run in report.valid),
     ]
     names = {name for region in regions for name in region.metrics}
     rows: list[list[Inline]] = [
@@ -33,17 +33,17 @@ def glossary_section(material: Material) -> Section:
             metric.meaning,
             *map(_native, (metric.amd, metric.nvidia, metric.cpu)),
         ]
-        for metric in _described(material, names if names - UNPROFILED else set())
+        for metric in _described(report, names if names - UNPROFILED else set())
     ]
     table = cells.table(["Metric", "Meaning", "AMD", "NVIDIA", "CPU"], rows)
     title = [f"{phrases.counted(len(rows), 'metric')}, with the counters behind them"]
     return Section("metrics", "What the metrics mean", [Fold(title, table)] if table else [])
 
 
-def _described(material: Material, names: set[str]) -> list[Metric]:
+def _described(report: Report, names: set[str]) -> list[Metric]:
     """Time and calls, then the catalogue's order."""
-    order = dict.fromkeys(["time", "calls", *material.knowledge.topic("metrics")])
-    return [describe(name, material.knowledge) for name in order if name in names and name != "figure"]
+    order = dict.fromkeys(["time", "calls", *report.knowledge.topic("metrics")])
+    return [describe(name, report.knowledge) for name in order if name in names and name != "figure"]
 
 
 def _hint(metric: Metric) -> str:

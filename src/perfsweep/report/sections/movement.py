@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.report.blocks import Block, Heading, Inline, Section, tip
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 
 MOST_ROWS = 500
@@ -12,14 +12,14 @@ BY_VARIABLE = "set `debug: true` on a GPU experiment to see each variable's copi
 MEASURES = {"calls": "count", "bytes": "bytes", "time": "s", "transfer_bandwidth": "bytes/s"}
 
 
-def movement_section(material: Material) -> Section:
+def movement_section(report: Report) -> Section:
     directions: list[list[Inline]] = [
         [
-            material.names[run.id],
+            report.names[run.id],
             region.label,
             *(cells.amount(region.metrics.get(name), unit) for name, unit in MEASURES.items()),
         ]
-        for run in material.valid
+        for run in report.valid
         for region in run.profile.of_kind("transfer")
     ]
     blocks: list[Block] = cells.table(
@@ -29,7 +29,7 @@ def movement_section(material: Material) -> Section:
         "measurements.csv",
     )
     # A debug run explains a wrong answer too, so every run's counts are shown.
-    variables = [row for run in material.runs for row in _by_variable(material, run)]
+    variables = [row for run in report.runs for row in _by_variable(report, run)]
     if variables:
         columns: list[Inline] = ["Variant", "Variable or kernel", "What", "Line", "Times", "Moved"]
         blocks += [
@@ -41,7 +41,7 @@ def movement_section(material: Material) -> Section:
     return Section("movement", "Data movement", blocks, BY_VARIABLE)
 
 
-def _by_variable(material: Material, run: Run) -> list[list[Inline]]:
+def _by_variable(report: Report, run: Run) -> list[list[Inline]]:
     totals: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
     for record in run.profile.movements:
         if record.value is not None and record.metric in ("calls", "bytes"):
@@ -52,7 +52,7 @@ def _by_variable(material: Material, run: Run) -> list[list[Inline]]:
             )
     return [
         [
-            material.names[run.id],
+            report.names[run.id],
             cells.name(name),
             what,
             cells.name(line),

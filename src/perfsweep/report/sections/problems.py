@@ -20,7 +20,7 @@ from perfsweep.report.blocks import (
     with_code,
 )
 from perfsweep.report.links import link_to
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 
 STATUS_WORDS = {
@@ -53,10 +53,10 @@ class Problem:
         return self.tone == "bad" and self.what != STATUS_WORDS["timed_out"]
 
 
-def list_problems(material: Material) -> list[Problem]:
+def list_problems(report: Report) -> list[Problem]:
     """Failures, then doubts, then what was not measured."""
     problems = []
-    for score in material.scores:
+    for score in report.scores:
         run = score.run
         if run.status != "ok":
             tone: Tone = "bad" if run.failed else "quiet"
@@ -78,20 +78,20 @@ def list_problems(material: Material) -> list[Problem]:
     return sorted(problems, key=lambda problem: ["bad", "doubt", "quiet"].index(problem.tone))
 
 
-def problem_sentences(material: Material, listed: list[Problem]) -> list[Sentence]:
+def problem_sentences(report: Report, listed: list[Problem]) -> list[Sentence]:
     """One for each kind of problem, with the cause in the variant that matters most."""
     kinds = defaultdict(list)
     for problem in listed:
         kinds[problem.what].append(problem)
-    featured = {run.id for run in material.featured}
+    featured = {run.id for run in report.featured}
     sentences: list[Sentence] = []
     for what, problems in kinds.items():
         first = min(problems, key=lambda problem: problem.run not in featured)
         alike = dict.fromkeys(each.run for each in problems if each.reason == first.reason)
-        who = material.names[first.run] if len(alike) == 1 else phrases.counted(len(alike), "variant")
+        who = report.names[first.run] if len(alike) == 1 else phrases.counted(len(alike), "variant")
         reason = wording.first_sentences(first.reason, 200, 2)
         others = len({each.run for each in problems} - alike.keys())
-        log: Sentence = [" ", _log_link(material, first, "Log")] if first.log and first.tone == "bad" else []
+        log: Sentence = [" ", _log_link(report, first, "Log")] if first.log and first.tone == "bad" else []
         sentences.append(
             [
                 Span(what[0].upper() + what[1:], tone=first.tone),
@@ -104,8 +104,8 @@ def problem_sentences(material: Material, listed: list[Problem]) -> list[Sentenc
     return sentences
 
 
-def summarise_problems(material: Material) -> list[Block]:
-    sentences = problem_sentences(material, list_problems(material))
+def summarise_problems(report: Report) -> list[Block]:
+    sentences = problem_sentences(report, list_problems(report))
     if not sentences:
         return [Paragraph(["Nothing failed, and no measurement raised a doubt."])]
     hidden = len(sentences) - MOST_SUMMARISED
@@ -118,8 +118,8 @@ def summarise_problems(material: Material) -> list[Block]:
     ]
 
 
-def problems_section(material: Material) -> Section:
-    problems = list_problems(material)
+def problems_section(report: Report) -> Section:
+    problems = list_problems(report)
     logs = {problem.log_tail: problem for problem in problems[::-1] if problem.log_tail}
     logged = [problem for problem in problems if logs.get(problem.log_tail) is problem][:MOST_LOGS]
     alike = defaultdict(list)
@@ -128,25 +128,23 @@ def problems_section(material: Material) -> Section:
     rows: list[list[Inline]] = [
         [
             Span(first.what, tone=first.tone),
-            "; ".join(material.names[each.run] for each in same)
-            if len(same) <= 4
-            else f"{len(same)} variants",
+            "; ".join(report.names[each.run] for each in same) if len(same) <= 4 else f"{len(same)} variants",
             Span(first.reason[:2000], style="" if first.quotes_the_user else "prose"),
-            _log_link(material, first, "log") if first.log else "",
+            _log_link(report, first, "log") if first.log else "",
         ]
         for same in alike.values()
         for first in same[:1]
     ]
     table = cells.table(["Problem", "Variants", "Cause and next step", "Log"], rows, 500, "summary.csv")
     return Section(
-        "problems", "Problems", [*table, *first_few([_log(material, each) for each in logged], "logs")]
+        "problems", "Problems", [*table, *first_few([_log(report, each) for each in logged], "logs")]
     )
 
 
-def _log_link(material: Material, problem: Problem, text: str) -> Span:
-    return Span(text, link_to(material.folder, problem.log))
+def _log_link(report: Report, problem: Problem, text: str) -> Span:
+    return Span(text, link_to(report.folder, problem.log))
 
 
-def _log(material: Material, problem: Problem) -> Block:
+def _log(report: Report, problem: Problem) -> Block:
     lines = [line[:400] for line in problem.log_tail.splitlines()[-LOG_LINES:]]
-    return Fold([f"{material.names[problem.run]}: the end of the log"], [Listing(lines)])
+    return Fold([f"{report.names[problem.run]}: the end of the log"], [Listing(lines)])

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 
 from perfsweep import phrases
-from perfsweep.analysis.run import Run
 from perfsweep.analysis.snapshot import describe_hardware
+from perfsweep.collect.run import Run
 from perfsweep.report.blocks import Block, Facts, Fold, Inline, Items, Section, Span, first_few, note
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.report.sections.timelines import native_files
 
@@ -17,12 +17,12 @@ MOST_BUILDS = 40
 BUILD_FACTS = ["compiler version", "flags", "commit"]
 
 
-def provenance_section(material: Material) -> Section:
-    ran = [run for run in material.runs if run.status != "skipped"]
+def provenance_section(report: Report) -> Section:
+    ran = [run for run in report.runs if run.status != "skipped"]
     facts = {run.id: pairs for run in ran if (pairs := _pairs(run))}
     shared = _shared(list(facts.values()))
     blocks: list[Block] = [_facts(shared)] if shared else []
-    blocks += _builds(material, ran, [name for name in BUILD_FACTS if name not in dict(shared)])
+    blocks += _builds(report, ran, [name for name in BUILD_FACTS if name not in dict(shared)])
     folds: list[Block] = []
     spent = 0
     for run, pairs in facts.items():
@@ -34,7 +34,7 @@ def provenance_section(material: Material) -> Section:
         if own:
             folds.append(Fold([run], [_facts(own)]))
     blocks += first_few(folds, "variants")
-    if native := native_files(material, [run for run in ran if not run.uses_gpu]):
+    if native := native_files(report, [run for run in ran if not run.uses_gpu]):
         blocks.append(Fold(["Files for the profilers' own viewers"], [Items(native)]))
     return Section("provenance", "Provenance", blocks)
 
@@ -52,11 +52,11 @@ def _shared(facts: list[list[tuple[str, str]]]) -> list[tuple[str, str]]:
     ]
 
 
-def _builds(material: Material, runs: list[Run], names: list[str]) -> list[Block]:
+def _builds(report: Report, runs: list[Run], names: list[str]) -> list[Block]:
     builds = defaultdict(list)
     for run in runs:
         if any(values := tuple(run.provenance.get(name.replace(" ", "_"), "") for name in names)):
-            builds[values].append(material.names[run.id])
+            builds[values].append(report.names[run.id])
     rows: list[list[Inline]] = [
         [phrases.listed(variants, 2), *map(_shown, names, values)] for values, variants in builds.items()
     ]
@@ -69,7 +69,9 @@ def _pairs(run: Run) -> list[tuple[str, str]]:
     }
     own = {name.replace("_", " "): value for name, value in run.provenance.items()}
     commands = [(f"{tool.tool} command", command) for tool in run.tools for command in tool.commands]
-    sources = [] if run.setup else [f"{reading.source} ({reading.tool})" for reading in run.profile.readings]
+    sources = (
+        [] if not run.imported else [f"{reading.source} ({reading.tool})" for reading in run.profile.readings]
+    )
     files = "\n".join(list(dict.fromkeys(sources))[:MOST_SOURCES])
     pairs = [*describe_hardware(run).items(), *own.items(), *commands, ("files", files), *displayed.items()]
     return [(name, value) for name, value in dict.fromkeys(pairs) if value]

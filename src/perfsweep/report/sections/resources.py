@@ -2,21 +2,21 @@
 
 import statistics
 
-from perfsweep.analysis.run import Run
 from perfsweep.analysis.statistics import median
+from perfsweep.collect.run import Run
 from perfsweep.report.blocks import Inline, Section, note
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 
 
-def energy_section(material: Material) -> Section:
+def energy_section(report: Report) -> Section:
     rows = [
-        _energy(material, run)
-        for run in material.valid
+        _energy(report, run)
+        for run in report.valid
         if run.gpu_energy_joules or "cpu_energy" in run.profile.program.metrics
     ]
     blocks = cells.table(["Variant", "GPU energy", "Interval", "Mean GPU power", "CPU energy"], rows)
-    if any(run.gpu_energy_joules for run in material.valid):
+    if any(run.gpu_energy_joules for run in report.valid):
         blocks.append(
             note(
                 "GPU energy is the whole board's, idle draw included, and is coarse for runs under a second."
@@ -27,18 +27,18 @@ def energy_section(material: Material) -> Section:
     )
 
 
-def memory_section(material: Material) -> Section:
-    rows = [_usage(material, run) for run in material.valid if run.cpu_times or run.peak_memory_bytes]
+def memory_section(report: Report) -> Section:
+    rows = [_usage(report, run) for run in report.valid if run.cpu_times or run.peak_memory_bytes]
     table = cells.table(
         ["Variant", "CPU time", "Cores kept busy", "Peak host memory"], rows, 2000, "summary.csv"
     )
     return Section("memory", "CPU time and memory", table)
 
 
-def _energy(material: Material, run: Run) -> list[Inline]:
+def _energy(report: Report, run: Run) -> list[Inline]:
     energy = median(run.gpu_energy_joules)
     return [
-        material.names[run.id],
+        report.names[run.id],
         cells.amount(energy.value if energy else None, "J"),
         cells.interval(energy, "J"),
         cells.amount(_per_second(run, run.gpu_energy_joules), "W"),
@@ -46,9 +46,9 @@ def _energy(material: Material, run: Run) -> list[Inline]:
     ]
 
 
-def _usage(material: Material, run: Run) -> list[Inline]:
+def _usage(report: Report, run: Run) -> list[Inline]:
     return [
-        material.names[run.id],
+        report.names[run.id],
         cells.amount(statistics.median(run.cpu_times) if run.cpu_times else None, "s"),
         cells.amount(_per_second(run, run.cpu_times)),
         cells.amount(max(run.peak_memory_bytes, default=None), "bytes"),

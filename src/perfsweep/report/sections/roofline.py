@@ -9,12 +9,12 @@ from perfsweep.analysis.comparison import Change
 from perfsweep.analysis.kernel_changes import match_names
 from perfsweep.analysis.quantities import quantity
 from perfsweep.analysis.roofline import Point
-from perfsweep.analysis.snapshot import Variant
+from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.hardware import Ceiling
 from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Fold, Inline, Picture, Section, tip
 from perfsweep.report.charts.chart import Chart
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.table.chips import DATA_SHEET
 
@@ -35,31 +35,31 @@ CAPTION = "each region at each memory level. Read a point against the roof of it
 ABSENT = "count flops and bytes with ncu, rocprof or LIKWID, or declare them under the application's `work`."
 
 
-def roofline_section(material: Material) -> Section:
-    placed = [variant for run in material.by_interest if (variant := material.variants[run.id]).points]
+def roofline_section(report: Report) -> Section:
+    placed = [variant for run in report.by_interest if (variant := report.snapshots[run.id]).points]
     if not placed:
-        return Section("roofline", "Roofline", _ceilings(material), ABSENT)
-    families = {
-        name: [material.variants[run.id] for run in material.representatives(ours, MOST_VARIANTS)]
-        for name, runs in material.families.items()
-        if (ours := [run for run in runs if material.variants[run.id].points])
+        return Section("roofline", "Roofline", _ceilings(report), ABSENT)
+    cases = {
+        name: [report.snapshots[run.id] for run in report.representatives(ours, MOST_VARIANTS)]
+        for name, runs in report.valid_by_case.items()
+        if (ours := [run for run in runs if report.snapshots[run.id].points])
     }
     blocks: list[Block] = [
-        Picture(roofline_chart(name, variants, material.changes, material.names), f"{name}: {CAPTION}")
-        for name, variants in list(families.items())[:MOST_CHARTS]
+        Picture(roofline_chart(name, variants, report.changes, report.names), f"{name}: {CAPTION}")
+        for name, variants in list(cases.items())[:MOST_CHARTS]
     ]
     for variant in placed[:MOST_SINGLE_CHARTS] if len(placed) > 1 else []:
-        name = material.names[variant.id]
-        chart = roofline_chart(f"{variant.id} alone", [variant], material.changes, material.names)
+        name = report.names[variant.id]
+        chart = roofline_chart(f"{variant.id} alone", [variant], report.changes, report.names)
         blocks.append(Fold([f"{name} alone"], [Picture(chart, f"{name}: {CAPTION}")]))
-    blocks += _points_table(placed, material.names, material.link_to_detail)
+    blocks += _points_table(placed, report.names, report.link_to_detail)
     if any(point.declared for variant in placed for point in variant.points):
         blocks.append(tip("Declared points rest on the counts under `work`, not on counters."))
-    return Section("roofline", "Roofline", [*blocks, *_ceilings(material)])
+    return Section("roofline", "Roofline", [*blocks, *_ceilings(report)])
 
 
 def roofline_chart(
-    subject: str, variants: list[Variant], changes: list[Change], names: dict[str, str]
+    subject: str, variants: list[Snapshot], changes: list[Change], names: dict[str, str]
 ) -> Chart:
     """A kernel has one number in all variants, whatever their compilers call it."""
     earlier = {
@@ -86,7 +86,7 @@ def roofline_chart(
 
 
 def _points_table(
-    variants: list[Variant], names: dict[str, str], link: Callable[[str, str], str]
+    variants: list[Snapshot], names: dict[str, str], link: Callable[[str, str], str]
 ) -> list[Block]:
     rows: list[list[Inline]] = []
     for variant in variants:
@@ -121,14 +121,14 @@ def roof_words(name: str) -> str:
     return ROOF_WORDS.get(name, name.upper() if len(name) == 2 else name)
 
 
-def _by_region(variant: Variant) -> list[list[Point]]:
+def _by_region(variant: Snapshot) -> list[list[Point]]:
     regions: dict[tuple[str, str], list[Point]] = {}
     for point in variant.points:
         regions.setdefault((point.device, point.region), []).append(point)
     return sorted(regions.values(), key=lambda points: -(points[0].time or 0))
 
 
-def _machine(variant: Variant, points: list[Point]) -> tuple[str, list[Ceiling]]:
+def _machine(variant: Snapshot, points: list[Point]) -> tuple[str, list[Ceiling]]:
     """Its name, and the roofs that bear on these points."""
     device = points[0].device
     wanted = dict.fromkeys([*LEVELS, *sorted(point.precision for point in points)])
@@ -161,11 +161,11 @@ def _row(
     }
 
 
-def _ceilings(material: Material) -> list[Block]:
+def _ceilings(report: Report) -> list[Block]:
     distinct = {
         (variant.facts.get(each.device.upper(), each.device.upper()), each): None
-        for run in material.valid
-        for variant in [material.variants[run.id]]
+        for run in report.valid
+        for variant in [report.snapshots[run.id]]
         for each in (*run.ceilings, *run.profile.ceilings, *variant.ceilings)
     }
     rows: list[list[Inline]] = [
@@ -179,6 +179,6 @@ def _ceilings(material: Material) -> list[Block]:
         for model, each in distinct
     ]
     table = cells.table(["Machine", "Cores", "Roof", "Value", "Origin"], rows)
-    if not any(variant.points for variant in material.variants.values()):
+    if not any(variant.points for variant in report.snapshots.values()):
         return [tip(f"No region could be placed: {ABSENT}"), Fold(["The roofs"], table)] if table else []
     return [Fold(["The roofs"], table)] if table else []

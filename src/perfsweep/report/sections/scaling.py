@@ -7,7 +7,7 @@ from perfsweep.analysis.scaling import Curve, Step
 from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Inline, Picture, Section, note
 from perfsweep.report.charts.chart import Chart
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 
 MOST_CHARTS = 4
@@ -15,22 +15,22 @@ MOST_CHARTS = 4
 MOST_CURVES = 6
 
 
-def scaling_section(material: Material) -> Section:
-    if not material.curves:
+def scaling_section(report: Report) -> Section:
+    if not report.curves:
         return Section("scaling", "Scaling", absent="give an experiment several `threads` or `ranks`.")
     together = defaultdict(list)
-    for curve in material.curves:
+    for curve in report.curves:
         last = curve.steps[-1].run
-        together[last.experiment if last.setup else curve.series, curve.scaling].append(curve)
+        together[last.experiment if not last.imported else curve.series, curve.scaling].append(curve)
     blocks: list[Block] = [
         _picture(name, curves) for (name, _), curves in list(together.items())[:MOST_CHARTS]
     ]
-    names = _names(material.curves)
-    rows = [_row(names[curve.series], curve, step) for curve in material.curves for step in curve.steps]
-    gain = cells.speedup_title([step.run for curve in material.curves for step in curve.steps])
+    names = _names(report.curves)
+    rows = [_row(names[curve.series], curve, step) for curve in report.curves for step in curve.steps]
+    gain = cells.speedup_title([step.run for curve in report.curves for step in curve.steps])
     columns: list[Inline] = ["Series", "Scaling", "Ranks", "Threads", gain, "Interval", "Efficiency"]
     blocks += cells.table(columns, rows, 2000, "summary.csv")
-    if not all(step.run.setup for curve in material.curves for step in curve.steps):
+    if any(step.run.imported for curve in report.curves for step in curve.steps):
         blocks.append(
             note("Imported runs were timed once, under a profiler, so their curve has no intervals.")
         )
@@ -41,7 +41,7 @@ def _names(curves: list[Curve]) -> dict[str, str]:
     runs = [curve.steps[-1].run for curve in curves]
     names = wording.short_names(runs, with_workers=False)
     return {
-        curve.series: names[run.id] if run.setup else curve.series
+        curve.series: names[run.id] if not run.imported else curve.series
         for curve, run in zip(curves, runs, strict=True)
     }
 

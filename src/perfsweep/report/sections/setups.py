@@ -9,11 +9,11 @@ from itertools import islice
 
 from perfsweep.analysis import quantities
 from perfsweep.analysis.ranking import Score
-from perfsweep.analysis.run import Figure
+from perfsweep.collect.run import Figure
 from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Inline, Paragraph, Picture, Section, Span
 from perfsweep.report.charts.chart import Chart
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.report.sections.problems import STATUS_WORDS
 
@@ -23,13 +23,13 @@ MOST_FIGURES = 3
 MOST_LISTED_REPEATS = 10
 
 
-def setups_section(material: Material) -> Section:
-    if not material.answers:
+def setups_section(report: Report) -> Section:
+    if not report.headlines:
         absent = "run the program as a study, which times each setup without a profiler."
         return Section("setups", "Setups", absent=absent)
-    blocks: list[Block] = list(islice(_pictures(material), MOST_CHARTS))
-    if len(material.answers) > 1:
-        blocks += cells.table(["Case", "Result"], [[each.group, each.text] for _, each in material.answers])
+    blocks: list[Block] = list(islice(_pictures(report), MOST_CHARTS))
+    if len(report.headlines) > 1:
+        blocks += cells.table(["Case", "Result"], [[each.case, each.text] for _, each in report.headlines])
     explained = (
         "Speed-up is over the baseline, usually cpu_serial. An interval that includes 1 means no "
         "measurable difference. Intervals are at 95%, and those of one case's speed-ups hold together. "
@@ -39,17 +39,17 @@ def setups_section(material: Material) -> Section:
         Span("summary.csv", "summary.csv"),
         " has every column and variant.",
     ]
-    return Section("setups", "Setups", [*blocks, *_variants(material), Paragraph(everything, "quiet")])
+    return Section("setups", "Setups", [*blocks, *_variants(report), Paragraph(everything, "quiet")])
 
 
-def _pictures(material: Material) -> Iterator[Picture]:
+def _pictures(report: Report) -> Iterator[Picture]:
     """One for each case, then one for each experiment's variants that have no rival."""
     lone = defaultdict(list)
-    for group in material.groups:
-        if len(group.ranked) > 1:
-            yield _picture(group.name, group.name, group.ranked, group.scores)
-        elif group.ranked:
-            (score,) = group.ranked
+    for case in report.cases:
+        if len(case.ranked) > 1:
+            yield _picture(case.name, case.name, case.ranked, case.scores)
+        elif case.ranked:
+            (score,) = case.ranked
             lone[score.run.experiment].append(
                 replace(score, speedup=None) if score.baseline is score.run else score
             )
@@ -81,30 +81,30 @@ def _picture(subject: str, title: str, scores: list[Score], among: list[Score]) 
     return Picture(Chart("repeats", subject, rows, labels), caption)
 
 
-def _variants(material: Material) -> list[Block]:
-    ranked_by = [run.rank_by for run in material.runs if run.rank_by]
-    figures = list(dict.fromkeys([*ranked_by, *(name for run in material.runs for name in run.figures)]))
+def _variants(report: Report) -> list[Block]:
+    ranked_by = [run.rank_by for run in report.runs if run.rank_by]
+    figures = list(dict.fromkeys([*ranked_by, *(name for run in report.runs for name in run.figures)]))
     figures = figures[:MOST_FIGURES]
     columns: list[Inline] = [
         "Variant",
         "Status",
         "Wall time",
         "Interval",
-        cells.speedup_title(material.runs),
+        cells.speedup_title(report.runs),
         "Interval",
         "Repeats",
         *figures,
     ]
-    rows = [_row(material, score, figures) for score in material.scores if score.run.status != "skipped"]
+    rows = [_row(report, score, figures) for score in report.scores if score.run.status != "skipped"]
     return cells.table(columns, rows, 2000, "summary.csv")
 
 
-def _row(material: Material, score: Score, figures: list[str]) -> list[Inline]:
+def _row(report: Report, score: Score, figures: list[str]) -> list[Inline]:
     run = score.run
     doubts = ", ".join(doubt.kind for doubt in score.doubts)
     status = Span(STATUS_WORDS[run.status], tone="bad" if run.failed else "quiet", hint=run.reason[:400])
     return [
-        material.names[run.id],
+        report.names[run.id],
         status if run.status != "ok" else Span(f"ok, {doubts}", tone="doubt") if doubts else "ok",
         cells.amount(score.time.value if score.time else None, "s"),
         cells.interval(score.time, "s"),

@@ -3,11 +3,11 @@
 from pathlib import PurePath
 
 from perfsweep.analysis.activity import Activity
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.report.blocks import Block, Fold, Inline, Items, Picture, Section, Sentence, Span, note
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.links import link_to
-from perfsweep.report.material import Material
+from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.report.timelines import Timeline
 
@@ -25,12 +25,12 @@ COLUMNS: list[Inline] = [
 ]
 
 
-def timelines_section(material: Material, timelines: list[Timeline]) -> Section:
+def timelines_section(report: Report, timelines: list[Timeline]) -> Section:
     traced = [(each.run.id, each.activity) for each in timelines if each.activity and each.activity.span]
     fullest = dict(sorted(traced, key=lambda pair: sum(pair[1].busy)))
-    charted = [run for run in material.by_interest if run.id in fullest][:MOST_CHARTS]
-    blocks: list[Block] = [_picture(run.id, material.names[run.id], fullest[run.id]) for run in charted]
-    blocks += cells.table(COLUMNS, [_row(material, each) for each in timelines], 1000, "The timelines folder")
+    charted = [run for run in report.by_interest if run.id in fullest][:MOST_CHARTS]
+    blocks: list[Block] = [_picture(run.id, report.names[run.id], fullest[run.id]) for run in charted]
+    blocks += cells.table(COLUMNS, [_row(report, each) for each in timelines], 1000, "The timelines folder")
     if timelines:
         blocks.append(
             note(
@@ -38,7 +38,7 @@ def timelines_section(material: Material, timelines: list[Timeline]) -> Section:
                 "the GPU is busy for the share of it that kernels or copies cover. What overlaps counts once."
             )
         )
-    if native := native_files(material, [run for run in material.runs if run.uses_gpu]):
+    if native := native_files(report, [run for run in report.runs if run.uses_gpu]):
         blocks.append(
             Fold(["Files for the vendors' own viewers"], [Items(native)], open=len(native) <= MOST_FILES)
         )
@@ -62,7 +62,7 @@ def _picture(run: str, name: str, activity: Activity) -> Picture:
     )
 
 
-def _row(material: Material, timeline: Timeline) -> list[Inline]:
+def _row(report: Report, timeline: Timeline) -> list[Inline]:
     activity = timeline.activity
     measures: list[Inline] = [""] * 4
     if activity and activity.span:
@@ -72,24 +72,24 @@ def _row(material: Material, timeline: Timeline) -> list[Inline]:
             cells.amount(sum(activity.busy) / activity.span, "fraction"),
         ]
     return [
-        material.names[timeline.run.id],
+        report.names[timeline.run.id],
         *measures,
         Span("timeline", timeline.file) if timeline.file else "",
-        _file(material, timeline.sources[0], len(timeline.sources) - 1),
+        _file(report, timeline.sources[0], len(timeline.sources) - 1),
         Span(timeline.problem, tone="bad"),
     ]
 
 
-def native_files(material: Material, runs: list[Run]) -> list[Sentence]:
+def native_files(report: Report, runs: list[Run]) -> list[Sentence]:
     sentences: list[Sentence] = []
     for run in runs:
         files = [file for tool in run.tools for file in tool.native_files]
-        if links := [part for file in files[:MOST_FILES] for part in (", ", _file(material, file))]:
+        if links := [part for file in files[:MOST_FILES] for part in (", ", _file(report, file))]:
             more = f" and {len(files) - MOST_FILES} more beside them" if len(files) > MOST_FILES else ""
-            sentences.append([f"{material.names[run.id]}: ", *links[1:], more])
+            sentences.append([f"{report.names[run.id]}: ", *links[1:], more])
     return sentences
 
 
-def _file(material: Material, path: str, more: int = 0) -> Span:
+def _file(report: Report, path: str, more: int = 0) -> Span:
     name = PurePath(path).name + f" and {more} beside it" * bool(more)
-    return cells.name(name, link_to(material.folder, path))
+    return cells.name(name, link_to(report.folder, path))

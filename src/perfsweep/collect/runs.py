@@ -3,45 +3,49 @@
 import math
 import statistics
 
-from perfsweep.analysis.run import Run, Work
+from perfsweep.collect import timings
+from perfsweep.collect.baselines import find_counterparts
+from perfsweep.collect.printed import Output, fortran_number
+from perfsweep.collect.readings import Readings
+from perfsweep.collect.run import Run, Work
 from perfsweep.errors import ConfigError
 from perfsweep.knowledge.library import Knowledge
-from perfsweep.plan.model import Planned
-from perfsweep.plan.progress import Progress
-from perfsweep.study import timings
-from perfsweep.study.baselines import Measured, compare_with_baselines
-from perfsweep.study.figures import fortran_number
-from perfsweep.study.readings import Readings
+from perfsweep.store.plan import VariantPlan
+from perfsweep.store.progress import Progress
 from perfsweep.table.formulas import evaluate
 from perfsweep.table.join import build_profile
 
 
 def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
     readings, store = Readings(progress), progress.store
-    everything = []
+    counterparts = find_counterparts([planned.variant for planned in progress.plan.variants])
+    runs = []
     for planned in progress.plan.variants:
         variant, run = planned.variant, _named(planned, progress.plan.site)
-        printed = []
         if repeats := timings.add_status(run, planned, progress):
             timings.add_times(run, repeats)
-            printed = timings.add_figures(run, variant, repeats, store)
+            run.outputs = [Output(store, each.folder, each.record.started) for each in repeats.values()]
+            timings.add_figures(run, variant)
             run.history = timings.history(planned, progress)
             _add_declared_work(run, planned)
             found = [
-                *timings.timing_readings(variant, repeats, printed, store),
+                *timings.timing_readings(run, variant, repeats, store),
                 *readings.collect(run, planned),
             ]
             run.profile = build_profile(
                 found, knowledge, run.hardware, statistics.median(run.times), variant.profiling.focus
             )
-        elif len(planned.tasks) > 1 and planned.tasks[-1].kind == "debug":
-            run.profile = build_profile(readings.of_task(run, planned, planned.tasks[-1]), knowledge)
-        everything.append(Measured(run, variant, printed))
-    compare_with_baselines(everything)
-    return [one.run for one in everything]
+        elif debug := planned.tasks_of("debug"):
+            run.profile = build_profile(readings.of_task(run, planned, debug[0]), knowledge)
+        if before := counterparts.get(run.id):
+            run.before = before.id
+        elif variant.before and run.status == "ok":
+            run.warnings.append(f"Experiment {variant.before} has no variant like it to compare with.")
+        runs.append(run)
+    return runs
 
 
-def _named(planned: Planned, site: str) -> Run:
+def _named(planned: VariantPlan, site: str) -> Run:
     variant = planned.variant
     return Run(
         id=variant.id,
@@ -57,13 +61,13 @@ def _named(planned: Planned, site: str) -> Run:
         uses_gpu=variant.gpu,
         scaling=variant.scaling,
         series=variant.series,
-        group=variant.group,
+        case=variant.case,
         rank_by=variant.rank_by,
         provenance={"site": site},
     )
 
 
-def _add_declared_work(run: Run, planned: Planned) -> None:
+def _add_declared_work(run: Run, planned: VariantPlan) -> None:
     numbers = {name: fortran_number(text) for name, text in planned.variant.placeholders.items()}
     names = {name: value for name, value in numbers.items() if not math.isnan(value)}
     names |= {name: statistics.median(figure.values) for name, figure in run.figures.items() if figure.values}

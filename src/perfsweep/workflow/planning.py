@@ -10,7 +10,7 @@ from perfsweep.plan.cluster import ask_slurm
 from perfsweep.plan.detect import output_of
 from perfsweep.plan.machine import Machine, cluster_machine, this_machine
 from perfsweep.plan.planner import Planner
-from perfsweep.plan.store import Store
+from perfsweep.store.layout import Store
 
 
 def find_machine(study: Study, slurm: bool, submitting: bool = False) -> Machine:

@@ -6,43 +6,43 @@ from dataclasses import dataclass, field
 
 from perfsweep import phrases
 from perfsweep.analysis import quantities
-from perfsweep.analysis.ranking import Group, Score
-from perfsweep.analysis.run import NOT_RUN_YET, Run
+from perfsweep.analysis.ranking import Case, Score
 from perfsweep.analysis.scaling import speedup
 from perfsweep.analysis.statistics import Estimate, ratio
+from perfsweep.collect.run import NOT_RUN_YET, Run
 from perfsweep.report import wording
 
 
 @dataclass(frozen=True)
-class Answer:
-    group: str
-    headline: str
+class Headline:
+    case: str
+    sentence: str
     details: list[str] = field(default_factory=list)
     #: What the headline must never be shown without.
     caveats: list[str] = field(default_factory=list)
 
     @property
     def text(self) -> str:
-        return " ".join([self.headline, *self.details, *self.caveats])
+        return " ".join([self.sentence, *self.details, *self.caveats])
 
 
-def answer(group: Group) -> Answer | None:
+def headline_of(case: Case) -> Headline | None:
     """None for runs that were never meant to be timed."""
-    if not group.ranked:
-        untimed = all(not score.run.setup or score.run.status == "ok" for score in group.scores)
-        if untimed and not any(score.run.times for score in group.scores):
+    if not case.ranked:
+        untimed = all(score.run.imported or score.run.status == "ok" for score in case.scores)
+        if untimed and not any(score.run.times for score in case.scores):
             return None
-        return Answer(group.name, "No variant has a valid time.")
-    names = wording.short_names([score.run for score in group.scores])
-    best, *others = group.ranked
+        return Headline(case.name, "No variant has a valid time.")
+    names = wording.short_names([score.run for score in case.scores])
+    best, *others = case.ranked
     name, measure = names[best.run.id], best.run.rank_by or "wall time"
     if not others and best.speedup and best.baseline and best.baseline is not best.run:
         bounds = quantities.interval(best.speedup) or "one repeat, so no interval"
         gained = f"{quantities.multiple(best.speedup.value)} ({bounds}) as fast as {best.baseline.id}"
-        return Answer(group.name, f"{name} is {gained}.", [f"Median {measure}: {_measure(best)}."])
+        return Headline(case.name, f"{name} is {gained}.", [f"Median {measure}: {_measure(best)}."])
     if not others:
-        alone = ["No other variant has a valid time."] if len(group.scores) > 1 else []
-        return Answer(group.name, f"{name} has a median {measure} of {_measure(best)}.", caveats=alone)
+        alone = ["No other variant has a valid time."] if len(case.scores) > 1 else []
+        return Headline(case.name, f"{name} has a median {measure} of {_measure(best)}.", caveats=alone)
     rival = _rival(best, others)
     gain = speedup(best.run, rival.run, len(others))
     details = [f"Median {measure}: {_measure(best)} against {_measure(rival)}."]
@@ -53,12 +53,12 @@ def answer(group: Group) -> Answer | None:
             caveats.append(f"There is no measurable difference from the runner-up, {second}.")
         else:
             details.append(f"It is {quantities.multiple(lead.value)} as fast as the runner-up, {second}.")
-    if absent := [names[score.run.id] for score in group.scores if _is_missed(score.run)]:
+    if absent := [names[score.run.id] for score in case.scores if _is_missed(score.run)]:
         details.append(f"Without a valid time, and so not ranked: {phrases.listed(absent)}.")
-    caveats += _slower_overall(group, names)
+    caveats += _slower_overall(case, names)
     if not best.run.checks_passed and best.baseline is not best.run:
         caveats.append("Its answer was never checked.")
-    return Answer(group.name, _headline(best, name, gain, names[rival.run.id]), details, caveats)
+    return Headline(case.name, _headline(best, name, gain, names[rival.run.id]), details, caveats)
 
 
 def agreement(runs: list[Run]) -> str:
@@ -86,13 +86,13 @@ def _is_missed(run: Run) -> bool:
     return run.failed or run.reason == NOT_RUN_YET
 
 
-def _slower_overall(group: Group, names: dict[str, str]) -> list[str]:
+def _slower_overall(case: Case, names: dict[str, str]) -> list[str]:
     """The best by a figure can still take longest, through start-up and copies."""
-    best = group.ranked[0].run
+    best = case.ranked[0].run
     quickest = min(
-        (score.run for score in group.ranked), key=lambda run: statistics.median(run.times or [math.inf])
+        (score.run for score in case.ranked), key=lambda run: statistics.median(run.times or [math.inf])
     )
-    behind = ratio(best.times, quickest.times, len(group.ranked) - 1)
+    behind = ratio(best.times, quickest.times, len(case.ranked) - 1)
     if not best.rank_by or best.scaling == "weak" or not behind or not behind.excludes(1):
         return []
     return [f"By wall time, {names[quickest.id]} is {quantities.multiple(behind.value)} as fast as it."]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from perfsweep.config.study import Layer
-from perfsweep.config.variant import Check, FigureRule
+from perfsweep.config.variant import FigureRule, TextRule
 from perfsweep.errors import suggest
 from perfsweep.knowledge.document import Key
 
@@ -25,7 +25,7 @@ def figure_rules(application: Layer) -> dict[str, FigureRule]:
     return rules
 
 
-def checks(application: Layer) -> list[Check]:
+def checks(application: Layer) -> list[TextRule]:
     found = []
     for index, entry in enumerate(application.values.get("checks", [])):
         kinds = [kind for kind in ("must_match", "must_not_match") if kind in entry]
@@ -34,7 +34,7 @@ def checks(application: Layer) -> list[Check]:
             raise application.error(("checks", index), "the check looks for nothing", remedy)
         for kind in kinds:
             checked_pattern(application, ("checks", index, kind), entry[kind])
-            found.append(Check(entry[kind], kind == "must_match", entry.get("from", "output")))
+            found.append(TextRule(entry[kind], kind == "must_match", entry.get("from", "output")))
     return found
 
 

@@ -4,21 +4,19 @@ import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 
-from perfsweep.analysis.run import Run, ToolOutcome
+from perfsweep.collect.run import Run, ToolOutcome
+from perfsweep.collect.timings import log_of
 from perfsweep.errors import FormatError, UnknownFormatError
-from perfsweep.execute.building import LOG
-from perfsweep.execute.runner import STDOUT
-from perfsweep.plan.model import Planned, Task
-from perfsweep.plan.progress import Progress
-from perfsweep.plan.store import OUTCOME, Attempt, BuildRecord, Execution
 from perfsweep.readers.ceilings import read_ceilings
 from perfsweep.readers.labels import fill_labels
 from perfsweep.readers.logs import read_runtime_log
 from perfsweep.readers.records import Reading
 from perfsweep.readers.registry import read_path
 from perfsweep.readers.remarks import read_remarks
-from perfsweep.study.cache import cached, code_stamp, in_results
-from perfsweep.study.timings import log_of
+from perfsweep.store.cache import cached, code_stamp
+from perfsweep.store.plan import Task, VariantPlan
+from perfsweep.store.progress import Progress
+from perfsweep.store.records import BUILD_LOG, OUTCOME, STDOUT, Attempt, BuildRecord, Execution
 
 
 class Readings:
@@ -26,10 +24,10 @@ class Readings:
         self.progress, self.store = progress, progress.store
         self._remarks: dict[Path, list[Reading]] = {}
 
-    def collect(self, run: Run, planned: Planned) -> list[Reading]:
+    def collect(self, run: Run, planned: VariantPlan) -> list[Reading]:
         """Also tells `run` what became of each tool."""
-        readings = self._of_build(self.progress.built(planned.tasks[0].build), "build")
-        for task in planned.tasks[1:]:
+        readings = self._of_build(self.progress.built(planned.timing.build), "build")
+        for task in planned.tasks_of("profile", "debug"):
             readings += self.of_task(run, planned, task)
         for name, install in planned.absent.items():
             run.tools.append(ToolOutcome(name, "not_measured", f"{name} is not installed. {install}"))
@@ -41,7 +39,7 @@ class Readings:
         if build is None:
             return []
         if build.folder not in self._remarks:
-            paths = [build.folder / name for name in (LOG, *build.record.remark_files)]
+            paths = [build.folder / name for name in (BUILD_LOG, *build.record.remark_files)]
             found = (self._read(path, build.record.started, read_remarks) for path in paths if path.exists())
             self._remarks[build.folder] = [reading for reading in found if isinstance(reading, Reading)]
             # Where a compiler prints whole paths, they would differ from build to build.
@@ -49,7 +47,7 @@ class Readings:
                 record.location = record.location.rpartition(f"{build.folder.name}/source/")[2]
         return [dataclasses.replace(r, execution=execution) for r in self._remarks[build.folder] if r.records]
 
-    def of_task(self, run: Run, planned: Planned, task: Task) -> list[Reading]:
+    def of_task(self, run: Run, planned: VariantPlan, task: Task) -> list[Reading]:
         executions = self.progress.executions(self.progress.folder(planned, task))
         outcome = self._outcome(task, executions)
         run.tools.append(outcome)
@@ -65,11 +63,11 @@ class Readings:
             # A debug run that crashed is the one whose log is wanted most.
             if attempt.ok or task.kind == "debug":
                 outcome.native_files += [
-                    in_results(self.store, attempt.folder / f) for f in attempt.record.native_files
+                    self.store.relative(attempt.folder / f) for f in attempt.record.native_files
                 ]
                 readings += self._of_pass(planned, task, name, attempt, outcome)
         if task.kind == "debug" and (build := self.progress.built(task.build)):
-            run.provenance["debug_build_log"] = in_results(self.store, build.folder / LOG)
+            run.provenance["debug_build_log"] = self.store.relative(build.folder / BUILD_LOG)
         for reading in readings if task.kind == "debug" else []:
             run.provenance |= {
                 name: text for name, text in reading.provenance.items() if name not in run.provenance
@@ -80,7 +78,7 @@ class Readings:
         build = self.progress.builds[task.build]
         if build and not build.ok:
             return ToolOutcome(
-                task.tool, "failed", build.record.reason, in_results(self.store, build.folder / LOG)
+                task.tool, "failed", build.record.reason, self.store.relative(build.folder / BUILD_LOG)
             )
         stopped = [a for a in executions.values() if a.record.status == "interrupted"]
         closing = executions.get(OUTCOME) or next(iter(stopped), None)
@@ -94,7 +92,7 @@ class Readings:
         return ToolOutcome(task.tool, "failed", closing.record.reason)
 
     def _of_pass(
-        self, planned: Planned, task: Task, name: str, attempt: Attempt[Execution], outcome: ToolOutcome
+        self, planned: VariantPlan, task: Task, name: str, attempt: Attempt[Execution], outcome: ToolOutcome
     ) -> list[Reading]:
         reader = read_runtime_log if task.kind == "debug" else read_path
         readings = []
@@ -132,7 +130,7 @@ class Readings:
         return []
 
     def _read(self, path: Path, started: str, reader: Callable[[Path], Reading]) -> Reading | FormatError:
-        source = in_results(self.store, path)
+        source = self.store.relative(path)
 
         def read() -> Reading:
             reading = reader(path)

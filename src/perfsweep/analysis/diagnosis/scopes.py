@@ -1,4 +1,4 @@
-"""The places of a run that are examined, each with the facts that the patterns' formulas can use."""
+"""The whole program and its longest kernels and routines, each with the facts that the patterns use."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from perfsweep.analysis.diagnosis import workers
 from perfsweep.analysis.diagnosis.code import code_facts
 from perfsweep.analysis.roofline import SCALED, ceilings_for, declared_rates, device_of, roof_shares
-from perfsweep.analysis.run import Run
 from perfsweep.analysis.shares import (
     is_traced,
     own_seconds,
@@ -16,14 +15,15 @@ from perfsweep.analysis.shares import (
     run_seconds,
     time_share,
 )
+from perfsweep.collect.run import Run
 from perfsweep.hardware import Ceiling, Device
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.table.chips import DATA_SHEET
 from perfsweep.table.profile import Region
 
 #: The 41st longest kernel holds under 2.5% of the time, and usually far less.
-MOST_PLACES = 40
-#: Source and remarks are looked up only for places with this share of the run, or of all kernels.
+MOST_SCOPES = 40
+#: Source and remarks are looked up only for scopes with this share of the run, or of all kernels.
 REMARKED_SHARE = 0.05
 #: From this share of one roof on, no other can be much nearer.
 NEAR_ROOF = 0.5
@@ -32,17 +32,17 @@ _COPIES = ("host to device", "device to host", "copy")
 
 
 @dataclass(frozen=True)
-class Place:
+class Scope:
     region: Region
     device: Device
     facts: dict[str, float]
 
 
-def find_places(run: Run, knowledge: Knowledge, curve: Mapping[str, float]) -> list[Place]:
+def find_scopes(run: Run, knowledge: Knowledge, curve: Mapping[str, float]) -> list[Scope]:
     """The whole program for each device in use, then the longest kernels and regions."""
     survey = _Survey(run, knowledge)
-    places = [survey.host_program(curve), *survey.host_regions()]
-    return [survey.gpu_program(), *survey.kernels(), *places] if uses_gpu(run) else places
+    scopes = [survey.host_program(curve), *survey.host_regions()]
+    return [survey.gpu_program(), *survey.kernels(), *scopes] if uses_gpu(run) else scopes
 
 
 def uses_gpu(run: Run) -> bool:
@@ -67,14 +67,14 @@ class _Survey:
         self.copies = self._copies()
         self.gpu_facts = self._gpu_times()
 
-    def kernels(self) -> Iterator[Place]:
+    def kernels(self) -> Iterator[Scope]:
         def cost(kernel: Region) -> float:
             return (region_seconds(kernel) or 0) + kernel.metrics.get("calls", 0) * self.overhead
 
         own = (
             each for each in self.run.profile.of_kind("kernel") if not each.name.startswith(_RUNTIME_KERNELS)
         )
-        for kernel in sorted(own, key=cost, reverse=True)[:MOST_PLACES]:
+        for kernel in sorted(own, key=cost, reverse=True)[:MOST_SCOPES]:
             facts = self._common(kernel, "gpu") | self.gpu_facts
             facts |= _known(
                 traced_calls=kernel.metrics.get("calls") if self.traced else None,
@@ -83,9 +83,9 @@ class _Survey:
             calls = kernel.metrics.get("calls", kernel.metrics.get("pass_calls"))
             if calls and (seconds := region_seconds(kernel)):
                 facts["launch_time"] = seconds / calls
-            yield Place(kernel, "gpu", facts)
+            yield Scope(kernel, "gpu", facts)
 
-    def gpu_program(self) -> Place:
+    def gpu_program(self) -> Scope:
         profile = self.run.profile
         facts = self.program | self.gpu_facts | self.copies | {"time_share": 1.0}
         timed = [
@@ -98,21 +98,21 @@ class _Survey:
             facts["host_time"] = self._host_time(facts)
         if link := self.roofs["gpu"].get("host_device"):
             facts["link_bandwidth"] = link.value
-        return Place(profile.program, "gpu", facts)
+        return Scope(profile.program, "gpu", facts)
 
-    def host_program(self, curve: Mapping[str, float]) -> Place:
+    def host_program(self, curve: Mapping[str, float]) -> Scope:
         program = self.run.profile.program
         facts = workers.sample_facts(self.run) | _known(core_use=workers.core_use(self.run))
         # While a GPU works, the host's counters show little but its spinning in the driver.
         if not uses_gpu(self.run):
             facts |= self._host(program) | dict(curve)
-        return Place(program, "cpu", facts | {"time_share": 1.0})
+        return Scope(program, "cpu", facts | {"time_share": 1.0})
 
-    def host_regions(self) -> Iterator[Place]:
+    def host_regions(self) -> Iterator[Scope]:
         longest = sorted(workers.routines(self.run), key=lambda each: own_seconds(each) or 0, reverse=True)
-        for region in longest[:MOST_PLACES]:
+        for region in longest[:MOST_SCOPES]:
             if device_of(self.run, region) == "cpu":
-                yield Place(region, "cpu", self._host(region) | workers.serial_facts(self.run, region))
+                yield Scope(region, "cpu", self._host(region) | workers.serial_facts(self.run, region))
 
     def _gpu_times(self) -> dict[str, float]:
         facts = {"launch_overhead": self.overhead}
@@ -139,7 +139,7 @@ class _Survey:
         run = self.run
         cpu = run.hardware.cpu or run.profile.hardware.cpu
         return self._common(region, "cpu") | _known(
-            workers=run.workers if run.threads or run.ranks or run.setup else None,
+            workers=run.workers if run.threads or run.ranks or not run.imported else None,
             threads=run.threads,
             numa_domains=cpu.numa_domains if cpu else None,
             flop_balance=workers.balance(run, region, "flops"),
@@ -157,7 +157,7 @@ class _Survey:
         flops = [shares[name] for name in ("fp64", "fp32") if name in shares]
         compute = flops + [facts[name] for name in ("compute_peak_share",) if name in facts]
         facts |= _known(flop_roof_share=max(flops, default=None), compute_share=max(compute, default=None))
-        # A place that is far from one roof may still be at another that nobody measured.
+        # A scope that is far from one roof may still be at another that nobody measured.
         loads = [*shares.values(), *compute, facts.get("l2_peak_share", 0)]
         if "memory" in shares or max(loads) >= NEAR_ROOF:
             facts["nearest_roof_share"] = max(loads)

@@ -9,8 +9,8 @@ from typing import Any
 
 from perfsweep.config.site import Site
 from perfsweep.config.variant import Variant
-from perfsweep.plan.model import Build, Planned
-from perfsweep.storage import digest
+from perfsweep.store.files import digest
+from perfsweep.store.plan import Build, VariantPlan
 
 
 def key(**parts: Any) -> str:
@@ -31,7 +31,7 @@ def build_key(build: Build, steps: Sequence[str], cpu: Mapping[str, str] | None)
     )
 
 
-def situation_key(planned: Planned, steps: Sequence[str], site: Site, nodes: Mapping[str, str]) -> str:
+def conditions_key(planned: VariantPlan, steps: Sequence[str], site: Site, nodes: Mapping[str, str]) -> str:
     variant = planned.variant
     return key(
         setup=variant.setup,
@@ -52,7 +52,7 @@ def situation_key(planned: Planned, steps: Sequence[str], site: Site, nodes: Map
     )
 
 
-def lineage_key(variant: Variant) -> str:
+def history_key(variant: Variant) -> str:
     return key(
         application=variant.application,
         parameters=variant.parameters,

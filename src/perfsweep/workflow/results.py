@@ -2,15 +2,19 @@
 
 import contextlib
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from perfsweep.errors import StoreError
-from perfsweep.execute.locks import locked
 from perfsweep.knowledge.library import Knowledge, topic_files
-from perfsweep.plan.model import Plan
-from perfsweep.plan.progress import Progress
-from perfsweep.plan.store import Store
-from perfsweep.storage import digest, load, save
-from perfsweep.study.cache import code_stamp
+from perfsweep.store.cache import code_stamp
+from perfsweep.store.files import digest, load, save
+from perfsweep.store.layout import Store
+from perfsweep.store.locks import locked
+from perfsweep.store.plan import Plan
+from perfsweep.store.progress import Progress
+
+if TYPE_CHECKING:
+    from perfsweep.collect.run import Run
 
 _FILES = ("report.html", "report.md", "summary.csv", "measurements.csv", "findings.json")
 
@@ -34,16 +38,24 @@ def stored_plan(store: Store) -> Plan:
 def write_study_results(store: Store) -> Written:
     # Imported here, since a call that has nothing to do must stay quick.
     from perfsweep.report.results import write_results
-    from perfsweep.study.runs import gather_runs
 
     with locked(store.lock("results")):
         progress = Progress(stored_plan(store), store)
         knowledge = Knowledge(store.study / "config")
         state = _state(progress)
-        verdict = write_results(gather_runs(progress, knowledge), store.results, knowledge)
+        verdict = write_results(judged_runs(progress, knowledge), store.results, knowledge)
         written = Written(state, verdict.lines, verdict.failed)
         save(store.cache / "written.json", written)
     return written
+
+
+def judged_runs(progress: Progress, knowledge: Knowledge) -> "list[Run]":
+    from perfsweep.answers.verdict import judge
+    from perfsweep.collect.runs import gather_runs
+
+    runs = gather_runs(progress, knowledge)
+    judge(runs, [planned.variant for planned in progress.plan.variants])
+    return runs
 
 
 def last_written(store: Store) -> Written | None:

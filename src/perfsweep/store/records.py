@@ -1,4 +1,4 @@
-"""Where results are kept, and the records that close them. docs/architecture.md shows the layout."""
+"""The records that close each attempt at a build or an execution."""
 
 import itertools
 import os
@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
+import msgspec
+
 from perfsweep.errors import unwritable
 from perfsweep.hardware import Hardware
-from perfsweep.storage import load
+from perfsweep.store.files import load
 
 RECORD = "record.json"
-#: An input's name inside its copy.
-CONTENT = "content"
+STDOUT, STDERR = "stdout.txt", "stderr.txt"
+BUILD_LOG = "build.log"
 #: Closes a task of several passes.
 OUTCOME = "outcome"
 WARM_UP = "warm-up"
 #: A traced run inside a warm-up, to show that the GPU is used.
 PROOF = "proof"
-#: Follows a folder's name once it has been set aside to be measured again.
-SET_ASIDE = "~"
 
 State = Literal["ok", "failed", "timed_out", "interrupted", "not_on_gpu", "not_measured"]
 
@@ -51,8 +51,7 @@ class Placement:
     gpus: str | None = None
 
 
-@dataclass
-class Execution:
+class Execution(msgspec.Struct, rename={"history_key": "lineage"}):
     status: State
     started: str
     reason: str = ""
@@ -60,16 +59,16 @@ class Execution:
     cpu_seconds: float | None = None
     peak_memory_bytes: int | None = None
     gpu_energy_joules: float | None = None
-    placements: list[Placement] = field(default_factory=list)
-    hardware: Hardware = field(default_factory=Hardware)
-    warnings: list[str] = field(default_factory=list)
+    placements: list[Placement] = []
+    hardware: Hardware = msgspec.field(default_factory=Hardware)
+    warnings: list[str] = []
     #: Each rank's files for the readers, and files for the vendor's viewer. Relative to the attempt's folder.
-    outputs: dict[int, list[str]] = field(default_factory=dict)
-    native_files: list[str] = field(default_factory=list)
+    outputs: dict[int, list[str]] = {}
+    native_files: list[str] = []
     #: As in the plan.
-    lineage: str = ""
+    history_key: str = ""
     context: str = ""
-    provenance: dict[str, str] = field(default_factory=dict)
+    provenance: dict[str, str] = {}
 
 
 R = TypeVar("R", BuildRecord, Execution)
@@ -83,33 +82,6 @@ class Attempt(Generic[R]):
     @property
     def ok(self) -> bool:
         return self.record.status == "ok"
-
-
-class Store:
-    def __init__(self, study: Path, results: Path | None = None) -> None:
-        self.study = study
-        self.results = results or study / "results"
-        self.root = self.results / "store"
-        self.cache = self.results / "cache"
-        self.plan = self.root / "plan.json"
-
-    def copy(self, key: str) -> Path:
-        return self.root / "copies" / key
-
-    def build(self, key: str) -> Path:
-        return self.root / "builds" / key
-
-    def raw(self, situation: str) -> Path:
-        return self.root / "raw" / situation
-
-    def ceilings(self, key: str) -> Path:
-        return self.root / "ceilings" / key
-
-    def lock(self, name: str) -> Path:
-        return self.cache / "locks" / name
-
-    def survey(self, key: str) -> Path:
-        return self.root / "machines" / f"{key}.json"
 
 
 def read_attempts(folder: Path, kind: type[R]) -> dict[str, Attempt[R]]:

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from perfsweep.plan.model import Plan, Planned
 from perfsweep.plan.planner import Planner
-from perfsweep.plan.progress import Progress
-from perfsweep.plan.store import RECORD, SET_ASIDE, Execution, Store
-from perfsweep.storage import load
+from perfsweep.store.files import load
+from perfsweep.store.layout import SET_ASIDE, Store
+from perfsweep.store.plan import Plan, VariantPlan
+from perfsweep.store.progress import Progress
+from perfsweep.store.records import RECORD, Execution
 
 
 def find_leftovers(planner: Planner, store: Store) -> list[Path]:
@@ -35,18 +36,21 @@ def find_leftovers(planner: Planner, store: Store) -> list[Path]:
 
 
 def _unnamed_measurements(progress: Progress, contexts: set[str]) -> Iterator[Path]:
-    named: dict[str, list[Planned]] = defaultdict(list)
+    named: dict[str, list[VariantPlan]] = defaultdict(list)
     for planned in progress.plan.variants:
-        named[planned.situation].append(planned)
+        named[planned.conditions].append(planned)
     for binary in sorted(progress.store.root.glob("raw/*/*")):
         variants = named[binary.parent.name]
         records = (load(path, Execution) for path in binary.glob(f"*/*/{RECORD}"))
-        origins = {(record.context, record.lineage) for record in records if record.context}
+        origins = {(record.context, record.history_key) for record in records if record.context}
         if any(context not in contexts for context, _ in origins):
             continue
         tasks = [(planned, task) for planned in variants for task in planned.tasks]
         current = any((folder := progress.folder(*pair)) and folder.parent == binary for pair in tasks)
-        if not (current or {lineage for _, lineage in origins} & {planned.lineage for planned in variants}):
+        if not (
+            current
+            or {history_key for _, history_key in origins} & {planned.history_key for planned in variants}
+        ):
             yield binary
         elif all(planned.variant.profiling.profilers is not None for planned in variants):
             # Under `auto`, a profiler that is not on PATH today is still named.

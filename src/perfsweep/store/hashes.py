@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from perfsweep.errors import ConfigError, StoreError
-from perfsweep.storage import write_atomically
+from perfsweep.store.files import write_atomically
 
 #: A file this young could change again without its times changing.
 _SETTLED_NS = 2 * 10**9

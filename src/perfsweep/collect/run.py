@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from perfsweep.collect.printed import Output
 from perfsweep.hardware import Ceiling, Hardware
 from perfsweep.table.profile import Profile
 
@@ -79,8 +80,8 @@ class Run:
     scaling: Literal["strong", "weak"] = "strong"
     #: Runs that differ only in threads and ranks share a series, and form a scaling curve.
     series: str = ""
-    #: Runs that solve the same problem share a group, and are ranked against each other.
-    group: str = ""
+    #: Runs that solve the same problem share a case, and are ranked against each other.
+    case: str = ""
 
     status: Status = "ok"
     reason: str = ""
@@ -89,6 +90,8 @@ class Run:
     #: Doubts about how it ran, such as shared cores. Doubts about the times are added by the analysis.
     warnings: list[str] = field(default_factory=list)
 
+    #: What each timed repeat printed and wrote.
+    outputs: list[Output] = field(default_factory=list)
     #: One value for each unprofiled repeat. An import has none.
     times: list[float] = field(default_factory=list)
     cpu_times: list[float] = field(default_factory=list)
@@ -99,7 +102,7 @@ class Run:
     rank_by: str = ""
     #: How many checks on the answer it passed, comparisons with the baseline included.
     checks_passed: int = 0
-    #: The run that speed-up is measured against, usually the group's cpu_serial. May be itself or empty.
+    #: The run that speed-up is measured against, usually the case's cpu_serial. May be itself or empty.
     baseline: str = ""
     #: The matching run of the experiment that this one names as its baseline.
     before: str = ""
@@ -116,6 +119,11 @@ class Run:
     source_folder: str = ""
     #: Text for people: command, build_command, flags, compiler_version, commit, host, load, environment...
     provenance: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def imported(self) -> bool:
+        """Whether it was read from tool output that was measured elsewhere."""
+        return not self.setup
 
     @property
     def failed(self) -> bool:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from perfsweep.errors import PerfsweepError
 from perfsweep.execute.attempts import stop_on_signals
 from perfsweep.execute.jobs import run_job
-from perfsweep.plan.model import Job
-from perfsweep.plan.store import Store
-from perfsweep.storage import load
+from perfsweep.store.files import load
+from perfsweep.store.layout import Store
+from perfsweep.store.plan import Job
 
 if TYPE_CHECKING:
     from perfsweep.profilers.interface import TracedKernel
@@ -34,7 +34,7 @@ def do_job(marker: str) -> None:
 
 
 def write_report() -> None:
-    from perfsweep.study.results import write_study_results
+    from perfsweep.workflow.results import write_study_results
 
     with exiting_on_error():
         write_study_results(Store(Path.cwd()))

@@ -14,8 +14,8 @@ import pathspec
 
 from perfsweep import limits
 from perfsweep.errors import ConfigError, StoreError, unwritable
-from perfsweep.plan.hashes import FileHashes, stamp
-from perfsweep.storage import digest
+from perfsweep.store.files import digest
+from perfsweep.store.hashes import FileHashes, stamp
 
 #: Version control, editors' files, and what an earlier build by hand left behind.
 LEFT_OUT = (

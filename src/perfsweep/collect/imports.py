@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
-from perfsweep.analysis.run import Run
+from perfsweep.collect.run import Run
 from perfsweep.errors import FormatError, PerfsweepError, UnknownFormatError
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.records import Reading
 from perfsweep.table.folders import read_folder
 from perfsweep.table.join import build_profile
-from perfsweep.table.strays import thread_count
+from perfsweep.table.mixed_runs import thread_count
 
 _NAMED_UNKNOWN_FILES = 20
 
@@ -28,7 +28,7 @@ def import_runs(
         problems += own
         named = path.resolve() if path.name in ("", "..") else path
         name = str(named).encode(errors="replace").decode()
-        run = Run(name, name, series="imports", group="imports", warnings=list(map(str, own)))
+        run = Run(name, name, series="imports", case="imports", warnings=list(map(str, own)))
         if readings:
             _fill(run, readings, knowledge)
             run.source_folder = os.path.abspath(source) if source else ""  # noqa: PTH100

@@ -1,40 +1,40 @@
 """Fills a run with its status, its timed repeats and its own figures."""
 
 import math
-import statistics
 
-from perfsweep.analysis.run import NOT_RUN_YET, Figure, PastTiming, Run, Status
+from perfsweep.collect.printed import read_figure
+from perfsweep.collect.run import NOT_RUN_YET, Figure, PastTiming, Run, Status
 from perfsweep.config.variant import Variant
-from perfsweep.execute.building import LOG
 from perfsweep.execute.logs import first_error, tail
 from perfsweep.execute.placement import cpu_ranges
-from perfsweep.execute.runner import STDERR, STDOUT
-from perfsweep.plan.model import Planned
-from perfsweep.plan.progress import Progress, last_failure
-from perfsweep.plan.store import Attempt, Execution, Store, repeat_names
 from perfsweep.readers.records import Reading, Record
-from perfsweep.study.cache import cached, code_stamp, in_results
-from perfsweep.study.figures import Printed, fortran_number, own_fault, read_printed
+from perfsweep.store.layout import Store
+from perfsweep.store.plan import VariantPlan
+from perfsweep.store.progress import Progress, last_failure
+from perfsweep.store.records import BUILD_LOG, STDERR, STDOUT, Attempt, Execution, repeat_names
 
 Repeats = dict[str, Attempt[Execution]]
 _STATUS: dict[str, Status] = {"timed_out": "timed_out", "not_on_gpu": "not_on_gpu"}
 
 
-def add_status(run: Run, planned: Planned, progress: Progress) -> Repeats:
+def add_status(run: Run, planned: VariantPlan, progress: Progress) -> Repeats:
     """Returns the repeats that count."""
     store = progress.store
     if not planned.tasks:
         run.status, run.reason = "skipped", planned.variant.skipped
         return {}
-    if build := progress.builds[planned.tasks[0].build]:
+    if build := progress.builds[planned.timing.build]:
         run.provenance |= build.record.provenance
         run.warnings += build.record.warnings
         run.source_folder = str((build.folder / "source").absolute())
     if build and not build.ok:
         run.status, run.reason = "build_failed", build.record.reason
-        run.log, run.log_tail = in_results(store, build.folder / LOG), first_error(build.folder / LOG)[1]
+        run.log, run.log_tail = (
+            store.relative(build.folder / BUILD_LOG),
+            first_error(build.folder / BUILD_LOG)[1],
+        )
         return {}
-    executions = progress.executions(progress.folder(planned, planned.tasks[0]))
+    executions = progress.executions(progress.folder(planned, planned.timing))
     names = repeat_names(planned.variant.repeats)
     repeats = {name: executions[name] for name in names if name in executions and executions[name].ok}
     if len(repeats) < len(names) and (failure := last_failure(executions)):
@@ -53,7 +53,7 @@ def add_status(run: Run, planned: Planned, progress: Progress) -> Repeats:
 def log_of(attempt: Attempt[Execution], store: Store) -> tuple[str, str]:
     """The path of the stream that has something to say, and the end of both."""
     ends = {name: end for name in (STDOUT, STDERR) if (end := tail(attempt.folder / name, 2000))}
-    return in_results(store, attempt.folder / list(ends)[-1]) if ends else "", "\n".join(ends.values())
+    return store.relative(attempt.folder / list(ends)[-1]) if ends else "", "\n".join(ends.values())
 
 
 def add_times(run: Run, repeats: Repeats) -> None:
@@ -76,41 +76,24 @@ def add_times(run: Run, repeats: Repeats) -> None:
     )
 
 
-def add_figures(run: Run, variant: Variant, repeats: Repeats, store: Store) -> list[Printed]:
+def add_figures(run: Run, variant: Variant) -> None:
     """The rules are applied now and not in the job, so that changing one measures nothing."""
-    if not (variant.figures or variant.checks):
-        return [Printed() for _ in repeats]
-    printed = [_printed(attempt, variant, store) for attempt in repeats.values()]
     for name, rule in variant.figures.items():
-        values = [_value(one.figures[name]) for one in printed]
-        run.figures[name] = Figure(
-            [value for value in values if not math.isnan(value)], rule.unit, rule.better
-        )
-        if not all(one.figures[name] for one in printed):
+        printed = [read_figure(output, rule) for output in run.outputs]
+        values = [one.mean for one in printed if not math.isnan(one.mean)]
+        run.figures[name] = Figure(values, rule.unit, rule.better)
+        if not all(one.texts for one in printed):
             run.warnings.append(f"The figure {name} was not found in the output. Check its pattern.")
-    for attempt, one in zip(repeats.values(), printed, strict=True):
-        faults = [
-            (fault, one.files[name])
-            for name, rule in variant.figures.items()
-            if (fault := own_fault(name, rule, one.figures[name]))
-        ]
-        for fault, file in [*one.failed_checks, *faults]:
-            run.status, run.reason = "wrong_answer", fault
-            run.log, run.log_tail = (
-                in_results(store, attempt.folder / file),
-                tail(attempt.folder / file, 2000),
+        if text := next((one.ambiguous for one in printed if one.ambiguous), ""):
+            run.warnings.append(
+                f"The figure {name} is ambiguous: {text} was read as {text.replace(',', '')}, but could mean "
+                f"{text.replace(',', '.')}. Give it `decimal: '.'` or `decimal: ','`."
             )
-            return printed
-    bounded = sum(rule.min is not None or rule.max is not None for rule in variant.figures.values())
-    run.checks_passed = len(variant.checks) + bounded
-    return printed
 
 
-def timing_readings(
-    variant: Variant, repeats: Repeats, printed: list[Printed], store: Store
-) -> list[Reading]:
+def timing_readings(run: Run, variant: Variant, repeats: Repeats, store: Store) -> list[Reading]:
     readings = []
-    for (name, attempt), own in zip(repeats.items(), printed, strict=True):
+    for (name, attempt), output in zip(repeats.items(), run.outputs, strict=True):
         record = attempt.record
         measured = (
             ("wall time", record.seconds, "s", "time"),
@@ -118,8 +101,8 @@ def timing_readings(
             ("peak resident memory", record.peak_memory_bytes, "bytes", "peak_memory"),
             ("NVML energy", record.gpu_energy_joules, "J", "gpu_energy"),
             *(
-                (key, _value(texts), variant.figures[key].unit, "figure")
-                for key, texts in own.figures.items()
+                (key, read_figure(output, rule).mean, rule.unit, "figure")
+                for key, rule in variant.figures.items()
             ),
         )
         rows = [
@@ -127,35 +110,19 @@ def timing_readings(
             for counter, value, unit, metric in measured
             if value is not None and not math.isnan(value)
         ]
-        readings.append(Reading("perfsweep", rows, in_results(store, attempt.folder), execution=name))
+        readings.append(Reading("perfsweep", rows, store.relative(attempt.folder), execution=name))
     return readings
 
 
-def history(planned: Planned, progress: Progress) -> list[PastTiming]:
+def history(planned: VariantPlan, progress: Progress) -> list[PastTiming]:
     """Every build of this variant that was timed under the same conditions, the current one last."""
-    current = progress.folder(planned, planned.tasks[0])
+    current = progress.folder(planned, planned.timing)
     timings = []
-    for folder in progress.store.raw(planned.situation).glob("*/time*"):
+    for folder in progress.store.raw(planned.conditions).glob("*/time*"):
         attempts = progress.executions(folder)
         records = [a.record for name, a in sorted(attempts.items()) if a.ok and name.startswith("repeat")]
-        if records and (folder == current or records[0].lineage == planned.lineage):
+        if records and (folder == current or records[0].history_key == planned.history_key):
             times = [record.seconds for record in records if record.seconds is not None]
             date, commit = min(record.started for record in records), records[0].provenance.get("commit", "")
             timings.append((folder == current, PastTiming(date, folder.parent.name[:8], commit, times)))
     return [timing for _, timing in sorted(timings, key=lambda pair: (pair[0], pair[1].date))]
-
-
-def _printed(attempt: Attempt[Execution], variant: Variant, store: Store) -> Printed:
-    patterns = {name: (rule.pattern, rule.stream, rule.match) for name, rule in variant.figures.items()}
-    key = [
-        in_results(store, attempt.folder),
-        attempt.record.started,
-        patterns,
-        variant.checks,
-        code_stamp("study"),
-    ]
-    return cached(store, key, Printed, lambda: read_printed(attempt.folder, variant.figures, variant.checks))
-
-
-def _value(texts: list[str]) -> float:
-    return statistics.fmean(map(fortran_number, texts)) if texts else math.nan

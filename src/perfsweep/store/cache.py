@@ -3,14 +3,13 @@
 import contextlib
 import functools
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
 from perfsweep.bundle import PACKAGE
-from perfsweep.plan.store import Store
-from perfsweep.storage import digest
+from perfsweep.store.files import digest
+from perfsweep.store.layout import Store
 
 T = TypeVar("T")
 
@@ -22,17 +21,14 @@ def code_stamp(part: str = "") -> str:
     return digest(sorted((path.name, (status := path.stat()).st_size, status.st_mtime_ns) for path in files))
 
 
-def cached(store: Store, key: Any, kind: type[T], make: Callable[[], T]) -> T:
+def cached(store: Store, key: Any, kind: Any, make: Callable[[], T]) -> T:
     path = store.cache / "read" / digest(key)
     with contextlib.suppress(OSError, msgspec.MsgspecError):
-        return msgspec.msgpack.decode(path.read_bytes(), type=kind)
+        stored: T = msgspec.msgpack.decode(path.read_bytes(), type=kind)
+        return stored
     value = make()
     # An entry that is cut short fails to decode, and is made again.
     with contextlib.suppress(OSError, TypeError, OverflowError, UnicodeError):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(msgspec.msgpack.encode(value))
     return value
-
-
-def in_results(store: Store, path: Path) -> str:
-    return str(path.relative_to(store.results))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import msgspec
+
 from perfsweep.config.variant import Input, Step, Variant
 from perfsweep.hardware import Hardware
 
@@ -84,25 +86,35 @@ class Staged:
     content: str
 
 
-@dataclass
-class Planned:
+class VariantPlan(msgspec.Struct, rename={"conditions": "situation", "history_key": "lineage"}):
+    """A variant with its keys in the store, the way it is launched, and its tasks."""
+
     variant: Variant
     #: Hashes all that decides a measurement, apart from the binary.
-    situation: str = ""
+    conditions: str = ""
     #: Hashes what makes it the same variant from one build to the next.
-    lineage: str = ""
-    #: Hashes the part of the situation that is not in the config: the machine and the user's shell.
+    history_key: str = ""
+    #: Hashes the part of the conditions that is not in the config: the machine and the user's shell.
     context: str = ""
-    launch: Launch = field(default_factory=Launch)
+    launch: Launch = msgspec.field(default_factory=Launch)
     allocation: Allocation | None = None
     #: Tuning variables from the user's shell.
-    inherited: dict[str, str] = field(default_factory=dict)
-    inputs: list[Staged] = field(default_factory=list)
-    #: Timing first. Empty if it is skipped.
-    tasks: list[Task] = field(default_factory=list)
+    inherited: dict[str, str] = {}
+    inputs: list[Staged] = []
+    #: Empty if it is skipped.
+    tasks: list[Task] = []
     #: Profilers that `auto` would use if they were installed, each with the way to get it.
-    absent: dict[str, str] = field(default_factory=dict)
-    ceilings: list[str] = field(default_factory=list)
+    absent: dict[str, str] = {}
+    ceilings: list[str] = []
+
+    @property
+    def timing(self) -> Task:
+        """Every variant that is not skipped has one."""
+        (task,) = self.tasks_of("time")
+        return task
+
+    def tasks_of(self, *kinds: str) -> list[Task]:
+        return [task for task in self.tasks if task.kind in kinds]
 
 
 @dataclass
@@ -112,7 +124,7 @@ class Ceilings:
     key: str
     title: str
     build: Build
-    planned: Planned
+    planned: VariantPlan
 
 
 @dataclass
@@ -120,7 +132,7 @@ class Plan:
     site: str
     slurm: bool
     hardware: Hardware
-    variants: list[Planned] = field(default_factory=list)
+    variants: list[VariantPlan] = field(default_factory=list)
     builds: dict[str, Build] = field(default_factory=dict)
     ceilings: dict[str, Ceilings] = field(default_factory=dict)
 
@@ -142,7 +154,7 @@ class Job:
     after: list[str] = field(default_factory=list)
     hardware: Hardware = field(default_factory=Hardware)
     build: Build | None = None
-    planned: Planned | None = None
+    planned: VariantPlan | None = None
     task: Task | None = None
     #: The build's folder, for a measurement.
     built: str = ""

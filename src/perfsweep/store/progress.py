@@ -2,20 +2,20 @@
 
 from pathlib import Path
 
-from perfsweep.plan.hashes import FileHashes
-from perfsweep.plan.model import Plan, Planned, Task
-from perfsweep.plan.store import (
+from perfsweep.store.files import digest
+from perfsweep.store.hashes import FileHashes
+from perfsweep.store.layout import Store
+from perfsweep.store.plan import Plan, Task, VariantPlan
+from perfsweep.store.records import (
     OUTCOME,
     PROOF,
     Attempt,
     BuildRecord,
     Execution,
-    Store,
     read_attempts,
     repeat_names,
 )
-from perfsweep.plan.trees import single_tree
-from perfsweep.storage import digest
+from perfsweep.store.trees import single_tree
 
 Executions = dict[str, Attempt[Execution]]
 
@@ -33,14 +33,14 @@ class Progress:
         attempt = self.builds[key]
         return attempt if attempt and attempt.ok else None
 
-    def folder(self, planned: Planned, task: Task) -> Path | None:
+    def folder(self, planned: VariantPlan, task: Task) -> Path | None:
         """None until the task's build has succeeded."""
         if not (build := self.built(task.build)):
             return None
         identity = build.record.identity
         if made := [staged.input.origin for staged in planned.inputs if staged.input.built]:
             identity = digest([identity, *(self._made(build.folder / "source" / name) for name in made)])
-        return self.store.raw(planned.situation) / identity / task.name
+        return self.store.raw(planned.conditions) / identity / task.name
 
     def executions(self, folder: Path | None) -> Executions:
         if folder is None:
@@ -49,7 +49,7 @@ class Progress:
             self._executions[folder] = read_attempts(folder, Execution)
         return self._executions[folder]
 
-    def is_done(self, planned: Planned, task: Task) -> bool:
+    def is_done(self, planned: VariantPlan, task: Task) -> bool:
         executions = self.executions(self.folder(planned, task))
         if task.kind == "time":
             return not missing_repeats(executions, planned.variant.repeats)

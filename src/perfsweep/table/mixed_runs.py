@@ -19,15 +19,15 @@ def note_other_runs(readings: list[Reading]) -> None:
     for reading in filter(_counters, readings):
         alike[reading.tool, frozenset(record.rank for record in reading.records)].append(reading)
     for first, *later in alike.values():
-        seen, strays = {_counters(first)}, []
+        seen, others = {_counters(first)}, []
         for reading in later:
             threads = {thread_count(first), thread_count(reading)} - {0}
             if _counters(reading) in seen or len(threads) > 1:
-                strays.append(PurePath(reading.source).name)
+                others.append(PurePath(reading.source).name)
             seen.add(_counters(reading))
-        if strays:
+        if others:
             first.warnings.append(
-                f"Other runs lie beside it ({listed(strays, 4)}), and each value comes from "
+                f"Other runs lie beside it ({listed(others, 4)}), and each value comes from "
                 "the first file that has it. To compare runs, give each as a PATH of its own."
             )
 

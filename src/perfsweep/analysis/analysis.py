@@ -1,0 +1,113 @@
+"""Everything that the analysis found, worked out once and on demand."""
+
+import functools
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from perfsweep.analysis.comparison import Change, compare_pairs
+from perfsweep.analysis.diagnosis import diagnose
+from perfsweep.analysis.findings import Finding
+from perfsweep.analysis.hotspots import Hotspot, find_hotspots
+from perfsweep.analysis.ranking import Case, Score, rank_cases, score_runs
+from perfsweep.analysis.roofline import ceilings_for, roofline_points
+from perfsweep.analysis.scaling import Curve, scaling_curves
+from perfsweep.analysis.snapshot import Snapshot, capture
+from perfsweep.collect.run import Run
+from perfsweep.knowledge.library import Knowledge
+
+
+@dataclass(frozen=True)
+class Analysis:
+    runs: list[Run]
+    knowledge: Knowledge
+
+    @functools.cached_property
+    def curves(self) -> list[Curve]:
+        return scaling_curves(self.runs)
+
+    @functools.cached_property
+    def scores(self) -> list[Score]:
+        return score_runs(self.runs, self.curves)
+
+    @functools.cached_property
+    def cases(self) -> list[Case]:
+        return rank_cases(self.scores)
+
+    @functools.cached_property
+    def findings(self) -> list[Finding]:
+        return diagnose(self.runs, self.knowledge)
+
+    @functools.cached_property
+    def findings_by_run(self) -> dict[str, list[Finding]]:
+        by_run = defaultdict(list)
+        for finding in self.findings:
+            by_run[finding.run].append(finding)
+        return by_run
+
+    @functools.cached_property
+    def snapshots(self) -> dict[str, Snapshot]:
+        return {run.id: self._capture(run) for run in self.runs}
+
+    @functools.cached_property
+    def changes(self) -> list[Change]:
+        pairs = [(run.before, run.id) for run in self.runs if run.before in self.snapshots]
+        return compare_pairs([(self.snapshots[before], self.snapshots[after]) for before, after in pairs])
+
+    @functools.cached_property
+    def valid(self) -> list[Run]:
+        """The runs whose measurements count."""
+        return [run for run in self.runs if run.status == "ok"]
+
+    @functools.cached_property
+    def featured(self) -> list[Run]:
+        """Those worth tuning: each case's winner and its best GPU run, and whatever was not ranked.
+
+        Where a serial run wins, so is the best parallel one: the question is why it lost.
+        """
+        runs = []
+        for case in self.cases:
+            ranked = [score.run for score in case.ranked]
+            best = [*ranked[:1], *[run for run in ranked if run.uses_gpu][:1]]
+            if ranked and ranked[0].workers == 1 and not ranked[0].uses_gpu:
+                best += [run for run in ranked if run.workers > 1 and not run.uses_gpu][:1]
+            runs += best or [score.run for score in case.scores if score.run.status == "ok"]
+        return list({run.id: run for run in runs}.values())
+
+    @functools.cached_property
+    def by_interest(self) -> list[Run]:
+        """The valid runs, featured ones first, for sections that cannot show them all."""
+        return list({run.id: run for run in (*self.featured, *self.valid)}.values())
+
+    @functools.cached_property
+    def valid_by_case(self) -> dict[str, list[Run]]:
+        """The valid runs whose profiles belong side by side: those of a case, and all imports."""
+        cases = defaultdict(list)
+        for run in self.valid:
+            cases[(run.case or run.experiment) if not run.imported else "imports"].append(run)
+        return cases
+
+    @functools.cached_property
+    def hotspots(self) -> dict[str, list[Hotspot]]:
+        return {run.id: find_hotspots(run) for run in self.valid}
+
+    @functools.cached_property
+    def places(self) -> dict[str, int]:
+        """For each ranked run, 1 if it is the best of its case."""
+        return {score.run.id: place for case in self.cases for place, score in enumerate(case.ranked, 1)}
+
+    def representatives(self, runs: list[Run], most: int) -> list[Run]:
+        """In their order. The best of each setup is chosen before the second best of any."""
+        seen: Counter[str] = Counter()
+        turns = {}
+        for run in sorted(runs, key=lambda run: self.places.get(run.id, math.inf)):
+            seen[run.setup] += 1
+            turns[run.id] = seen[run.setup]
+        chosen = set(sorted(turns, key=turns.__getitem__)[:most])
+        return [run for run in runs if run.id in chosen]
+
+    def _capture(self, run: Run) -> Snapshot:
+        points = roofline_points(run, self.knowledge) if run.profile.regions else []
+        devices = dict.fromkeys(point.device for point in points)
+        ceilings = [each for device in devices for each in ceilings_for(run, device, self.knowledge).values()]
+        return capture(run, self.findings_by_run[run.id], points, ceilings)

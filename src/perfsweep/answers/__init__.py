@@ -1,0 +1,1 @@
+"""Judges whether each run did its work and gave the right answer."""

@@ -1,0 +1,1 @@
+"""Turns stored executions and imported files into runs."""

@@ -1,0 +1,39 @@
+"""Where results are kept. docs/architecture.md shows the layout."""
+
+from pathlib import Path
+
+#: An input's name inside its copy.
+CONTENT = "content"
+#: Follows a folder's name once it has been set aside to be measured again.
+SET_ASIDE = "~"
+
+
+class Store:
+    def __init__(self, study: Path, results: Path | None = None) -> None:
+        self.study = study
+        self.results = results or study / "results"
+        self.root = self.results / "store"
+        self.cache = self.results / "cache"
+        self.plan = self.root / "plan.json"
+
+    def copy(self, key: str) -> Path:
+        return self.root / "copies" / key
+
+    def build(self, key: str) -> Path:
+        return self.root / "builds" / key
+
+    def raw(self, conditions: str) -> Path:
+        return self.root / "raw" / conditions
+
+    def ceilings(self, key: str) -> Path:
+        return self.root / "ceilings" / key
+
+    def lock(self, name: str) -> Path:
+        return self.cache / "locks" / name
+
+    def survey(self, key: str) -> Path:
+        return self.root / "machines" / f"{key}.json"
+
+    def relative(self, path: Path) -> str:
+        """As the result files name it."""
+        return str(path.relative_to(self.results))
