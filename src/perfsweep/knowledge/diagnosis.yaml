@@ -1,18 +1,20 @@
 least_gain:
   value: 0.01
   reason: >-
-    A pattern costs time if its remedy could save this share of the run, not counting a GPU's start-up. Five
-    repeats cannot show less.
+    A pattern costs time only if its remedy could save this share of the run, not counting a GPU's start-up. Five
+    repeats cannot measure a smaller gain.
 least_local_gain:
   value: 0.15
   reason: >-
-    It must also be able to save this share of its own kernel or region. Tuned code stays 10 to 15% below
-    a roof, so a smaller distance promises nothing.
+    The remedy must also be able to save this share of the scope's own time. Even tuned code stays 10 to 15% below a
+    roof, so a smaller gap promises no gain.
 launch_overhead:
   value: 1.0e-5
   reason: >-
-    Seconds for one launch where no latency was measured. A directive launches and then waits, which takes
-    about 10 µs.
+    The seconds that one kernel launch is assumed to take if the latency was not measured. A directive launches the
+    kernel and then waits for it, which takes about 10 µs.
 attainable_share:
   value: 0.9
-  reason: The share of a data-sheet peak that a plain loop reaches. Gains are counted up to it, not up to the peak.
+  reason: >-
+    A plain loop reaches this share of a data-sheet peak. Possible gains are computed up to this share, not up to
+    the peak.

@@ -3,7 +3,7 @@ atomics:
   order: 15
   devices: [gpu]
   applies_to: [kernel]
-  signature: Atomics are frequent, and the kernel is near no roof.
+  signature: Atomic operations are frequent, and the kernel is far below every roof.
   thresholds:
     frequent:
       of: [atomic_share]
@@ -12,29 +12,29 @@ atomics:
       unit: fraction
       says: "{} of its memory requests are atomic"
       reason: >-
-        An atomic in the loop body comes with a few loads, and gives 10 to 50%. A reduction makes one for each
-        gang, and stays far below.
+        An atomic in the loop body, beside a few loads, gives 10 to 50%. A reduction needs only one atomic per gang,
+        and stays far below that.
     unit_busy:
       of: [atomic_unit_busy]
       side: at_least
       value: 0.3
       unit: fraction
       says: the atomic units are busy for {} of the time
-      reason: Nsight Compute names a stall once it takes 30% of the cycles.
+      reason: Nsight Compute reports a cause of stalls once it takes 30% of the cycles.
     memory_or_compute_bound:
       of: ["max(memory_roof_share, compute_share)", memory_roof_share, compute_share]
       side: at_least
       value: 0.6
       unit: fraction
       says: it reaches {} of the memory or compute roof
-      reason: From 60% on, Nsight Compute takes that roof for the limit.
+      reason: Nsight Compute treats a roof as the bottleneck once 60% of it is reached.
     from_reduction:
       of: [plain_reduction]
       side: at_least
       value: 1
       unit: count
       says: "reductions without an `atomic` in the source: {}"
-      reason: The atomics are then the compiler's own.
+      reason: The source has no `atomic`, so the compiler generated the atomics for the reduction.
   rules:
     - &atomics
       status: found

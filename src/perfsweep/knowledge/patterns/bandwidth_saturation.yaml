@@ -11,121 +11,129 @@ bandwidth_saturation:
       value: 0.8
       unit: fraction
       says: memory delivers {} of its roof for these cores
-      reason: The limit of ClusterCockpit, Nsight Compute and rocprof-compute alike.
+      reason: ClusterCockpit, Nsight Compute and rocprof-compute all use this limit.
     at_l3_roof:
       of: [l3_roof_share]
       side: at_least
       value: 0.8
       unit: fraction
       says: L3 delivers {} of its roof for these cores
-      reason: Likewise.
+      reason: As for `at_roof`.
     declared_at_roof:
       of: [declared_memory_share]
       side: at_least
       value: 0.8
       unit: fraction
       says: the declared bytes need {} of the memory roof
-      reason: Likewise.
+      reason: As for `at_roof`.
     declared_near_roof:
       of: [declared_memory_share]
       side: at_least
       value: 0.4
       unit: fraction
       says: the declared bytes need {} of the memory roof
-      reason: Write allocation and time outside the loops can halve the share, so from here on it may be at the roof.
+      reason: >-
+        Write allocation and time outside the loops can make the declared share half the real one, so from 40% the
+        loop may be at the roof.
     declared_in_cache:
       of: [declared_memory_share]
       side: at_least
       value: 1.5
       unit: fraction
       says: the declared bytes need {} of the memory roof
-      reason: Memory cannot deliver this much, even to a loop that only reads, so caches serve the data.
+      reason: Memory cannot deliver this much, even to a loop that only reads, so the data must come from a cache.
     streams:
       of: [first_bandwidth_per_worker]
       side: at_least
       value: 5.0e+9
       unit: bytes/s
       says: each worker of the smallest run moves {}
-      reason: One core streams 10 to 30 GB/s. Far below that, something else is its limit.
+      reason: One core can stream 10 to 30 GB/s. A core that moves far less is limited by something else.
     bandwidth_flattens:
       of: [bandwidth_efficiency]
       side: below
       value: 0.7
       unit: fraction
       says: each worker here gets {} of that
-      reason: Lower clocks on a busy socket explain a loss of up to 30%.
+      reason: Lower clock rates on a busy socket explain a loss of up to 30%.
     bandwidth_holds:
       of: [bandwidth_over_best]
       side: at_least
       value: 0.8
       unit: fraction
       says: the total is {} of the best with fewer workers
-      reason: A saturated interface stays near its peak. A fall has another cause.
+      reason: >-
+        Saturated memory stays near its peak as workers are added. If the bandwidth falls, the cause is a different
+        one.
     poor_scaling:
       of: [efficiency]
       side: below
       value: 0.8
       unit: fraction
       says: parallel efficiency is {}
-      reason: POP's limit.
+      reason: POP accepts a parallel efficiency of 80% or more.
     flat:
       of: [slope]
       side: below
       value: 0.25
       says: the last step gains with a slope of {}
-      reason: A plateau has 0 and perfect scaling 1. At this slope, twice the workers gain under 20%.
+      reason: At this slope, doubling the workers gains less than 20%.
     gained:
       of: [speedup]
       side: at_least
       value: 1.2
       says: the speed-up is {}
-      reason: One core cannot use all of a socket's bandwidth, so a second always gains something.
+      reason: One core cannot use all of a socket's bandwidth, so even a bandwidth-bound code gains from a second.
     no_slower:
       of: [speed_over_best]
       side: at_least
       value: 0.9
       unit: fraction
       says: the speed is {} of the best with fewer workers
-      reason: A plateau stays level, within the noise.
+      reason: A saturated run keeps its speed, within the noise, as workers are added.
     work_slows:
       of: [useful_time_growth]
       side: at_least
       value: 1.4
       says: the same work takes {} times the CPU time, waits aside
-      reason: Lower clocks on a busy socket explain up to 1.4 times.
+      reason: Lower clock rates on a busy socket can make the same work take up to 1.4 times as long.
     data_hungry:
       of: [memory_bytes / instructions, l3_bytes / instructions]
       side: at_least
       value: 1
       says: "{} bytes come from beyond L2 for each instruction"
-      reason: At two instructions in a cycle, a core would then ask for more than its share of any socket's bandwidth.
+      reason: >-
+        At one byte per instruction and two instructions per cycle, a core asks for more than its share of any
+        socket's bandwidth.
     stalls:
       of: [cpi]
       side: at_least
       value: 1
       says: an instruction takes {} cycles
-      reason: A core that finds its data in time runs several instructions in a cycle.
+      reason: A core whose data arrive in time runs several instructions per cycle.
     crowded:
       of: [workers]
       side: at_least
       value: 4
       unit: count
       says: there are {} workers
-      reason: Fewer cores rarely use up a server's memory interface.
+      reason: Fewer than four cores rarely saturate a server's memory.
     off_core:
       of: [core_use]
       side: below
       value: 0.85
       unit: fraction
       says: the workers are on their cores for {} of the run
-      reason: ClusterCockpit's limit for low load. This fault keeps them busy, so idle ones lost their time elsewhere.
+      reason: >-
+        ClusterCockpit's limit for low load. This pattern keeps the cores busy, so idle cores point to another
+        cause.
     unsteady:
       of: [timing_doubts]
       side: at_least
       value: 1
       unit: count
       says: "steps of the curve with too few or noisy repeats: {}"
-      reason: Single runs on a shared node differ by tens of percent, which bends a curve as much as this fault does.
+      reason: Noise on a shared node can bend a scaling curve as much as this pattern does.
   rules:
     - &saturated
       status: found

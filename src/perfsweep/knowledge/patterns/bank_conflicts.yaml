@@ -3,7 +3,7 @@ bank_conflicts:
   order: 14
   devices: [gpu]
   applies_to: [kernel]
-  signature: Shared memory (LDS) spends its cycles on conflicts.
+  signature: Shared memory (LDS) spends many of its cycles on bank conflicts.
   thresholds:
     conflicts:
       of: [bank_conflict_ratio]
@@ -19,8 +19,8 @@ bank_conflicts:
       unit: fraction
       says: conflicts take {} of the kernel's time
       reason: >-
-        Kernels that hardly use shared memory show high ratios, since NVIDIA also counts cycles lost to L1.
-        Nsight Compute's rules on imbalance start at a possible gain of 5%.
+        The ratio alone is not enough. NVIDIA also counts cycles lost to L1, so it is high in kernels that hardly
+        use shared memory. 5% is the possible gain from which Nsight Compute reports an imbalance.
   rules:
     - &conflicts
       status: found

@@ -3,7 +3,9 @@ device_occupancy:
   order: 10
   devices: [gpu]
   applies_to: [kernel]
-  signature: A launch has too few waves, or registers let too few be resident, and no roof is near.
+  signature: >-
+    A launch has too few waves, or its use of registers lets too few run at once, and the kernel is far below every
+    roof.
   thresholds:
     small_grid:
       of: [device_fill]
@@ -12,43 +14,47 @@ device_occupancy:
       unit: fraction
       says: a launch has waves for {} of the GPU's slots
       reason: >-
-        Full bandwidth needs about 6 bytes in flight for each thread slot (bandwidth times latency). With two or
-        three loads of 8 bytes in flight in each thread, that takes about 30% of the slots.
+        To reach full bandwidth, a GPU needs about 6 bytes in flight for each thread that it can hold (bandwidth
+        times latency). A thread has two or three 8-byte loads in flight, so about 30% of the slots must be filled.
     few_resident:
       of: [occupancy]
       side: below
       value: 0.3
       unit: fraction
       says: occupancy is {}
-      reason: The same 30%. Nsight Compute hints from 80% down, where most kernels lose nothing.
+      reason: >-
+        As for `small_grid`. Nsight Compute gives hints from 80% down, but most kernels lose nothing at that
+        occupancy.
     limited:
       of: [occupancy_limit]
       side: below
       value: 0.3
       unit: fraction
       says: registers, shared memory and block size allow an occupancy of {}
-      reason: The same 30%.
+      reason: As for `small_grid`.
     few_waves:
       of: [waves / calls, grid_threads / 64]
       side: below
       value: 400
       unit: count
       says: "waves in a launch: {}"
-      reason: For files that do not name their GPU. This is 30% of a small data-centre GPU, with 40 units of 32 slots.
+      reason: >-
+        Used when the files do not name their GPU. 400 waves fill 30% of a small data-centre GPU, with 40 compute
+        units of 32 slots.
     many_waves:
       of: [waves / calls, grid_threads / 64]
       side: at_least
       value: 3000
       unit: count
       says: "waves in a launch: {}"
-      reason: And this is 30% of a large one, with 304 units.
+      reason: Used when the files do not name their GPU. 3,000 waves fill 30% of a large one, with 304 compute units.
     near_roof:
       of: [nearest_roof_share]
       side: at_least
       value: 0.6
       unit: fraction
       says: it reaches {} of its nearest roof
-      reason: Nsight Compute blames latency only if compute and memory are both under 60%.
+      reason: Nsight Compute blames latency only if compute and memory are both under 60% of their peak.
     brief:
       of: [launch_time]
       side: below

@@ -3,7 +3,7 @@ divergent_branching:
   order: 13
   devices: [gpu]
   applies_to: [kernel]
-  signature: Many of a wave's lanes sit out its instructions.
+  signature: Many of a wave's lanes are idle while it runs an instruction.
   thresholds:
     idle_lanes:
       of: [lane_utilisation]
@@ -11,14 +11,16 @@ divergent_branching:
       value: 0.75
       unit: fraction
       says: "{} of a wave's lanes are active"
-      reason: Nsight Compute's limit of 24 threads in 32.
+      reason: Nsight Compute's limit is 24 active threads out of 32.
     one_lane:
       of: [lane_utilisation]
       side: below
       value: 0.05
       unit: fraction
       says: "{} of a wave's lanes are active"
-      reason: One lane in 32 is 3%. No branch does that throughout; a loop without vector parallelism does.
+      reason: >-
+        One lane out of 32 is 3%. Branches do not cause that for a whole kernel, but a loop without vector
+        parallelism does.
   rules:
     - &idle
       status: found

@@ -4,7 +4,7 @@ serial_hot_loop:
   fault: true
   devices: [cpu, gpu]
   applies_to: [region, kernel]
-  signature: One thread runs a long routine while the others wait, or the compiler made a serial kernel.
+  signature: One thread runs a long routine while the others wait, or the compiler generated a serial kernel.
   thresholds:
     alone:
       of: [serial_share]
@@ -12,21 +12,21 @@ serial_hot_loop:
       value: 0.2
       unit: fraction
       says: one thread runs it alone for {} of the run
-      reason: POP accepts a loss of up to 20%. By Amdahl's law, more threads can then gain five times at most.
+      reason: POP accepts a loss of up to 20%. With 20% of serial code, Amdahl's law limits the speed-up to 5.
     refused:
       of: [not_offloaded_remarks]
       side: at_least
       value: 1
       unit: count
       says: "loops here that the compiler reports as not parallel: {}"
-      reason: The compiler's own word.
+      reason: One such remark from the compiler is enough.
     one_block:
       of: [grid_threads / block_threads]
       side: below
       value: 2
       unit: count
       says: "blocks in a launch: {}"
-      reason: A serial inner loop is normal. A kernel of one block has no parallel outer loop either.
+      reason: A serial inner loop is normal. If the kernel also has only one block, its outer loop is serial too.
   rules:
     - status: found
       when: [alone]
@@ -44,7 +44,7 @@ scalar_hot_loop:
   fault: true
   devices: [cpu]
   applies_to: [region]
-  signature: The compiler vectorised no loop of a hot routine, and says why.
+  signature: The compiler vectorised no loop of a hot routine, and its remarks say why.
   thresholds:
     hot:
       of: [time_share]
@@ -52,14 +52,16 @@ scalar_hot_loop:
       value: 0.1
       unit: fraction
       says: it takes {} of the run
-      reason: Vectors rarely more than halve a real loop's time, and a gain under 5% is hard to measure.
+      reason: >-
+        Vectorising rarely saves more than half of a real loop's time, and a gain under 5% of the run is hard to
+        measure.
     refused:
       of: [not_vectorised_remarks]
       side: at_least
       value: 1
       unit: count
       says: "remarks on loops that were not vectorised: {}"
-      reason: The compiler's own word.
+      reason: One such remark from the compiler is enough.
     none_vectorised:
       of: [vectorised_remarks]
       side: below
@@ -106,7 +108,7 @@ startup_dominated:
       value: 0.5
       unit: fraction
       says: the GPU's work spans {} of the run
-      reason: Likewise. A profiler lengthens start-up, so the unprofiled run has to agree.
+      reason: A profiler makes start-up longer, so the time of the unprofiled run must confirm `late_start`.
   rules:
     - status: found
       when: [late_start, brief_work]
@@ -120,7 +122,9 @@ host_bound:
   fault: true
   devices: [gpu]
   applies_to: [program]
-  signature: Between its first and last operation the GPU is mostly idle, and launches do not explain it.
+  signature: >-
+    The GPU is idle for most of the time between its first and last operation, and launch overhead does not explain
+    it.
   thresholds:
     outweighs:
       of: [host_time / (host_time + gpu_busy_time)]
@@ -128,21 +132,24 @@ host_bound:
       value: 0.5
       unit: fraction
       says: host code takes {} of the time that it and the GPU work
-      reason: Nsight Systems' limit for low use. By Amdahl's law, faster kernels can then gain two times at most.
+      reason: >-
+        Nsight Systems' limit for low GPU use. By Amdahl's law, faster kernels can then at most double the speed.
     weighs:
       of: [host_time / gpu_span]
       side: at_least
       value: 0.2
       unit: fraction
       says: that is {} of the time from the GPU's first operation to its last
-      reason: POP accepts a loss of up to 20%. Less may be the offload runtime's own code.
+      reason: POP accepts a loss of up to 20%. A smaller share may be just the offload runtime's own code.
     long:
       of: [gpu_span - gpu_busy_time]
       side: at_least
       value: 0.5
       unit: s
       says: the GPU is idle for {}
-      reason: Nsight Systems' limit for a gap. Loading code and allocating explain shorter ones.
+      reason: >-
+        Nsight Systems reports idle gaps from this length on. Loading code and allocating memory explain shorter
+        ones.
   rules:
     - status: found
       when: [outweighs, weighs, long]

@@ -4,33 +4,34 @@ false_sharing:
   devices: [cpu]
   parallel: true
   applies_to: [region, program]
-  signature: Loads find lines that another core has changed; no gain, or a loss, from two threads on.
+  signature: Loads hit cache lines that another core has modified, and a second thread gains nothing or slows the run.
   thresholds:
     stolen_lines:
       of: [false_sharing_rate * 1000]
       side: at_least
       value: 1
       says: "{} loads in 1,000 instructions find a line that another core has changed"
-      reason: Each costs about 100 cycles, so one in 1,000 instructions adds a fifth to a typical loop.
+      reason: >-
+        Each such load costs about 100 cycles, so one per 1,000 instructions adds a fifth to a typical loop's time.
     no_early_gain:
       of: [early_speedup]
       side: below
       value: 1.1
       says: the first added threads give a speed-up of {}
-      reason: Saturation and most imbalance still gain more than the noise from a second thread.
+      reason: With saturated memory, and with most kinds of imbalance, a second thread still gives a measurable gain.
     work_slows:
       of: [useful_time_growth, cycle_growth / instruction_growth]
       side: at_least
       value: 1.8
       says: the same work takes {} times as long on its core, waits aside
-      reason: Two busy threads that gain under 1.1 times spend at least 1.8 times the CPU time.
+      reason: If two busy threads give a speed-up below 1.1, they use at least 1.8 times the CPU time of one.
     poor_scaling:
       of: [efficiency]
       side: below
       value: 0.8
       unit: fraction
       says: parallel efficiency is {}
-      reason: POP's limit.
+      reason: POP accepts a parallel efficiency of 80% or more.
     early_loss:
       of: [early_speedup]
       side: below
@@ -43,7 +44,9 @@ false_sharing:
       value: 0.5
       unit: fraction
       says: "{} of all samples are waits"
-      reason: Then the barriers are the cause, and the lines that move between cores are mostly their own.
+      reason: >-
+        With this much waiting, barriers are the cause, and most of the cache lines that move between cores belong
+        to the barriers.
     threaded:
       of: [threads]
       side: at_least
@@ -57,20 +60,22 @@ false_sharing:
       value: 0.85
       unit: fraction
       says: the workers are on their cores for {} of the run
-      reason: ClusterCockpit's limit for low load. This fault keeps them busy, so idle ones lost their time elsewhere.
+      reason: >-
+        ClusterCockpit's limit for low load. This pattern keeps the cores busy, so idle cores point to another
+        cause.
     unsteady:
       of: [timing_doubts]
       side: at_least
       value: 1
       unit: count
       says: "steps of the curve with too few or noisy repeats: {}"
-      reason: Single runs on a shared node differ by tens of percent, which bends a curve as much as this fault does.
+      reason: Noise on a shared node can bend a scaling curve as much as this pattern does.
     collapse:
       of: [early_speedup]
       side: below
       value: 0.5
       says: the first added threads give a speed-up of {}
-      reason: No noise halves a speed.
+      reason: Noise cannot halve the speed, so such a loss counts even with noisy timings.
   rules:
     - &shared
       status: found

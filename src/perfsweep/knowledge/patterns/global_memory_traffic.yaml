@@ -3,7 +3,8 @@ global_memory_traffic:
   order: 11
   devices: [gpu]
   applies_to: [kernel]
-  signature: Far more bytes move than are used, or the memory unit stalls far below peak bandwidth.
+  signature: >-
+    A kernel moves far more bytes than it uses, or the memory unit stalls although bandwidth is far below its peak.
   thresholds:
     scattered:
       of: [access_efficiency]
@@ -12,29 +13,29 @@ global_memory_traffic:
       unit: fraction
       says: "{} of the traffic that its accesses cause is needed"
       reason: >-
-        A stride of two gives 50%. The shifted rows of a stencil, which Nsight Compute already reports, give 80%
-        and are no fault.
+        A stride of two gives 50%. The shifted rows of a stencil give 80%, which Nsight Compute reports although it
+        is no fault.
     stalled:
       of: [memory_unit_stalled]
       side: at_least
       value: 0.3
       unit: fraction
       says: the memory unit is stalled for {} of the time
-      reason: Nsight Compute names a stall once it takes 30% of the cycles.
+      reason: Nsight Compute reports a cause of stalls once it takes 30% of the cycles.
     low_bandwidth:
       of: [memory_roof_share]
       side: below
       value: 0.6
       unit: fraction
       says: memory delivers {} of its roof
-      reason: Under 60%, Nsight Compute no longer takes bandwidth for the limit.
+      reason: Nsight Compute treats a roof as the bottleneck once 60% of it is reached.
     cache_bound:
       of: [l2_roof_share, l2_peak_share]
       side: at_least
       value: 0.6
       unit: fraction
       says: L2 delivers {} of its roof
-      reason: Likewise. A kernel whose data fit in L2 stalls there with little memory traffic.
+      reason: As for `low_bandwidth`. A kernel whose data fit in L2 stalls on L2, and causes little memory traffic.
   rules:
     - status: found
       when: [scattered]

@@ -3,7 +3,7 @@ host_device_transfers:
   order: 9
   devices: [gpu]
   applies_to: [program]
-  signature: Copies outweigh kernels, or many small or slow copies recur.
+  signature: Copies take longer than the kernels, or there are many small or slow copies.
   thresholds:
     outweigh:
       of: [copy_time / (copy_time + kernel_time)]
@@ -25,21 +25,25 @@ host_device_transfers:
       value: 100
       unit: count
       says: there are {} copies besides those known to be small
-      reason: Moving each field in once and out once takes fewer. More point to copies inside the time loop.
+      reason: >-
+        Copying each field in once and out once takes fewer than 100 copies. More suggest copies inside the time
+        loop.
     few:
       of: [copies - small_copies]
       side: below
       value: 100
       unit: count
       says: there are only {} copies besides those known to be small
-      reason: The same limit.
+      reason: As for `recur`.
     delay:
       of: [copy_time / gpu_span]
       side: at_least
       value: 0.2
       unit: fraction
       says: they take {} of the time from the GPU's first operation to its last
-      reason: The same 20%. Where the host takes most of the time, copies can outweigh kernels and still not matter.
+      reason: >-
+        As for `weigh`. If host code takes most of the time, copies can take longer than the kernels and still not
+        matter.
     many_small:
       of: [small_copies]
       side: at_least
@@ -53,7 +57,9 @@ host_device_transfers:
       value: 0.2
       unit: fraction
       says: starting them takes about {} of the time in them and the kernels
-      reason: The same 20%. A trace leaves out the host's share of each copy, which is close to that of a launch.
+      reason: >-
+        As for `weigh`. A trace does not show the host's time to start a copy, which is about that of a kernel
+        launch.
     slow:
       of: [copied_bytes / copy_time / link_bandwidth]
       side: below

@@ -3,7 +3,9 @@ instruction_mix:
   order: 4
   devices: [cpu]
   applies_to: [region, program]
-  signature: Arithmetic is scalar, buried in other instructions, or spent on divisions and library calls.
+  signature: >-
+    Arithmetic is not vectorised, is outnumbered by other instructions, or consists largely of divisions and calls
+    to the maths library.
   thresholds:
     scalar:
       of: [vector_share]
@@ -11,19 +13,20 @@ instruction_mix:
       value: 0.5
       unit: fraction
       says: vector instructions do {} of the flops
-      reason: Scalar instructions then take at least four fifths of the arithmetic's issue slots.
+      reason: If half of the flops are scalar, at least four fifths of the arithmetic instructions are.
     computes:
       of: [flops / instructions]
       side: at_least
       value: 0.02
       says: there are {} flops for each instruction
-      reason: With fewer, the code is not numerical or is waiting, and its flops do not matter.
+      reason: Code with fewer flops per instruction is not numerical or is waiting, so its flops do not matter.
     overhead:
       of: [instructions_per_flop]
       side: at_least
       value: 4
       says: a flop takes {} instructions
-      reason: Even a scalar loop needs only two or three, for its loads, stores and counter.
+      reason: >-
+        Even a scalar loop needs only two or three instructions per flop, with its loads, stores and loop counter.
     dense:
       of: [instructions_per_flop]
       side: below
@@ -36,41 +39,45 @@ instruction_mix:
       value: 0.3
       unit: fraction
       says: the divider is busy for {} of the cycles
-      reason: Nsight Compute's limit for naming one cause of stalls serves here too.
+      reason: >-
+        Nsight Compute reports a cause of stalls once it takes 30% of the cycles. The same limit is used for the
+        CPU's divider.
     in_maths_library:
       of: [maths_share]
       side: at_least
       value: 0.3
       unit: fraction
       says: "{} of the work is in the maths library (pow, exp, log, sin)"
-      reason: The same 30%.
+      reason: As for `divides`.
     vectorised:
       of: [vectorised_remarks]
       side: at_least
       value: 1
       unit: count
       says: "vectorised loops that the compiler reports here: {}"
-      reason: Without counters, the compiler's word is the best evidence.
+      reason: Without counters, the compiler's remarks are the best evidence.
     near_roof:
       of: [nearest_roof_share]
       side: at_least
       value: 0.6
       unit: fraction
       says: it reaches {} of its nearest roof
-      reason: From 60% on, Nsight Compute takes that roof for the limit.
+      reason: Nsight Compute treats a roof as the bottleneck once 60% of it is reached.
     memory_side:
       of: [arithmetic_intensity]
       side: below
       value: 0.5
       says: it does {} flops for each byte of memory traffic
-      reason: A scalar core does about 5 GFlop/s and streams about 10 GB/s, so below this it waits for memory.
+      reason: >-
+        A core does about 5 GFlop/s in scalar code and streams about 10 GB/s, so below 0.5 flops per byte it waits
+        for memory.
     waiting:
       of: [wait_share]
       side: at_least
       value: 0.2
       unit: fraction
       says: "{} of the samples are waits"
-      reason: From POP's 20% on, spinning distorts the counts of instructions.
+      reason: Threads that spin in a wait distort the instruction counts. POP accepts up to 20% of waiting.
   rules:
     - &mix
       status: found

@@ -3,88 +3,95 @@ instruction_throughput:
   order: 5
   devices: [cpu]
   applies_to: [region, program]
-  signature: Far below every roof, with the core issuing at its limit or waiting on a chain of results.
+  signature: >-
+    The code is far below every roof, because the core issues as many instructions as it can, or because each
+    operation waits for the previous result.
   thresholds:
     at_limit:
       of: [cpi]
       side: below
       value: 0.33
       says: an instruction takes {} cycles
-      reason: Three instructions in a cycle are 75% of what a four-wide core can retire.
+      reason: Three instructions per cycle are 75% of what a four-wide core can retire.
     stalls:
       of: [cpi]
       side: at_least
       value: 1
       says: an instruction takes {} cycles
-      reason: A chain of dependent operations takes 3 to 5 cycles for each, with few other instructions between.
+      reason: In a chain of dependent operations each takes 3 to 5 cycles, and few other instructions run in between.
     in_cache:
       of: [l1_miss_ratio, l2_bytes / 64 / instructions]
       side: below
       value: 0.01
       unit: fraction
       says: "{} of the accesses miss L1"
-      reason: At some tens of cycles each, so few misses cannot explain a cycle for every instruction.
+      reason: A miss costs some tens of cycles, so this few misses cannot explain a CPI of 1.
     little_traffic:
       of: [memory_bytes / cycles]
       side: below
       value: 0.05
       says: memory moves {} bytes in a cycle
-      reason: That is one line in more than 1,000 cycles, several times the latency of memory.
+      reason: That is less than one cache line in 1,000 cycles, a span several times as long as the latency of memory.
     near_roof:
       of: [nearest_roof_share]
       side: at_least
       value: 0.6
       unit: fraction
       says: it reaches {} of its nearest roof
-      reason: From 60% on, Nsight Compute takes that roof for the limit.
+      reason: Nsight Compute treats a roof as the bottleneck once 60% of it is reached.
     far_below_model:
       of: ["max(declared_flop_share, declared_memory_share)"]
       side: below
       value: 0.1
       unit: fraction
       says: the declared work needs {} of its nearest roof
-      reason: One chain leaves at least 7 of a core's 8 pipeline slots empty. Independent scalar code reaches more.
+      reason: >-
+        A single chain of dependent operations leaves at least 7 of a core's 8 pipeline slots empty. Scalar code
+        without such a chain does better.
     compute_side:
       of: [declared_flop_share / declared_memory_share]
       side: at_least
       value: 1
       says: its flops need {} times as much of their roof as its bytes do
-      reason: The ridge of the roofline.
+      reason: From 1 on, the loop lies on the compute-bound side of the roofline's ridge.
     chained:
       of: [chained_loops]
       side: at_least
       value: 0.5
       unit: fraction
       says: in the source, {} of the inner loops update one value again and again
-      reason: Samples do not tell a routine's loops apart, so most of them must be chains.
+      reason: Samples are counted per routine, not per loop, so most of the routine's loops must be chains.
     vectorised:
       of: [vectorised_remarks]
       side: at_least
       value: 1
       unit: count
       says: "vectorised loops that the compiler reports here: {}"
-      reason: A vectorised reduction has several chains.
+      reason: A vectorised reduction runs several independent chains at once.
     waiting:
       of: [wait_share]
       side: at_least
       value: 0.2
       unit: fraction
       says: "{} of the samples are waits"
-      reason: From POP's 20% on, spinning distorts the cycles per instruction.
+      reason: Threads that spin in a wait distort the cycles per instruction. POP accepts up to 20% of waiting.
     poor_scaling:
       of: [efficiency]
       side: below
       value: 0.8
       unit: fraction
       says: parallel efficiency is {}
-      reason: POP's limit. What the workers lose to each other says nothing about the loop; the serial run does.
+      reason: >-
+        POP's limit. A run that scales poorly is slow for other reasons too, so the loop is judged on the serial
+        run.
     off_core:
       of: [core_use]
       side: below
       value: 0.85
       unit: fraction
       says: the workers are on their cores for {} of the run
-      reason: ClusterCockpit's limit for low load. Time spent on files, or lost to other programs, is not the loop's.
+      reason: >-
+        ClusterCockpit's limit for low load. Time spent on I/O or lost to other programs is not the loop's fault.
   rules:
     - {status: clear, when: [near_roof]}
     - &throughput

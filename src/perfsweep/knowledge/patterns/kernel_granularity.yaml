@@ -3,14 +3,14 @@ kernel_granularity:
   order: 12
   devices: [gpu]
   applies_to: [kernel, program]
-  signature: Many launches, each about as short as its overhead.
+  signature: There are many launches, and each runs for about as long as it takes to launch.
   thresholds:
     brief:
       of: [launch_time / launch_overhead]
       side: below
       value: 2
       says: a launch runs for {} times its overhead
-      reason: Overhead is then a third of the cost or more.
+      reason: The launch overhead is then at least a third of the total cost.
     short:
       of: [launch_time]
       side: below
@@ -18,8 +18,8 @@ kernel_granularity:
       unit: s
       says: that is {}
       reason: >-
-        A longer kernel can sweep about 100 MB, which is a sound size. If its launch costs as much, the runtime
-        is slow for all kernels alike.
+        In 50 µs a kernel can sweep about 100 MB, which is a reasonable size. If launching it takes as long, the
+        fault lies with a slow runtime and not with the kernel.
     overhead_outweighs:
       of: [kernel_time / (calls * launch_overhead)]
       side: below
@@ -39,7 +39,7 @@ kernel_granularity:
       value: 100
       unit: count
       says: "launches in the trace: {}"
-      reason: The same limit. Only a trace can clear a kernel by it, since a counter pass skips launches.
+      reason: As for `many`. Only a trace can show that there are few launches, since a counter pass skips some.
     queued:
       of: [launch_gap / launch_time]
       side: below
@@ -52,7 +52,9 @@ kernel_granularity:
       side: below
       value: 1
       says: a launch runs for {} times its overhead
-      reason: Such a kernel is mostly the filling and draining of the GPU, however closely the next one follows.
+      reason: >-
+        Such a kernel spends most of its time filling and draining the GPU, even if the next one follows without a
+        gap.
   rules:
     - {status: clear, when: [queued, not tiny], unless: [not brief], note: "The launches are queued ahead, which hides their overhead."}
     - &launches

@@ -4,7 +4,7 @@ load_imbalance:
   devices: [cpu]
   parallel: true
   applies_to: [region, program]
-  signature: Work differs between threads or ranks, and the speed-up falls short from the start.
+  signature: Some threads or ranks have more work than others, and the speed-up is poor even with few of them.
   thresholds:
     uneven_time:
       of: [time_balance]
@@ -12,34 +12,35 @@ load_imbalance:
       value: 0.8
       unit: fraction
       says: the average worker computes for {} as long as the busiest
-      reason: POP's limit for load balance.
+      reason: POP accepts a load balance of 80% or more.
     uneven_flops:
       of: [flop_balance]
       side: below
       value: 0.7
       unit: fraction
       says: the average worker does {} of the busiest one's flops
-      reason: Counts only stand in for time, so the limit lies between POP's 80% and the 60% that TALP marks red.
+      reason: Flops only approximate time, so the limit lies between POP's 80% and the 60% that TALP marks red.
     uneven_instructions:
       of: [instruction_balance]
       side: below
       value: 0.7
       unit: fraction
       says: the average worker runs {} of the busiest one's instructions
-      reason: Likewise. Spinning in a wait counts as instructions, so even counts prove nothing.
+      reason: >-
+        As for `uneven_flops`. A waiting thread spins and runs instructions, so equal counts do not prove balance.
     computes:
       of: [flops / instructions]
       side: at_least
       value: 0.001
       says: there are {} flops for each instruction
-      reason: With fewer, the flops are incidental and say nothing about the work.
+      reason: Code with fewer flops per instruction is not numerical, so its flops do not measure its work.
     poor_scaling:
       of: [efficiency]
       side: below
       value: 0.8
       unit: fraction
       says: parallel efficiency is {}
-      reason: POP's limit.
+      reason: POP accepts a parallel efficiency of 80% or more.
     poor_from_the_start:
       of: [early_efficiency]
       side: below
@@ -47,21 +48,23 @@ load_imbalance:
       unit: fraction
       says: it is {} at the first step
       reason: >-
-        Imbalance shows with two workers (a triangular loop gives 67%), whereas shared hardware runs out later.
-        Lower clocks and noise explain up to 30%.
+        Imbalance already shows with two workers (a triangular loop gives 67%), whereas shared hardware saturates
+        only with more. Lower clock rates and noise explain a loss of up to 30%.
     gaining:
       of: [log(speedup) / log(speedup / efficiency)]
       side: at_least
       value: 0.5
       says: the curve still rises with a slope of {}
-      reason: Uneven shares still shrink as workers are added. Halfway between a plateau (0) and perfect scaling (1).
+      reason: >-
+        This is the slope of the whole curve. An imbalanced run still gains from more workers, so the limit lies
+        halfway between a plateau (0) and perfect scaling (1).
     unsteady:
       of: [timing_doubts]
       side: at_least
       value: 1
       unit: count
       says: "steps of the curve with too few or noisy repeats: {}"
-      reason: Single runs on a shared node differ by tens of percent, which bends a curve as much as this fault does.
+      reason: Noise on a shared node can bend a scaling curve as much as this pattern does.
   rules:
     - &uneven
       status: found

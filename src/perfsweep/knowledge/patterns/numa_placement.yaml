@@ -4,7 +4,7 @@ numa_placement:
   devices: [cpu]
   parallel: true
   applies_to: [region, program]
-  signature: Much of the traffic is remote, or a second NUMA domain adds nothing.
+  signature: Much of the memory traffic comes from another NUMA domain, or using a second domain gains nothing.
   thresholds:
     remote:
       of: [remote_share]
@@ -12,42 +12,45 @@ numa_placement:
       value: 0.25
       unit: fraction
       says: "{} of the data come from another domain"
-      reason: Pages that all lie in one of two domains give 50%, and halos a few percent. This is halfway.
+      reason: >-
+        If all pages lie in one of two domains, 50% of the traffic is remote. Halos alone cause a few percent. The
+        limit lies halfway.
     little_traffic:
       of: [memory_roof_share]
       side: below
       value: 0.1
       unit: fraction
       says: memory delivers {} of its roof
-      reason: One domain of eight can still deliver this much, wherever the data lie.
+      reason: >-
+        Even one domain out of eight can deliver this much, so below it the placement of the data does not matter.
     several_domains:
       of: [numa_domains]
       side: at_least
       value: 2
       unit: count
       says: "NUMA domains in the node: {}"
-      reason: With one, all memory is local.
+      reason: With one domain, all memory is local.
     streams:
       of: [first_bandwidth_per_worker]
       side: at_least
       value: 5.0e+9
       unit: bytes/s
       says: each worker of the smallest run moves {}
-      reason: One core streams 10 to 30 GB/s. Far below that, placement matters little.
+      reason: One core can stream 10 to 30 GB/s. For a code that moves far less, placement matters little.
     bandwidth_falls:
       of: [bandwidth_over_best]
       side: below
       value: 0.8
       unit: fraction
       says: the bandwidth is {} of the best with fewer workers
-      reason: Saturation alone keeps it level. Remote accesses lower it.
+      reason: Saturation alone keeps the bandwidth level as workers are added. Remote accesses lower it.
     bandwidth_grows:
       of: [bandwidth_over_best]
       side: at_least
       value: 1.5
       unit: fraction
       says: the bandwidth is {} of the best with fewer workers
-      reason: Halfway between one memory interface and two.
+      reason: A second domain with local data doubles the bandwidth. The limit lies halfway to that.
     flat_across_domains:
       of: [slope_across_domains]
       side: below
@@ -59,21 +62,21 @@ numa_placement:
       side: at_least
       value: 1.2
       says: the speed-up is {}
-      reason: A run that gains nothing within a domain has another fault.
+      reason: A run that gains nothing even within one domain has a different problem.
     poor_scaling:
       of: [efficiency]
       side: below
       value: 0.8
       unit: fraction
       says: parallel efficiency is {}
-      reason: POP's limit.
+      reason: POP accepts a parallel efficiency of 80% or more.
     unsteady:
       of: [timing_doubts]
       side: at_least
       value: 1
       unit: count
       says: "steps of the curve with too few or noisy repeats: {}"
-      reason: Single runs on a shared node differ by tens of percent, which bends a curve as much as this fault does.
+      reason: Noise on a shared node can bend a scaling curve as much as this pattern does.
   rules:
     - {status: clear, when: [not several_domains]}
     - &remote

@@ -3,7 +3,9 @@ strided_access:
   order: 3
   devices: [cpu]
   applies_to: [region, program]
-  signature: Loads and stores miss the caches, yet bandwidth is low; far slower than its bytes predict.
+  signature: >-
+    Loads and stores miss the caches although bandwidth is low, or a loop is far slower than its declared bytes
+    predict.
   thresholds:
     misses:
       of: [l1_miss_ratio]
@@ -11,27 +13,28 @@ strided_access:
       value: 0.25
       unit: fraction
       says: "{} of the accesses miss L1"
-      reason: Contiguous doubles miss once in eight accesses. A stride of two doubles that.
+      reason: >-
+        A contiguous sweep over doubles misses once in eight accesses. With a stride of two it misses once in four.
     low_bandwidth:
       of: [memory_roof_share]
       side: below
       value: 0.5
       unit: fraction
       says: memory delivers {} of its roof
-      reason: Contiguous vector loads miss often too, but they keep a level of the memory busy.
+      reason: Contiguous vector loads also miss often, but they use much of the bandwidth of memory or of a cache.
     near_roof:
       of: [nearest_roof_share]
       side: at_least
       value: 0.5
       unit: fraction
       says: it reaches {} of its nearest roof
-      reason: Likewise.
+      reason: As for `low_bandwidth`.
     waits:
       of: [cpi]
       side: at_least
       value: 1
       says: an instruction takes {} cycles
-      reason: A core that finds its data in time runs several instructions in a cycle.
+      reason: A core whose data arrive in time runs several instructions per cycle.
     excess_traffic:
       of: [memory_bandwidth / declared_bandwidth]
       side: at_least
@@ -50,42 +53,46 @@ strided_access:
       side: below
       value: 0.25
       says: its flops need {} times as much of their roof
-      reason: With this little arithmetic, even scalar code would wait for memory.
+      reason: With so little arithmetic per byte, even scalar code would be limited by memory.
     wrong_order:
       of: [strided_references]
       side: at_least
       value: 0.5
       unit: fraction
       says: in the source, {} of the inner loops' array references run across the first index
-      reason: A transpose has half. Fewer are usually look-ups in small tables.
+      reason: >-
+        In a transpose, half of the references are strided. A smaller share usually means look-ups in small tables.
     in_maths_library:
       of: [maths_share]
       side: at_least
       value: 0.3
       unit: fraction
       says: "{} of the work is in the maths library"
-      reason: That explains a slow loop without any fault in its accesses.
+      reason: So much time in the maths library explains a slow loop, even if its accesses are contiguous.
     waiting:
       of: [wait_share]
       side: at_least
       value: 0.2
       unit: fraction
       says: "{} of the samples are waits"
-      reason: So does waiting for other workers, from POP's 20% on.
+      reason: Waiting for other workers also explains a slow loop. POP accepts a loss of up to 20%.
     poor_scaling:
       of: [efficiency]
       side: below
       value: 0.8
       unit: fraction
       says: parallel efficiency is {}
-      reason: POP's limit. What the workers lose to each other says nothing about the loop; the serial run does.
+      reason: >-
+        POP's limit. A run that scales poorly is slow for other reasons too, so the loop is judged on the serial
+        run.
     off_core:
       of: [core_use]
       side: below
       value: 0.85
       unit: fraction
       says: the workers are on their cores for {} of the run
-      reason: ClusterCockpit's limit for low load. Time spent on files, or lost to other programs, is not the loop's.
+      reason: >-
+        ClusterCockpit's limit for low load. Time spent on I/O or lost to other programs is not the loop's fault.
   rules:
     - &strided
       status: found

@@ -4,7 +4,9 @@ synchronization:
   devices: [cpu]
   parallel: true
   applies_to: [program]
-  signature: Even the busiest worker waits, instructions grow with the workers, or more workers are slower.
+  signature: >-
+    Even the busiest worker spends much time waiting, the instruction count grows with the number of workers, or
+    adding workers slows the run.
   thresholds:
     all_wait:
       of: [busiest_wait_share]
@@ -12,7 +14,7 @@ synchronization:
       value: 0.2
       unit: fraction
       says: even the busiest worker spends {} of the run in OpenMP or MPI
-      reason: POP's limit for communication efficiency is 80%.
+      reason: POP accepts a communication efficiency of 80% or more.
     off_core:
       of: [core_use]
       side: below
@@ -26,20 +28,22 @@ synchronization:
       value: 0.5
       unit: fraction
       says: "{} of all samples are in OpenMP or MPI"
-      reason: Without samples by thread these include imbalance and serial code, so the limit is higher.
+      reason: >-
+        Used when samples are not split by thread. The waits then include those due to imbalance and serial code, so
+        the limit is higher.
     waits:
       of: [wait_share]
       side: at_least
       value: 0.2
       unit: fraction
       says: "{} of all samples are in OpenMP or MPI"
-      reason: Below POP's limit, no kind of waiting matters.
+      reason: POP accepts a loss of up to 20%, whatever the cause of the waiting.
     more_instructions:
       of: [instruction_growth]
       side: at_least
       value: 1.25
       says: the same work takes {} times the instructions of the smallest run
-      reason: POP's limit for instruction scaling is 80%.
+      reason: POP accepts an instruction scaling of 80% or more, which is 1.25 times the instructions.
     slower:
       of: [speed_over_best]
       side: below
@@ -53,34 +57,34 @@ synchronization:
       value: 0.8
       unit: fraction
       says: parallel efficiency is {}
-      reason: POP's limit.
+      reason: POP accepts a parallel efficiency of 80% or more.
     in_mpi:
       of: [mpi_time / (mpi_time + openmp_wait_time)]
       side: at_least
       value: 0.5
       unit: fraction
       says: "{} of the waits are in MPI"
-      reason: The larger part decides the remedy.
+      reason: The remedy addresses MPI or OpenMP, whichever has more of the waiting time.
     ranks_only:
       of: [threads]
       side: below
       value: 2
       unit: count
       says: "threads in each rank: {}"
-      reason: Without threads, workers can meet only in MPI.
+      reason: With one thread per rank, workers can wait for each other only in MPI.
     unsteady:
       of: [timing_doubts]
       side: at_least
       value: 1
       unit: count
       says: "steps of the curve with too few or noisy repeats: {}"
-      reason: Single runs on a shared node differ by tens of percent, which bends a curve as much as this fault does.
+      reason: Noise on a shared node can bend a scaling curve as much as this pattern does.
     collapse:
       of: [speed_over_best]
       side: below
       value: 0.5
       says: the speed is {} times the best with fewer workers
-      reason: No noise halves a speed.
+      reason: Noise cannot halve the speed, so such a loss counts even with noisy timings.
   rules:
     - &waits
       status: found
