@@ -17,17 +17,19 @@ cycles:
 cpi:
   title: Cycles per instruction
   unit: ratio
-  meaning: Near 0.25 at a core's limit, and above 1 where it waits for data or for slow operations.
+  meaning: >-
+    Cycles per instruction. It is near 0.25 when a core runs at its limit, and above 1 when it waits for data or for
+    slow operations.
   formulas: [cycles / instructions]
 instructions_per_flop:
   title: Instructions per flop
   unit: ratio
-  meaning: Well below 1 in vector code, and far above it where other work dominates.
+  meaning: Well below 1 in vector code, and far above 1 where other work than arithmetic dominates.
   formulas: [instructions / flops]
 flop_instructions:
   title: Floating-point instructions
   unit: count
-  meaning: Scalar and vector arithmetic instructions. A fused multiply-add is two.
+  meaning: Scalar and vector arithmetic instructions. A fused multiply-add counts as two.
   cpu:
     counter: FP_ARITH_INST_RETIRED_*
     note: Intel only.
@@ -43,7 +45,7 @@ flop_instructions:
 vector_share:
   title: Vector share
   unit: fraction
-  meaning: Share of the flops that vector instructions did, in the main precision.
+  meaning: Share of the flops that vector instructions did, in the precision that has most of the flops.
   most: 1
   cpu:
     counter: FP_ARITH_INST_RETIRED_SCALAR_* (Intel), RETIRED_SSE_AVX_FLOPS_ALL_*_SCALAR (Zen 5)
@@ -93,7 +95,7 @@ branch_rate:
 branch_miss_rate:
   title: Misprediction rate
   unit: fraction
-  meaning: Mispredicted branches for each instruction.
+  meaning: Mispredicted branches per instruction.
   most: 1
   formulas: [branch_misses / instructions]
 branch_miss_ratio:
@@ -109,7 +111,7 @@ loads:
   meaning: Instructions that read memory.
   cpu:
     counter: MEM_INST_RETIRED_ALL_LOADS, LS_DISPATCH_LOADS, LD_SPEC or L1-dcache-loads
-    note: AMD and Arm also count those that were started on a wrong guess.
+    note: AMD and Arm also count speculative loads after a mispredicted branch.
     formulas:
       - >-
         {MEM_INST_RETIRED_ALL_LOADS|MEM_UOPS_RETIRED_LOADS|MEM_UOPS_RETIRED_LOADS_ALL|LS_DISPATCH_LOADS|LD_SPEC
@@ -127,12 +129,12 @@ stores:
 load_store_ratio:
   title: Loads per store
   unit: ratio
-  meaning: Loads against stores.
+  meaning: Loads per store.
   formulas: [loads / stores]
 load_store_share:
   title: Share of loads and stores
   unit: fraction
-  meaning: Loads and stores for each instruction.
+  meaning: Loads and stores per instruction.
   formulas: [(loads + stores) / instructions]
 
 l1_misses:
@@ -147,7 +149,7 @@ l1_misses:
 l1_miss_ratio:
   title: L1 miss ratio
   unit: fraction
-  meaning: L1 misses for each access.
+  meaning: L1 misses per access.
   cpu:
     counter: l1_misses against data cache requests, or against loads and stores
     formulas:
@@ -166,7 +168,7 @@ l2_misses:
 l2_miss_ratio:
   title: L2 miss ratio
   unit: fraction
-  meaning: L2 misses for each request.
+  meaning: L2 misses per request.
   most: 1
   cpu:
     counter: l2_misses against L2_TRANS_ALL_REQUESTS, L2_REQUEST_ALL, L2 accesses or L2D_CACHE
@@ -187,7 +189,7 @@ l3_misses:
 l3_miss_ratio:
   title: L3 miss ratio
   unit: fraction
-  meaning: L3 misses for each request.
+  meaning: L3 misses per request.
   most: 1
   per_socket: true
   cpu:
@@ -207,7 +209,7 @@ remote_share:
   most: 1
   cpu:
     counter: The groups NUMA and UPI, or node-load-misses
-    note: Ice Lake and Sapphire Rapids give the traffic between sockets against memory traffic.
+    note: On Ice Lake and Sapphire Rapids it is the traffic between sockets, divided by the memory traffic.
     formulas:
       - >-
         {Remote data volume [GBytes]|Remote DRAM data volume [GByte]}
@@ -218,7 +220,7 @@ remote_share:
 false_sharing_hits:
   title: Loads of lines changed by another core
   unit: count
-  meaning: Loads served from another core's modified line, through false or true sharing.
+  meaning: Loads served from a cache line that another core has modified, through false or true sharing.
   cpu:
     counter: The group FALSE_SHARE, or XSNP_HITM and XSNP_FWD events
     note: Intel only.
@@ -230,7 +232,7 @@ false_sharing_hits:
 false_sharing_rate:
   title: False sharing rate
   unit: fraction
-  meaning: Such loads for each instruction.
+  meaning: Loads served from a cache line that another core has modified, per instruction.
   most: 1
   formulas: [false_sharing_hits / instructions]
 context_switches:

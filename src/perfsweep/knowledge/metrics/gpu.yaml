@@ -43,7 +43,9 @@ loads_per_wave:
   meaning: Reads of global memory that each wave issued.
   amd:
     counter: VFetchInsts, from SQ_INSTS_VMEM_RD
-    note: AMD's own counter leaves out flat and global instructions, and is 0 for most kernels. They count here.
+    note: >-
+      AMD's own counter leaves out flat and global instructions, and so is 0 for most kernels. This metric includes
+      them.
     formulas: ["{SQ_INSTS_VMEM_RD} / waves", "{VFetchInsts} or None"]
   nvidia:
     counter: l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum per warp
@@ -54,7 +56,7 @@ stores_per_wave:
   meaning: Writes to global memory that each wave issued.
   amd:
     counter: VWriteInsts, from SQ_INSTS_VMEM_WR
-    note: Flat and global instructions count here too.
+    note: This metric includes flat and global instructions, unlike AMD's own counter.
     formulas: ["{SQ_INSTS_VMEM_WR} / waves", "{VWriteInsts} or None"]
   nvidia:
     counter: l1tex__t_requests_pipe_lsu_mem_global_op_st.sum per warp
@@ -69,7 +71,7 @@ lane_utilisation:
     formulas: ["{SQ_THREAD_CYCLES_VALU} / (64 * {SQ_ACTIVE_INST_VALU})", "{VALUUtilization}"]
   nvidia:
     counter: smsp__thread_inst_executed_pred_on.sum per instruction
-    note: Instructions of every kind. A lane that is predicated off is idle.
+    note: Covers instructions of every kind. A lane that is predicated off counts as idle.
     formulas:
       - "{smsp__thread_inst_executed_pred_on.sum} / (32 * {smsp__inst_executed.sum})"
       - "{smsp__thread_inst_executed_pred_on_per_inst_executed.ratio|Avg. Not Predicated Off Threads Per Warp} / 32"
@@ -83,11 +85,11 @@ alu_busy:
   meaning: Share of the time in which the vector units work.
   amd:
     counter: VALUBusy
-    note: Passes 1 where two instructions issue at once.
+    note: Can exceed 1 where two instructions issue at once.
     formulas: ["{SQ_ACTIVE_INST_VALU} / (gpu_cycles * compute_units)", "{VALUBusy}"]
   nvidia:
     counter: sm__issue_active
-    note: Cycles that issue to any pipeline.
+    note: Counts cycles in which an instruction issues to any pipeline.
     formulas:
       - "{sm__issue_active.avg.pct_of_peak_sustained_elapsed}"
       - "{Executed Ipc Elapsed} / 4"
@@ -98,11 +100,11 @@ l2_hit_ratio:
   most: 1
   amd:
     counter: L2CacheHit, from TCC_HIT and TCC_MISS
-    note: An import that has only L2CacheHit covers half of gfx90a's channels.
+    note: If an import has only L2CacheHit, the value covers only half of gfx90a's L2 channels.
     formulas: ["{TCC_HIT} / ({TCC_HIT} + {TCC_MISS})", "{L2CacheHit}"]
   nvidia:
     counter: lts__t_sector_hit_rate.pct
-    note: By 32-byte sector, with launches weighted by their time.
+    note: Counted per 32-byte sector. Launches are weighted by their time.
     formulas:
       - "{lts__t_sector_hit_rate.pct|L2 Hit Rate}"
       - "{lts__t_sectors_lookup_hit.sum} / ({lts__t_sectors_lookup_hit.sum} + {lts__t_sectors_lookup_miss.sum})"
@@ -114,7 +116,7 @@ memory_unit_busy:
   most: 1
   amd:
     counter: MemUnitBusy, from TA_TA_BUSY
-    note: The mean of the units, where AMD's own counter takes the busiest.
+    note: The mean over all units, whereas AMD's own counter takes the busiest.
     formulas: ["{TA_TA_BUSY} / (gpu_cycles * compute_units)", "{MemUnitBusy}"]
   nvidia:
     counter: l1tex__throughput, from its data, request and crossbar stages
@@ -131,17 +133,17 @@ memory_unit_busy:
 memory_unit_stalled:
   title: Memory unit stalled
   unit: fraction
-  meaning: Share of the time in which that path cannot take more requests. 0 is best.
+  meaning: Share of the time in which a compute unit's path to memory cannot take more requests. 0 is best.
   most: 1
   amd:
     counter: MemUnitStalled, from TCP_TCP_TA_DATA_STALL_CYCLES
-    note: The mean of the units.
+    note: The mean over all units.
     formulas:
       - "{TCP_TCP_TA_DATA_STALL_CYCLES} / (gpu_cycles * compute_units)"
       - "{MemUnitStalled}"
   nvidia:
     counter: smsp__warp_issue_stalled_lg_throttle_per_warp_active.pct
-    note: A share of the resident warps.
+    note: A share of the resident warps, not of time.
     formulas:
       - "{smsp__warp_issue_stalled_lg_throttle_per_warp_active.pct}"
       - >-
@@ -154,13 +156,13 @@ write_unit_stalled:
   most: 1
   amd:
     counter: WriteUnitStalled, from TCC_EA_WRREQ_STALL
-    note: The mean of the channels.
+    note: The mean over all L2 channels.
     formulas:
       - "{TCC_EA_WRREQ_STALL} / (gpu_cycles * dies * l2_channels)"
       - "{WriteUnitStalled}"
   nvidia:
     counter: smsp__warp_issue_stalled_drain_per_warp_active.pct
-    note: A weak match, the share of warps that have ended and wait for their writes.
+    note: Only a rough equivalent. It is the share of warps that have ended and wait for their writes.
     formulas:
       - "{smsp__warp_issue_stalled_drain_per_warp_active.pct}"
       - >-
@@ -188,12 +190,14 @@ gpu_cycles:
   meaning: Clock cycles in which the kernel ran.
   amd:
     counter: GRBM_GUI_ACTIVE
-    note: MI300 sums it over its dies and counts long beyond a short kernel, so there the kernel's time caps it.
+    note: >-
+      MI300 sums this counter over its dies, and keeps counting long after a short kernel has ended. The value is
+      therefore capped at the cycles that fit into the kernel's time.
     formulas: ["min({GRBM_GUI_ACTIVE} / dies, time * highest_clock)", "{GRBM_GUI_ACTIVE} / dies"]
 bank_conflict_ratio:
   title: Bank conflict ratio
   unit: fraction
-  meaning: Share of shared memory's busy cycles that conflicts cause. 0 if it is not used.
+  meaning: Share of shared memory's busy cycles that are due to conflicts. 0 if shared memory is not used.
   most: 1
   amd:
     counter: SQ_LDS_BANK_CONFLICT / SQ_LDS_IDX_ACTIVE
@@ -233,20 +237,20 @@ shared_instructions_per_wave:
     formulas: ["{SQ_INSTS_LDS} / waves", "{LDSInsts}"]
   nvidia:
     counter: smsp__sass_inst_executed_op_shared_{ld,st}.sum per warp
-    note: Only in imports.
+    note: Not collected by default, but read from imports.
     formulas:
       - "({smsp__sass_inst_executed_op_shared_ld.sum} + {smsp__sass_inst_executed_op_shared_st.sum}) / waves"
 shared_stalled:
   title: Waiting for shared memory
   unit: fraction
-  meaning: Share of the waves' time spent waiting to issue to shared memory.
+  meaning: Share of the waves' time spent waiting to issue a shared-memory instruction.
   most: 1
   amd:
     counter: ALUStalledByLDS, from SQ_WAIT_INST_LDS
     formulas: ["{SQ_WAIT_INST_LDS} / {SQ_WAVE_CYCLES}", "{ALUStalledByLDS}"]
   nvidia:
     counter: smsp__average_warps_issue_stalled_mio_throttle_per_issue_active.ratio
-    note: Only in imports.
+    note: Not collected by default, but read from imports.
     formulas:
       - >-
         {smsp__average_warps_issue_stalled_mio_throttle_per_issue_active.ratio}
@@ -255,18 +259,18 @@ shared_stalled:
 occupancy:
   title: Occupancy
   unit: fraction
-  meaning: Resident waves against the most that a compute unit can hold.
+  meaning: Resident waves as a share of the most that a compute unit can hold.
   most: 1
   amd:
     counter: SQ_WAVE_CYCLES
-    note: Over all compute units, idle ones too.
+    note: Averaged over all compute units, including idle ones.
     formulas:
       - "4 * {SQ_WAVE_CYCLES} / (gpu_cycles * compute_units * wave_slots)"
       - "{OccupancyPercent}"
       - "{MeanOccupancyPerCU} / wave_slots"
   nvidia:
     counter: sm__warps_active
-    note: Over the multiprocessors that have work.
+    note: Averaged over the multiprocessors that have work.
     formulas: ["{sm__warps_active.avg.pct_of_peak_sustained_active|Achieved Occupancy}"]
 occupancy_limit:
   title: Occupancy limit
@@ -275,7 +279,7 @@ occupancy_limit:
   most: 1
   amd:
     counter: arch_vgpr, accum_vgpr and lds
-    note: Computed from the launch, as it is for an NVIDIA trace without counters.
+    note: Computed from the launch parameters. The same is done for an NVIDIA trace without counters.
   nvidia:
     counter: sm__maximum_warps_per_active_cycle_pct
     formulas: ["{sm__maximum_warps_per_active_cycle_pct|Theoretical Occupancy}"]
@@ -288,7 +292,8 @@ occupancy_limit:
 device_fill:
   title: Device fill
   unit: ratio
-  meaning: The waves of one launch against those that the whole GPU can hold. Below 1, part of it stays empty.
+  meaning: >-
+    The waves of one launch, divided by the waves that the whole GPU can hold. Below 1, part of the GPU stays empty.
   formulas: ["waves / calls / (compute_units * wave_slots)"]
 compute_peak_share:
   title: Share of peak compute throughput
@@ -344,15 +349,17 @@ memory_requests:
 access_efficiency:
   title: Coalescing
   unit: fraction
-  meaning: The traffic that the accesses would need if contiguous, against what they cause. Scattered doubles give 0.25.
+  meaning: >-
+    The traffic that the accesses would cause if they were contiguous, divided by the traffic that they do cause.
+    Scattered doubles give 0.25.
   most: 1
   amd:
     counter: TA_TOTAL_WAVEFRONTS against TCP_TOTAL_CACHE_ACCESSES
-    note: Contiguous doubles take 16 accesses for each wave, scattered values 64.
+    note: A wave needs 16 cache accesses for contiguous doubles, and 64 for scattered values.
     formulas: ["min(1, 16 * memory_requests / {TCP_TOTAL_CACHE_ACCESSES})"]
   nvidia:
     counter: memory_l2_theoretical_sectors_global_ideal against memory_l2_theoretical_sectors_global
-    note: An import that has only sectors and requests is taken to hold doubles.
+    note: If an import has only sector and request counts, the data are assumed to be doubles.
     formulas:
       - "min(1, {memory_l2_theoretical_sectors_global_ideal} / {memory_l2_theoretical_sectors_global})"
       - "{smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.pct}"
@@ -364,7 +371,7 @@ atomics:
   meaning: Atomic instructions on global memory, each counted once for a whole wave.
   amd:
     counter: TA_FLAT_ATOMIC_WAVEFRONTS
-    note: An import that has only TCC_ATOMIC counts requests to L2, of which a wave makes several.
+    note: If an import has only TCC_ATOMIC, the value counts requests to L2, and one wave makes several.
     formulas: ["{TA_FLAT_ATOMIC_WAVEFRONTS} + {TA_BUFFER_ATOMIC_WAVEFRONTS|0}", "{TCC_ATOMIC}"]
   nvidia:
     counter: l1tex__t_requests_pipe_lsu_mem_global_op_{atom,red}.sum
@@ -378,15 +385,15 @@ atomic_share:
 atomic_unit_busy:
   title: Atomic unit busy
   unit: fraction
-  meaning: Share of the time in which L2's atomic units work. Atomics on one address load only one of them.
+  meaning: Share of the time in which L2's atomic units work. Atomics on a single address all go to one unit.
   most: 1
   amd:
     counter: TCC_ATOMIC per channel and cycle
-    note: The mean of the channels.
+    note: The mean over all L2 channels.
     formulas: ["{TCC_ATOMIC} / (gpu_cycles * dies * l2_channels)"]
   nvidia:
     counter: lts__d_atomic_input_cycles_active
-    note: The busiest slice, or the mean in an import that has only that.
+    note: The busiest L2 slice, or the mean over all slices if an import has only that.
     formulas:
       - "{lts__d_atomic_input_cycles_active.max.pct_of_peak_sustained_elapsed}"
       - "{lts__d_atomic_input_cycles_active.avg.pct_of_peak_sustained_elapsed}"

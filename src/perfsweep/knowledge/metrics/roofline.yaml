@@ -2,7 +2,7 @@
 flops_fp64:
   title: FP64 operations
   unit: flop
-  meaning: Double-precision operations. A fused multiply-add is two.
+  meaning: Double-precision operations. A fused multiply-add counts as two.
   amd:
     counter: SQ_INSTS_VALU_{ADD,MUL,FMA,TRANS,MFMA_MOPS}_F64
     note: Counts all 64 lanes, idle ones too.
@@ -34,7 +34,7 @@ flops_fp64:
 flops_fp32:
   title: FP32 operations
   unit: flop
-  meaning: Single-precision operations. A fused multiply-add is two.
+  meaning: Single-precision operations. A fused multiply-add counts as two.
   amd:
     counter: SQ_INSTS_VALU_{ADD,MUL,FMA,TRANS,MFMA_MOPS}_F32
     formulas:
@@ -74,7 +74,7 @@ flops:
 flop_rate:
   title: Flop rate
   unit: flop/s
-  meaning: Operations in each second.
+  meaning: Floating-point operations per second.
   cpu:
     counter: flops, or Intel Advisor's GFLOPS
     formulas: ["{GFLOPS}"]
@@ -83,7 +83,7 @@ flop_rate:
 memory_read_bytes:
   title: Bytes read from memory
   unit: bytes
-  meaning: What main memory delivered to the last cache.
+  meaning: Bytes that the last-level cache read from main memory.
   per_socket: true
   amd:
     counter: FetchSize, from TCC_EA_RDREQ, TCC_EA_RDREQ_32B and TCC_BUBBLE
@@ -102,7 +102,7 @@ memory_read_bytes:
 memory_write_bytes:
   title: Bytes written to memory
   unit: bytes
-  meaning: What the last cache wrote to main memory.
+  meaning: Bytes that the last-level cache wrote to main memory.
   per_socket: true
   amd:
     counter: WriteSize, from TCC_EA_WRREQ and TCC_EA_WRREQ_64B
@@ -124,7 +124,9 @@ memory_bytes:
     formulas: ["{dram__bytes.sum}", "{dram__bytes.sum.per_second|Memory Throughput [bytes/s]} * time"]
   cpu:
     counter: Memory data volume
-    note: Counted for whole sockets, other programs included. Zen 3 takes the groups MEM1 and MEM2.
+    note: >-
+      Counted for whole sockets, so other programs' traffic is included. Zen 3 needs two LIKWID groups, MEM1 and
+      MEM2.
     formulas:
       - "None if {OFFCORE_RESPONSE_0_LOCAL_DRAM|0} else {Memory data volume [GBytes]|DRAM GB}"
       - "{Memory data volume (channels 0-3) [GBytes]} + {Memory data volume (channels 4-7) [GBytes]}"
@@ -136,7 +138,7 @@ l3_bytes:
   meaning: Bytes moved between L2 and L3.
   cpu:
     counter: L3 data volume
-    note: On Zen, only what L2 fetched.
+    note: On Zen, only the bytes that L2 fetched are counted.
     formulas:
       - >-
         {L3 data volume [GBytes]|L2 to/from L3 data volume [GBytes]|L2<->L3 data volume [GBytes]
@@ -154,11 +156,11 @@ l2_bytes:
         + {TCP_TCC_ATOMIC_WITHOUT_RET_REQ|0})
   nvidia:
     counter: lts__t_sectors_srcunit_tex.sum
-    note: An import that has only lts__t_bytes also counts the traffic between the halves of L2.
+    note: If an import has only lts__t_bytes, the value includes the traffic between the two halves of L2.
     formulas: ["32 * {lts__t_sectors_srcunit_tex.sum}", "{lts__t_bytes.sum}", "32 * {lts__t_sectors.sum}"]
   cpu:
     counter: L2 data volume
-    note: On Zen, and in a group that counts no evictions, only what L1 fetched.
+    note: On Zen, and with a LIKWID group that counts no evictions, only the bytes that L1 fetched are counted.
     formulas:
       - "{L2 data volume [GBytes]|L1 to/from L2 data volume [GBytes]|L1<->L2 data volume [GBytes]|L2 GB}"
       - "64 * {L2 accesses}"
@@ -166,10 +168,10 @@ l2_bytes:
 l1_bytes:
   title: L1 traffic
   unit: bytes
-  meaning: Bytes that loads and stores asked of L1.
+  meaning: Bytes that loads and stores requested from L1.
   amd:
     counter: TCP_TOTAL_CACHE_ACCESSES
-    note: 64 bytes for each access, however few of them are used.
+    note: Each access counts as 64 bytes, however few of them are used.
     formulas: ["64 * {TCP_TOTAL_CACHE_ACCESSES}"]
   nvidia:
     counter: l1tex__t_bytes.sum
@@ -181,21 +183,21 @@ l1_bytes:
         + {l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum|0} + {l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum|0})
   cpu:
     counter: loads and stores
-    note: Taken as 8 bytes each, which is too little for vector code. Intel Advisor counts the bytes.
+    note: Each counts as 8 bytes, which is too little for vector code. Intel Advisor gives the real bytes.
     formulas: ["{L1 GB}", "8 * (loads + stores)"]
 
 memory_bandwidth:
   title: Memory bandwidth
   unit: bytes/s
-  meaning: Memory traffic in each second.
+  meaning: Memory traffic per second.
   per_socket: true
   rate_of: memory_bytes
-l3_bandwidth: {title: L3 bandwidth, unit: bytes/s, meaning: L3 traffic in each second., rate_of: l3_bytes}
-l2_bandwidth: {title: L2 bandwidth, unit: bytes/s, meaning: L2 traffic in each second., rate_of: l2_bytes}
+l3_bandwidth: {title: L3 bandwidth, unit: bytes/s, meaning: L3 traffic per second., rate_of: l3_bytes}
+l2_bandwidth: {title: L2 bandwidth, unit: bytes/s, meaning: L2 traffic per second., rate_of: l2_bytes}
 l1_bandwidth:
   title: L1 bandwidth
   unit: bytes/s
-  meaning: L1 traffic in each second.
+  meaning: L1 traffic per second.
   cpu:
     counter: l1_bytes, or Intel Advisor's L1 GB/s
     formulas: ["{L1 GB/s}"]
@@ -203,13 +205,13 @@ l1_bandwidth:
 arithmetic_intensity:
   title: Arithmetic intensity
   unit: flop/bytes
-  meaning: Operations for each byte of memory traffic, both summed over all threads.
+  meaning: Operations per byte of memory traffic, both summed over all threads.
   per_socket: true
   formulas: [flops / memory_bytes]
 memory_peak_share:
   title: Share of peak memory bandwidth
   unit: fraction
-  meaning: Memory bandwidth against the peak, from the data sheet for a GPU and as measured for a CPU.
+  meaning: Memory bandwidth as a share of the peak. A GPU's peak is from its data sheet, and a CPU's is measured.
   per_socket: true
   nvidia:
     counter: gpu__dram_throughput

@@ -2,21 +2,23 @@
 time:
   title: Time
   unit: s
-  meaning: Total time of all calls. Of threads and ranks the slowest counts, of GPUs the mean.
+  meaning: >-
+    Total time of all calls. With several threads or ranks it is the slowest one's, and with several GPUs their
+    mean.
   combine: max
 calls:
   title: Calls
   unit: count
-  meaning: How often it ran, on one thread, rank or GPU.
+  meaning: The number of calls or launches on one thread, rank or GPU.
   combine: max
 pass_time:
   title: Time under counters
   unit: s
-  meaning: A kernel's time in a counter pass. It serves only that pass's rates.
+  meaning: A kernel's time in a counter pass. It is used only to compute rates from that pass's counts.
 pass_calls:
   title: Counted launches
   unit: count
-  meaning: The launches of a kernel that a counter pass saw.
+  meaning: The number of a kernel's launches that a counter pass recorded.
 cpu_time:
   title: CPU time
   unit: s
@@ -41,5 +43,5 @@ figure:
 transfer_bandwidth:
   title: Copy bandwidth
   unit: bytes/s
-  meaning: Bytes copied in each second spent copying.
+  meaning: Bytes copied per second of copying.
   rate_of: bytes

@@ -6,7 +6,7 @@ self_time:
 sampled_time:
   title: Sampled time
   unit: s
-  meaning: The time that all samples stand for. A thread that sleeps takes no samples of the CPU clock.
+  meaning: The CPU time that all samples together represent. A sleeping thread is not sampled.
 useful_time:
   title: Working time
   unit: s

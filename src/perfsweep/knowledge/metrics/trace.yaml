@@ -19,7 +19,7 @@ grid_threads:
   title: Threads per launch
   unit: count
   combine: mean
-  meaning: How many threads one launch starts, averaged over the kernel's time.
+  meaning: How many threads one launch starts. If launches differ, it is the mean weighted by their time.
   amd: {counter: Grid_Size}
   nvidia: {counter: grid size × block size}
 block_threads:
@@ -33,14 +33,14 @@ registers:
   title: Registers per thread
   unit: count
   combine: mean
-  meaning: The more registers each thread needs, the fewer waves fit on a compute unit at once.
+  meaning: Registers per thread. The more a thread needs, the fewer waves fit on a compute unit at once.
   amd: {counter: Arch_VGPR + Accum_VGPR, note: Scalar registers are not included.}
   nvidia: {counter: launch__registers_per_thread}
 shared_bytes:
   title: Shared memory per block
   unit: bytes
   combine: mean
-  meaning: The on-chip memory that each block reserves, which also limits how many fit on a compute unit.
+  meaning: The on-chip memory that each block reserves. It limits how many blocks fit on a compute unit.
   amd: {counter: LDS_Block_Size}
   nvidia: {counter: static + dynamic shared memory per block}
 scratch_bytes:
@@ -62,11 +62,13 @@ pageable_bytes:
 small_calls:
   title: Small copies
   unit: count
-  meaning: Copies of at most 64 KiB, whose time is latency rather than bandwidth. Argument copies are not included.
+  meaning: >-
+    Copies of at most 64 KiB, whose time depends on latency rather than bandwidth. Copies of kernel arguments are
+    not included.
 small_time:
   title: Time in small copies
   unit: s
-  meaning: The time of copies of at most 64 KiB. Argument copies are not included.
+  meaning: The time of copies of at most 64 KiB. Copies of kernel arguments are not included.
 argument_calls:
   title: Argument copies
   unit: count
@@ -97,7 +99,7 @@ gpu_span:
   title: GPU span
   unit: s
   combine: mean
-  meaning: From the start of the first kernel or copy to the end of the last.
+  meaning: The time from the start of the first kernel or copy to the end of the last.
 launch_gap:
   title: Gap between kernels
   unit: s
@@ -107,7 +109,7 @@ startup_time:
   title: Time to first GPU work
   unit: s
   combine: mean
-  meaning: From the start of the trace to the first kernel or copy.
+  meaning: The time from the start of the trace to the first kernel or copy.
 context_time:
   title: GPU set-up time
   unit: s
