@@ -1,18 +1,18 @@
 # Builds, times, profiles and diagnoses the experiments in config/runs.yaml.
 
-from perfsweep.study.call import Call
+from perfsweep.workflow.study import StudyWorkflow
 
-call = Call(workflow, checkpoints)
+study = StudyWorkflow(workflow, checkpoints)
 
 
 rule all:
     input:
-        call.targets,
+        study.targets,
     localrule: True
     message:
         "Done"
 
 
-include: call.rules / "build.smk"
-include: call.rules / "measure.smk"
-include: call.rules / "report.smk"
+include: study.rules / "build.smk"
+include: study.rules / "measure.smk"
+include: study.rules / "report.smk"

@@ -2,4 +2,4 @@ import sys
 
 from perfsweep.workflow.job import do_job
 
-do_job(marker=sys.argv[1])
+do_job(marker=sys.argv[1], log=sys.argv[2])

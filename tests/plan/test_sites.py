@@ -9,13 +9,13 @@ from snakemake_executor_plugin_slurm.utils import set_gres_string
 
 from perfsweep.config.variant import Step
 from perfsweep.errors import ConfigError
-from perfsweep.plan import sbatch
 from perfsweep.plan.cluster import parse_cluster
 from perfsweep.plan.machine import cluster_machine
 from perfsweep.plan.pending import measurement_jobs
 from perfsweep.store.layout import Store
 from perfsweep.store.progress import Progress
 from perfsweep.workflow.planning import check_account
+from perfsweep.workflow.resources import resources as resources_of
 from tests.config.studies import experiment, planned
 
 
@@ -33,7 +33,7 @@ def job_for(tmp_path):
         )
         plan = planned(tmp_path, config, lambda study: cluster_machine(study, None))
         (job,) = measurement_jobs(Progress(plan, Store(tmp_path)), unbuilt=True)
-        resources = Resources(sbatch.resources(job))
+        resources = Resources(resources_of(job))
         known = {"run_uuid": "id", "slurm_logfile": "log", "comment_str": "rule", "workdir": ""}
         known |= {"account": f"-A {resources.slurm_account}", "partition": f"-p {resources.slurm_partition}"}
         submitted = SimpleNamespace(resources=resources, threads=1)

@@ -91,6 +91,13 @@ def test_a_second_call_submits_nothing(ran):
     assert len(ran.cluster.jobs()) == len(ran.jobs)
 
 
+def test_a_rule_of_one_s_own_can_be_submitted(ran):
+    rule = 'rule lines:\n input: "results/summary.csv"\n output: "lines"\n shell: "wc -l <{input} >lines"\n'
+    ran.study.write("Snakefile", (ran.study.folder / "Snakefile").read_text() + rule)
+    ran.study.snakemake("lines", "--profile", "slurm", "--set-resources", "lines:mem_mb=100")
+    assert (ran.study.folder / "lines").read_text() == "7\n"
+
+
 def test_doctor_has_slurm_judge_each_request(on_cluster):
     cluster, study = on_cluster()
     study.script()

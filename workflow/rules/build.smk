@@ -1,47 +1,34 @@
-checkpoint survey:
-    """Asks a compute node which GPU it has."""
-    output:
-        call.job + ".surveyed",
-    resources:
-        **call.resources(),
-    params:
-        title=call.title,
-        script=call.script("do_job.py"),
-    message:
-        "{params.title}"
-    shell:
-        "{params.script:q} {output:q}"
-
-
 rule build:
     output:
-        call.job + ".built",
+        study.job + ".built",
+    log:
+        study.log,
     localrule: True
     resources:
-        **call.resources(),
+        **study.resources(),
     params:
-        title=call.title,
-        script=call.script("do_job.py"),
+        title=study.title,
+        script=study.script("do_job.py"),
     message:
         "{params.title}"
     shell:
-        "{params.script:q} {output:q}"
+        "{params.script:q} {output:q} {log:q}"
 
 
 use rule build as build_on_node with:
     output:
-        call.job + ".built-on-node",
+        study.job + ".built-on-node",
     localrule: False
 
 
-checkpoint collect_builds:
-    """What is left to measure depends on the binaries."""
+checkpoint finish_stage:
+    """What is left to do depends on what this stage leaves: a node's GPU, or the binaries."""
     input:
-        call.build_markers,
+        study.stage_markers,
     output:
-        call.built,
+        study.stage,
     localrule: True
     message:
-        "Compare the binaries with those already measured"
+        "See what is left to do"
     shell:
         "touch {output:q}"

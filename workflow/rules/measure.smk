@@ -1,22 +1,24 @@
 rule measure:
-    """One variant's profiler or debug run, or one machine benchmark."""
+    """One variant's profiler or debug run, one machine benchmark, or a look at a node."""
     input:
-        call.earlier_markers,
+        study.earlier_markers,
     output:
-        call.job + ".measured",
+        study.job + ".measured",
+    log:
+        study.log,
     resources:
-        **call.resources(),
+        **study.resources(),
     params:
-        title=call.title,
-        script=call.script("do_job.py"),
+        title=study.title,
+        script=study.script("do_job.py"),
     message:
         "{params.title}"
     shell:
-        "{params.script:q} {output:q}"
+        "{params.script:q} {output:q} {log:q}"
 
 
 # Timings go first, so that a call that is cut short still compares every variant.
 use rule measure as measure_time with:
     output:
-        call.job + ".timed",
+        study.job + ".timed",
     priority: 1

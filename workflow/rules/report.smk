@@ -1,12 +1,26 @@
+rule gather:
+    """Apart from the report, since a checkpoint hides all other inputs of the rule that waits for it."""
+    input:
+        study.measurements,
+    output:
+        study.gathered,
+    localrule: True
+    message:
+        "Everything has run"
+    shell:
+        "touch {output:q}"
+
+
 rule report:
     """Reads the raw files, diagnoses, and writes all of results/."""
     input:
-        call.report_inputs,
+        study.report_inputs,
     output:
-        call.report,
+        # Without `update`, Snakemake would delete them before the job and after a failure.
+        [update(name) for name in study.results],
     localrule: True
     params:
-        script=call.script("write_report.py"),
+        script=study.script("write_report.py"),
     message:
         "Write the report"
     shell:
@@ -14,8 +28,8 @@ rule report:
 
 
 onsuccess:
-    call.finish()
+    study.finish()
 
 
 onerror:
-    call.salvage()
+    study.salvage()

@@ -36,4 +36,4 @@ def run(arguments: argparse.Namespace) -> int:
     output.mkdir(parents=True, exist_ok=True)
     verdict = write_results(runs, output, knowledge)
     print(*verdict.lines, sep="\n")
-    return int(verdict.failed)
+    return int(bool(verdict.failed))

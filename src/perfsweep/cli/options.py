@@ -3,13 +3,11 @@
 import argparse
 from pathlib import Path
 
-from perfsweep.config.site import Slurm
 from perfsweep.config.study import Study
 from perfsweep.errors import StoreError
-from perfsweep.store.files import load
 from perfsweep.store.layout import Store
 from perfsweep.store.locks import is_locked
-from perfsweep.store.plan import Plan
+from perfsweep.workflow.planning import last_used_slurm
 
 
 def add_study(parser: argparse.ArgumentParser) -> None:
@@ -28,9 +26,7 @@ def add_scheduler(parser: argparse.ArgumentParser) -> None:
 def uses_slurm(arguments: argparse.Namespace, study: Study) -> bool:
     if arguments.slurm or arguments.local:
         return bool(arguments.slurm)
-    store = Store(study.folder)
-    last = load(store.plan, Plan) if store.plan.exists() else None
-    return last.slurm if last and last.site == study.site.name else study.site.slurm != Slurm()
+    return last_used_slurm(study)
 
 
 def refuse_while_running(store: Store) -> None:

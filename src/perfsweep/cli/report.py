@@ -14,4 +14,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     written = write_study_results(Store(arguments.study.absolute()))
     print(*written.lines, sep="\n")
-    return int(written.failed)
+    return int(bool(written.failed))

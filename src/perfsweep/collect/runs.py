@@ -15,6 +15,8 @@ from perfsweep.store.progress import Progress
 from perfsweep.table.formulas import evaluate
 from perfsweep.table.join import build_profile
 
+_OUTDATED = "It was measured before the last change to its sources or settings. Run its experiment again."
+
 
 def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
     readings, store = Readings(progress), progress.store
@@ -64,6 +66,7 @@ def _named(planned: VariantPlan, site: str) -> Run:
         case=variant.case,
         rank_by=variant.rank_by,
         provenance={"site": site},
+        warnings=[_OUTDATED] * planned.outdated,
     )
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import logging
 import signal
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job
 from perfsweep.store.records import OUTCOME, RECORD, WARM_UP, Attempt, BuildRecord, Execution, R, new_attempt
 
+_LOG = logging.getLogger(__name__)
 _STOPS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
@@ -41,6 +43,7 @@ def now() -> str:
 def attempt_in(folder: Path, name: str, kind: type[R]) -> Iterator[Attempt[R]]:
     """It starts as a failure, and the body has to say otherwise."""
     attempt = Attempt(new_attempt(folder, name), kind("failed", now()))
+    _LOG.info("Starting %s", attempt.folder)
     try:
         try:
             yield attempt
@@ -54,6 +57,8 @@ def attempt_in(folder: Path, name: str, kind: type[R]) -> Iterator[Attempt[R]]:
         with contextlib.suppress(StoreError):
             save(attempt.folder / RECORD, attempt.record)
         raise
+    finally:
+        _LOG.info("%s: %s. %s", attempt.folder.name, attempt.record.status, attempt.record.reason)
     save(attempt.folder / RECORD, attempt.record)
 
 

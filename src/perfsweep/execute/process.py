@@ -146,18 +146,11 @@ def _end_tree(process: subprocess.Popen[bytes]) -> None:
             if os.waitpid(-1, os.WNOHANG)[0]:
                 continue
             # Killing a child hands its own children to us for the next round.
-            children = _children()
+            import psutil  # Rarely needed, and a job's start is most of a short job's cost.
+
+            children = [child.pid for child in psutil.Process().children()]
             if not children:
                 return
             for child in children:
                 os.kill(child, signal.SIGKILL)
             os.waitpid(children[0], 0)
-
-
-def _children() -> list[int]:
-    found = []
-    for path in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError, IndexError):
-            if int((path / "stat").read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
-                found.append(int(path.name))
-    return found

@@ -89,7 +89,8 @@ def _variant_jobs(progress: Progress, planned: VariantPlan, unbuilt: bool) -> It
             seconds=_runs(planned, task, executions) * planned.variant.timeout + _MARGIN,
             folder=relative,
             allocation=planned.allocation,
-            after=[ids[name] for name in ("time", task.trace) if name in ids and task.kind == "profile"],
+            after=[task.build] * (not build)
+            + [ids[name] for name in ("time", task.trace) if name in ids and task.kind == "profile"],
             hardware=progress.plan.hardware,
             build=progress.plan.builds[task.build],
             planned=planned,

@@ -1,14 +1,8 @@
-"""A job's allocation as the resources that Snakemake's Slurm plugin turns into sbatch arguments."""
+"""A job's allocation as sbatch arguments."""
 
 import math
-import shlex
 
 from perfsweep.store.plan import Job
-
-RESOURCES = (
-    *("runtime", "nodes", "tasks", "tasks_per_gpu", "cpus_per_task", "mpi", "gres", "mem_mb"),
-    *("slurm_partition", "slurm_account", "qos", "constraint", "slurm_extra"),
-)
 
 
 def minutes(job: Job) -> int:
@@ -19,31 +13,6 @@ def minutes(job: Job) -> int:
 
 def node_hours(job: Job) -> float:
     return (job.allocation.nodes if job.allocation else 1) * minutes(job) / 60
-
-
-def resources(job: Job) -> dict[str, int | str]:
-    if not (allocation := job.allocation):
-        return {"runtime": minutes(job), "mem_mb": 0}
-    optional = {
-        "gres": allocation.gres,
-        "slurm_partition": allocation.partition,
-        "slurm_account": allocation.account,
-        "qos": allocation.qos,
-        "constraint": allocation.constraint,
-        "slurm_extra": shlex.join(allocation.options),
-    }
-    return {
-        "runtime": minutes(job),
-        "nodes": allocation.nodes,
-        "tasks": allocation.tasks,
-        # Otherwise the plugin multiplies the tasks by the GPUs.
-        "tasks_per_gpu": 0,
-        "cpus_per_task": allocation.cpus_per_task or -1,
-        # Without this key the job runs inside an srun that blocks ours. It must be empty for one task.
-        "mpi": "srun" if allocation.tasks > 1 else "",
-        "mem_mb": allocation.memory_mb,
-        **{name: value for name, value in optional.items() if value},
-    }
 
 
 def sbatch_arguments(job: Job) -> list[str]:

@@ -30,8 +30,8 @@ FINDINGS_FORMAT = 1
 class Verdict:
     #: Plain text for the terminal, ending with the report's path.
     lines: list[str]
-    #: Whether a variant or a tool failed.
-    failed: bool
+    #: The experiments in which a variant or a tool failed.
+    failed: list[str]
 
 
 @contextlib.contextmanager
@@ -55,7 +55,8 @@ def write_results(runs: list[Run], folder: Path, knowledge: Knowledge) -> Verdic
     files.save(folder / "snapshot.json", SnapshotFile(list(report.snapshots.values())))
     page = study_page(report, write_timelines(runs, folder))
     write_page(page, folder, "report")
-    failed = any(run.failed or any(tool.status == "failed" for tool in run.tools) for run in runs)
+    failing = (run for run in runs if run.failed or any(tool.status == "failed" for tool in run.tools))
+    failed = sorted({run.experiment for run in failing})
     return Verdict([*verdict_lines(report, page), f"Report: {folder / 'report.html'}"], failed)
 
 

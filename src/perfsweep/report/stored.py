@@ -28,14 +28,23 @@ class _Findings:
 
 
 def load_variants(path: Path) -> list[Snapshot]:
+    folder = find_results(path)
+    if (folder / "snapshot.json").is_file():
+        return files.load(folder / "snapshot.json", SnapshotFile).variants
+    return _from_tables(folder)
+
+
+def load_findings(path: Path) -> list[Finding]:
+    return files.load(path, _Findings).findings
+
+
+def find_results(path: Path) -> Path:
     """`path` is a results folder, one of its files, or a study that holds one."""
     if path.name in RESULT_FILES and path.is_file():
         path = path.parent
     for folder in (path, path / "results"):
-        if (folder / "snapshot.json").is_file():
-            return files.load(folder / "snapshot.json", SnapshotFile).variants
-        if (folder / "summary.csv").is_file():
-            return _from_tables(folder)
+        if (folder / "snapshot.json").is_file() or (folder / "summary.csv").is_file():
+            return folder
     cause = (
         "holds no summary.csv" if path.is_dir() else "is not a folder" if path.exists() else "does not exist"
     )
@@ -46,7 +55,7 @@ def _from_tables(folder: Path) -> list[Snapshot]:
     timings = _timings(folder / "measurements.csv") if (folder / "measurements.csv").is_file() else {}
     findings = defaultdict(list)
     if (folder / "findings.json").is_file():
-        for finding in files.load(folder / "findings.json", _Findings).findings:
+        for finding in load_findings(folder / "findings.json"):
             findings[finding.run].append(finding)
     return [
         replace(
@@ -60,13 +69,13 @@ def _from_tables(folder: Path) -> list[Snapshot]:
 
 
 def _variants(path: Path) -> Iterator[Snapshot]:
-    rows = list(_rows(path, {"experiment", "setup", "status", "median_s"}))
+    rows = list(read_rows(path, {"experiment", "setup", "status", "median_s"})[1])
     numbers = Numbers(path, [row["median_s"] for _, row in rows], assume=".")
     for line, row in rows:
         threads, ranks, middle = (
             numbers.optional(row[name], line) for name in ("threads", "ranks", "median_s")
         )
-        values = _series(row["ranked_values"], path, line)
+        values = read_series(row["ranked_values"], path, line)
         traits = (row[name] for name in ("experiment", "parameters", "setup", "threads", "ranks"))
         yield Snapshot(
             id=row["run"] or "/".join(filter(None, traits)),
@@ -79,7 +88,7 @@ def _variants(path: Path) -> Iterator[Snapshot]:
             ranks=int(ranks) if ranks else None,
             status=row["status"],
             reason=row["reason"],
-            times=_series(row["times_s"], path, line) or ([middle] if middle else []),
+            times=read_series(row["times_s"], path, line) or ([middle] if middle else []),
             figure=row["ranked_by"] if values else "",
             figure_values=values,
             better="higher" if row["better"] == "higher" else "lower",
@@ -88,7 +97,7 @@ def _variants(path: Path) -> Iterator[Snapshot]:
         )
 
 
-def _series(cell: str, path: Path, line: int) -> list[float]:
+def read_series(cell: str, path: Path, line: int) -> list[float]:
     """A spreadsheet leaves several numbers in one cell alone, but gives a single one its own decimal mark."""
     try:
         return [value for word in cell.split() if math.isfinite(value := float(word.replace(",", ".")))]
@@ -102,7 +111,7 @@ def _timings(path: Path) -> dict[str, list[Timing]]:
     """By variant, from the first file that timed each kind. Of ranks, threads and GPUs the slowest counts."""
     sources: dict[tuple[str, str], str] = {}
     metrics: dict[tuple[str, str, str], dict[str, float]] = defaultdict(dict)
-    for line, row in _rows(path, {"run", "kind", "label", "metric", "value"}):
+    for line, row in read_rows(path, {"run", "kind", "label", "metric", "value"})[1]:
         if row["metric"] not in TIME_METRICS or not row["value"]:
             continue
         variant, kind, metric = row["variant"] or row["run"], row["kind"], row["metric"]
@@ -113,7 +122,7 @@ def _timings(path: Path) -> dict[str, list[Timing]]:
         )
         if source in (None, row["source"]):
             known = metrics[variant, kind, row["label"]]
-            known[metric] = max([known.get(metric, 0.0), *_series(row["value"], path, line)])
+            known[metric] = max([known.get(metric, 0.0), *read_series(row["value"], path, line)])
     timings = defaultdict(list)
     for (variant, kind, label), known in metrics.items():
         if timing := timing_of(kind, label, known):
@@ -121,15 +130,20 @@ def _timings(path: Path) -> dict[str, list[Timing]]:
     return timings
 
 
-def _rows(path: Path, needed: set[str]) -> Iterator[tuple[int, Row]]:
-    """Columns that the file lacks read as empty."""
+def read_rows(path: Path, needed: set[str]) -> tuple[list[str], Iterator[tuple[int, Row]]]:
+    """The header, and each row with its line. Columns that the file lacks read as empty."""
+    if not path.is_file():
+        raise StoreError("does not exist", file=path, remedy=REMEDY)
     lines = (line for _, line in ended_lines(path))
     found = find_header([next(lines, "")], lambda cells: needed <= set(cells))
     if not found:
         raise FormatError(
             f"lacks one of the columns {', '.join(sorted(needed))}", file=path, line=1, remedy=REMEDY
         )
-    header, delimiter = found
+    return found[0], _rows(path, lines, *found)
+
+
+def _rows(path: Path, lines: Iterator[str], header: list[str], delimiter: str) -> Iterator[tuple[int, Row]]:
     reader = csv.reader(lines, delimiter=delimiter)
     try:
         for cells in filter(any, reader):

@@ -106,6 +106,8 @@ class VariantPlan(msgspec.Struct, rename={"conditions": "situation", "history_ke
     #: Profilers that `auto` would use if they were installed, each with the way to get it.
     absent: dict[str, str] = {}
     ceilings: list[str] = []
+    #: True if it is an earlier call's, kept because this call runs only other experiments.
+    outdated: bool = False
 
     @property
     def timing(self) -> Task:
@@ -151,6 +153,7 @@ class Job:
     folder: str = ""
     #: None if it runs beside Snakemake.
     allocation: Allocation | None = None
+    #: The jobs that it waits for: their ids, and then their markers once Snakemake has them.
     after: list[str] = field(default_factory=list)
     hardware: Hardware = field(default_factory=Hardware)
     build: Build | None = None

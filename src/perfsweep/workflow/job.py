@@ -1,8 +1,10 @@
 """What the workflow's scripts call."""
 
+import contextlib
+import logging
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from perfsweep.profilers.interface import TracedKernel
 
 
-@contextmanager
+@contextlib.contextmanager
 def exiting_on_error() -> Iterator[None]:
     try:
         yield
@@ -25,11 +27,16 @@ def exiting_on_error() -> Iterator[None]:
         sys.exit(f"error: {error}")
 
 
-def do_job(marker: str) -> None:
+def do_job(marker: str, log: str) -> None:
     """The job is written down beside its marker, which only tells Snakemake that it is over."""
     stop_on_signals()
+    logging.raiseExceptions = False  # A full disk has a message of its own.
+    with contextlib.suppress(OSError):
+        logging.basicConfig(filename=log, level=logging.INFO, format="%(asctime)s %(message)s")
     with exiting_on_error():
-        run_job(load(Path(marker).with_suffix(".json"), Job), Store(Path.cwd()), traced_kernels)
+        job = load(Path(marker).with_suffix(".json"), Job)
+        logging.info("%s (%s) on %s", job.title, job.reason, os.uname().nodename)
+        run_job(job, Store(Path.cwd()), traced_kernels)
     Path(marker).touch()
 
 

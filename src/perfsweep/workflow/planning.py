@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from perfsweep.config.site import Slurm
 from perfsweep.config.study import Study
 from perfsweep.errors import ConfigError
 from perfsweep.knowledge.library import topic_files, topic_names
@@ -10,7 +11,9 @@ from perfsweep.plan.cluster import ask_slurm
 from perfsweep.plan.detect import output_of
 from perfsweep.plan.machine import Machine, cluster_machine, this_machine
 from perfsweep.plan.planner import Planner
+from perfsweep.store.files import load
 from perfsweep.store.layout import Store
+from perfsweep.store.plan import Plan
 
 
 def find_machine(study: Study, slurm: bool, submitting: bool = False) -> Machine:
@@ -23,6 +26,13 @@ def find_machine(study: Study, slurm: bool, submitting: bool = False) -> Machine
     if submitting:
         check_account(study)
     return cluster_machine(study, cluster)
+
+
+def last_used_slurm(study: Study) -> bool:
+    """As the last call did, or else if the site has Slurm settings."""
+    store = Store(study.folder)
+    last = load(store.plan, Plan) if store.plan.exists() else None
+    return last.slurm if last and last.site == study.site.name else study.site.slurm != Slurm()
 
 
 def check_account(study: Study) -> None:

@@ -16,7 +16,14 @@ from perfsweep.store.progress import Progress
 if TYPE_CHECKING:
     from perfsweep.collect.run import Run
 
-_FILES = ("report.html", "report.md", "summary.csv", "measurements.csv", "findings.json")
+RESULT_FILES = (
+    "report.html",
+    "report.md",
+    "summary.csv",
+    "measurements.csv",
+    "findings.json",
+    "snapshot.json",
+)
 
 
 @dataclass
@@ -24,7 +31,8 @@ class Written:
     #: Hashes all that the results were made from.
     state: str
     lines: list[str]
-    failed: bool
+    #: The experiments in which a variant or a tool failed.
+    failed: list[str]
 
 
 def stored_plan(store: Store) -> Plan:
@@ -67,7 +75,7 @@ def last_written(store: Store) -> Written | None:
 def current_results(progress: Progress) -> Written | None:
     """None if writing them again could change anything."""
     written = last_written(progress.store)
-    complete = all((progress.store.results / name).exists() for name in _FILES)
+    complete = all((progress.store.results / name).exists() for name in RESULT_FILES)
     return written if written and complete and written.state == _state(progress) else None
 
 

@@ -1,0 +1,76 @@
+"""The jobs of one call, in stages: what each one has to do is known only once the one before is over."""
+
+import functools
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from perfsweep.config.study import Study
+from perfsweep.plan.launch import small_allocation
+from perfsweep.plan.machine import Machine
+from perfsweep.plan.pending import build_jobs, measurement_jobs
+from perfsweep.plan.planner import Planner
+from perfsweep.plan.selection import keep_other_results, narrowed
+from perfsweep.store.files import load, save
+from perfsweep.store.layout import Store
+from perfsweep.store.plan import Job, Plan
+from perfsweep.store.progress import Progress
+from perfsweep.workflow.planning import find_machine, git_commit, make_plan
+
+_SURVEY_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    jobs: list[Job]
+    #: The last stage has what the store holds before its jobs run.
+    progress: Progress | None = None
+
+
+def stages(study: Study, slurm: bool, experiments: Collection[str], dry: bool = False) -> Iterator[Stage]:
+    """A dry run writes nothing, and has one stage with all that can be foreseen."""
+    store, machine = Store(study.folder), find_machine(study, slurm, submitting=not dry)
+    planner = make_plan(study, machine)
+    if machine.needs_survey and not dry and any(p.variant.gpu and p.tasks for p in planner.plan.variants):
+        yield Stage("survey", [_survey(study, machine, store)])
+        planner = make_plan(study, find_machine(study, slurm, submitting=True))
+    plan, chosen = planner.plan, narrowed(planner.plan, experiments)
+    if chosen.variants != plan.variants and store.plan.exists():
+        keep_other_results(Progress(plan, store), Progress(load(store.plan, Plan), store), experiments)
+    whole = Progress(plan, store)
+    progress = whole if chosen.variants == plan.variants else Progress(chosen, store)
+    builds = build_jobs(progress)
+    if dry:
+        yield Stage("all", [*builds, *measurement_jobs(progress, unbuilt=True)], whole)
+        return
+    planner.copies.hashes.remember()
+    save(store.plan, plan)
+    if builds:
+        commit = functools.cache(git_commit)
+        for job in builds:
+            if job.build and job.build.origin:
+                job.build.commit = commit(study.folder / job.build.origin)
+        # Inputs are copied now as well: they may be edited while the builds run.
+        _copy(planner, [*builds, *measurement_jobs(progress, unbuilt=True)])
+        yield Stage("builds", builds)
+        progress, whole = Progress(chosen, store), Progress(plan, store)
+    jobs = measurement_jobs(progress)
+    _copy(planner, jobs)
+    yield Stage("measurements", jobs, whole)
+
+
+def _survey(study: Study, machine: Machine, store: Store) -> Job:
+    """A login node cannot see which GPU to build for, so a short job looks once."""
+    folder = str(store.survey(machine.survey_key).relative_to(store.study))
+    allocation = small_allocation(study.site, machine, gpu=True, cores=1)
+    reason = "the site names no GPU"
+    return Job(
+        machine.survey_key, "survey", "Look at a GPU node", reason, _SURVEY_SECONDS, folder, allocation
+    )
+
+
+def _copy(planner: Planner, jobs: list[Job]) -> None:
+    sources = (job.build.source for job in jobs if job.build and job.kind in ("build", "ceilings"))
+    inputs = (staged for job in jobs if job.planned for staged in job.planned.inputs)
+    copied = (staged.content for staged in inputs if not (staged.input.link or staged.input.built))
+    planner.copies.write({*sources, *copied})

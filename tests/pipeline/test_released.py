@@ -1,0 +1,34 @@
+"""A study that a release created and measured, with its own Snakefile and profiles, under today's code."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from perfsweep.bundle import BUNDLE
+from tests.pipeline.harness import Study, needs_gfortran
+
+RELEASES = ["407fbaf"]
+
+
+@needs_gfortran
+@pytest.mark.parametrize("commit", RELEASES)
+def test_it_runs_no_job_and_gives_the_same_summary(tmp_path, commit):
+    if not shutil.which("git") or subprocess.run(["git", "-C", BUNDLE, "cat-file", "-e", commit]).returncode:
+        pytest.skip("the release is not in this checkout's history")
+    archive = subprocess.check_output(["git", "-C", BUNDLE, "archive", commit])
+    subprocess.run(["tar", "-x", "--one-top-level=release"], input=archive, cwd=tmp_path, check=True)
+    released = {"PYTHONPATH": str(tmp_path / "release" / "src"), "CUDA_VISIBLE_DEVICES": ""}
+    Study(tmp_path / "outside", released).perfsweep("init", "../study")
+    then = Study(tmp_path / "study", released)
+    assert "perfsweep.study.call" in (then.folder / "Snakefile").read_text()
+    then.edit("size: [320]", "size: [32]")
+    then.edit("profilers: auto", "ceilings: false")
+    then.snakemake()
+    summary, records = then.summary(), set(then.results.glob("store/**/record.json"))
+
+    now = Study(then.folder, {"CUDA_VISIBLE_DEVICES": ""})
+    now.snakemake()
+    assert set(now.results.glob("store/**/record.json")) == records
+    assert [{name: row[name] for name in summary[0]} for row in now.summary()] == summary
+    assert "Nothing to be done" in now.snakemake("--cores", "2", "results/summary.csv")
