@@ -5,7 +5,6 @@ The schema guides the reading: text stays as typed where text is expected (`1.10
 match in any letter case. A list's `separator` (comma or shell) says how to split a lone value.
 """
 
-import codecs
 import math
 import re
 import shlex
@@ -16,6 +15,7 @@ from typing import Any
 import yaml
 
 from perfsweep import limits
+from perfsweep.decoding import to_text
 from perfsweep.errors import ConfigError, suggest
 
 Key = tuple[str | int, ...]
@@ -99,16 +99,9 @@ def _decode(path: Path) -> str:
     if len(data) > limits.CONFIG_BYTES:
         cause = f"is larger than the limit of {limits.CONFIG_BYTES // 2**20} MiB"
         raise ConfigError(cause, file=path, remedy="Use parameters to sweep, or split the study.")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
     # Text pasted from a wiki page often has no-break spaces. Those in a value are the user's own.
     layout = r"(?m)^[- \xa0]*(?:[\w.-]+:[ \xa0]*)?"
-    text = re.sub(layout, lambda start: start[0].replace("\xa0", " "), re.sub(r"\r\n?", "\n", text))
+    text = re.sub(layout, lambda start: start[0].replace("\xa0", " "), to_text(data))
     return text.removesuffix("\x1a")
 
 

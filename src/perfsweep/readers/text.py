@@ -1,6 +1,5 @@
 """Text as people really save it: any encoding, any line ends, colour codes, compressed or not."""
 
-import codecs
 import gzip
 import io
 import re
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from perfsweep import limits
+from perfsweep.decoding import as_text, to_text
 from perfsweep.errors import FormatError
 
 #: How much of a file the readers see when they decide whether it is theirs.
@@ -22,32 +22,10 @@ _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    failure = cast(UnicodeDecodeError, error)
-    return failure.object[failure.start : failure.end].decode("cp1252", "replace"), failure.end
-
-
-codecs.register_error("cp1252", _as_windows_text)
-
-
-def _encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    even, odd = start[0::2], start[1::2]
-    if odd.count(0) > len(odd) / 2 and 0 not in even:
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 and 0 not in odd:
-        return "utf-16-be"
-    return "utf-8-sig"
-
-
 def open_text(path: Path) -> io.TextIOWrapper:
-    """The decoded file, with every line end turned into a newline. Bytes that are not UTF-8 are cp1252."""
     with path.open("rb") as file:
         compressed = file.read(2) == _GZIP_MAGIC
-    raw = gzip.GzipFile(path) if compressed else path.open("rb")
-    encoding = _encoding(raw.peek(64)[:64])
-    return io.TextIOWrapper(raw, encoding, errors="cp1252" if encoding == "utf-8-sig" else "replace")
+    return as_text(cast(IO[bytes], gzip.GzipFile(path)) if compressed else path.open("rb"))
 
 
 def without_colour(text: str) -> str:
@@ -70,7 +48,7 @@ def later_excerpts(path: Path) -> Iterator[str]:
             yield without_colour(text)
     with path.open("rb") as raw:
         raw.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
-        yield without_colour(raw.read().decode(errors="cp1252").replace("\r\n", "\n"))
+        yield without_colour(to_text(raw.read()))
 
 
 def read_text(path: Path) -> str:
@@ -110,7 +88,7 @@ def line_blocks(path: Path, size: int, skipped_lines: int) -> Iterator[bytes]:
     with open_text(path) as text:
         # Most files need no decoding to be cut into lines, and that saves a quarter of the time.
         raw = cast(io.BufferedReader, text.buffer)
-        is_plain = text.encoding == "utf-8-sig" and _ends_lines_plainly(raw)
+        is_plain = text.encoding.startswith("utf-8") and _ends_lines_plainly(raw)
         file: IO[Any] = raw if is_plain else text
         for _ in range(skipped_lines):
             file.readline()
@@ -125,7 +103,7 @@ def _ends_lines_plainly(file: io.BufferedReader) -> bool:
 
 
 def decode_block(block: bytes) -> IO[str]:
-    return io.TextIOWrapper(io.BytesIO(block), "utf-8", errors="cp1252")
+    return as_text(io.BytesIO(block), "utf-8")
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -1,0 +1,42 @@
+"""The same text comes back however it was saved."""
+
+import gzip
+
+import pytest
+
+from perfsweep.decoding import to_text
+from perfsweep.knowledge.document import read_document
+from perfsweep.readers.text import decode_block, line_blocks, read_text
+from tests.readers.gpu import written
+
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("word", ["Größe", "µs", "é", "5 €"])
+def test_a_short_value_in_yaml(tmp_path, word, encoding):
+    assert read_document(written(tmp_path, f"unit: {word}\r\n".encode(encoding))).data == {"unit": word}
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_a_character_megabytes_after_a_plain_start(tmp_path, encoding, pack):
+    rows = "step,1.25\n" * 300_000 + "time,3 µs\n"
+    path = written(tmp_path, pack(f"name,value\n{rows}".encode(encoding)))
+    assert read_text(path).endswith("1.25\ntime,3 µs\n")
+    assert "".join(decode_block(block).read() for block in line_blocks(path, 2**20, 1)) == rows
+
+
+@pytest.mark.parametrize(
+    "text", ["", "é", "Ã©", "日本", "┌─┐ ✓", "\x1b[1mµs", "\0" * 37 + "µs", "ab\0c\0d\0"]
+)
+def test_valid_utf8_is_never_taken_for_something_else(text):
+    assert to_text(text.encode()) == text
+
+
+def test_a_stray_byte_spoils_nothing_around_it():
+    assert to_text("µs ".encode() + b"\xe9 \x81 " + "Größe".encode()) == "µs é \ufffd Größe"
+
+
+def test_a_block_of_a_table_is_not_judged_by_its_own_start():
+    assert decode_block(b"\0a,1\n").read() == "\0a,1\n"
