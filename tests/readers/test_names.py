@@ -32,6 +32,29 @@ def test_a_symbol_is_decoded_to_module_routine_and_line(symbol, label):
     assert decode(label).label == label
 
 
+@pytest.mark.parametrize(
+    ("mangled", "demangled", "label"),
+    [
+        ("_Z4axpyIfEvT_PS0_.kd", "void axpy<float>(float, float*)", "axpy<float>"),
+        ("_Z4axpyIdEvT_PS0_", "void axpy<double>(double, double *)", "axpy<double>"),
+        (
+            "_ZN5ocean5scaleIdLj3EEEvPT_i",
+            "void ocean::scale<double, 3u>(double*, int)",
+            "ocean::scale<double,3>",
+        ),
+        ("_ZN5oceanL5flushEv", "ocean::flush()", "ocean::flush"),
+        ("_ZN12_GLOBAL__N_14fillEPd", "(anonymous namespace)::fill(double*)", "fill"),
+    ],
+)
+def test_a_cpp_kernel_has_one_label_mangled_or_not(mangled, demangled, label):
+    assert decode(mangled).label == decode(demangled).label == label
+
+
+@pytest.mark.parametrize("name", ["_Z4axpyIfEvT", "_Z9axpy", "_Z\0", "f", "Pd"])
+def test_a_name_that_is_no_whole_cpp_symbol_is_kept(name):
+    assert decode(name).label == name
+
+
 def test_a_rebuild_keeps_the_label():
     assert decode("__omp_offloading_32_2f3c6__QMaPb_l26") == decode("__omp_offloading_30_57b9f__QMaPb_l26")
 

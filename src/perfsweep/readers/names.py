@@ -4,12 +4,15 @@ Labels are `module::routine:line`, less whatever the symbol does not tell. gfort
 instead of giving their lines: `module::routine#2`.
 """
 
+import contextlib
 import functools
 import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+
+from pycxxfilt import itanium_demangle
 
 #: Longer template arguments are replaced by their checksum.
 _TEMPLATE_CHARACTERS = 48
@@ -117,25 +120,17 @@ def _placed(host: Name, found: re.Match[str]) -> Name:
 def _routine(symbol: str) -> Name:
     if symbol in ("MAIN__", "MAIN_", "MAIN", "_QQmain"):
         return Name("main")
+    # The demangler refuses a symbol that was cut short.
+    with contextlib.suppress(ValueError):
+        if symbol.startswith("_Z") and (signature := itanium_demangle(symbol)):
+            return decode(signature)
     for pattern in _ROUTINES:
         if found := pattern.fullmatch(symbol):
             return Name(found["routine"], found.groupdict().get("module") or "")
     if found := re.fullmatch(r"_(\d{1,4})(\w+)", symbol):
         # nvc puts the source file's name, and its length, before a routine's.
         return Name(found[2][int(found[1]) + 1 :] or symbol)
-    return _mangled(symbol) or _cpp(symbol) or Name(symbol)
-
-
-def _mangled(symbol: str) -> Name | None:
-    """The qualified name in an Itanium C++ symbol."""
-    if not (start := re.match(r"_Z(N?)[KL]?", symbol)):
-        return None
-    rest, parts = symbol[start.end() :], list[str]()
-    while (length := re.match(r"\d{1,4}", rest)) and (start[1] or not parts):
-        end = length.end() + int(length[0])
-        parts.append(rest[length.end() : end])
-        rest = rest[end:]
-    return Name(parts[-1], "::".join(parts[:-1])) if parts and parts[-1] else None
+    return _cpp(symbol) or Name(symbol)
 
 
 def _cpp(signature: str) -> Name | None:
