@@ -1,24 +1,21 @@
-"""Finds a kernel or routine in the sources that were built. Nothing outside that folder is ever read."""
+"""Finds a kernel or routine in the sources that were built, with the remarks on it."""
 
 import functools
-import itertools
-import os
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterable
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from perfsweep.analysis.outline import Construct, Routine, construct_end, outline_cuda, outline_fortran
 from perfsweep.collect.run import Run
+from perfsweep.fortran.directives import Construct
+from perfsweep.fortran.folder import Folder
+from perfsweep.fortran.outline import Loop, Outline, Routine
+from perfsweep.fortran.preprocess import given_macros
 from perfsweep.readers.names import decode
 from perfsweep.readers.records import Record
 from perfsweep.table.profile import Region
 
-_FORTRAN = {".f", ".for", ".ftn", ".f77", ".f90", ".f95", ".f03", ".f08", ".h90", ".cuf", ".inc"}
-_CUDA = {".cu", ".cuh", ".hip", ".cpp", ".cc", ".c"}
-#: Larger files are generated tables, not code that anyone tunes.
-_FILE_BYTES = 8 * 2**20
 _ORDINAL = re.compile(r"_omp_fn[.$](\d+)")
 
 
@@ -40,12 +37,12 @@ def locate(run: Run, region: Region) -> str:
 def excerpt(run: Run, location: str, length: int = 14) -> list[tuple[int, str]]:
     """Numbered lines from just before `file:line`. Empty if the source folder has no such file."""
     name, line = split_location(location)
-    index = _index(run.source_folder)
-    file = index.resolve(name)
+    folder = _folder(run.source_folder)
+    file = folder.resolve(name)
     if not file or line is None:
         return []
     first = max(1, line - 2)
-    return list(enumerate(index.lines(file)[first - 1 : first - 1 + length], first))
+    return list(enumerate(folder.lines(file)[first - 1 : first - 1 + length], first))
 
 
 def remarks_near(run: Run, region: Region) -> list[Record]:
@@ -73,19 +70,20 @@ def remarks_in(run: Run, span: Span, routine: str = "") -> list[Record]:
     return _in_order(each for each in candidates if span.first <= each.line <= span.last)
 
 
-def span_lines(run: Run, span: Span) -> list[tuple[int, str]]:
-    return list(enumerate(_index(run.source_folder).lines(span.file)[span.first - 1 : span.last], span.first))
+def span_lines(run: Run, span: Span) -> list[str]:
+    return _folder(run.source_folder).lines(span.file)[span.first - 1 : span.last]
 
 
-def file_text(run: Run, span: Span) -> str:
-    return "\n".join(_index(run.source_folder).lines(span.file))
+def inner_loops(run: Run, span: Span) -> list[Loop]:
+    """The counted loops that hold no other, in every branch of the preprocessor."""
+    loops = (loop for loop in _outline(run, span.file).loops if loop.is_innermost and loop.indices)
+    return [loop for loop in loops if span.first <= loop.first and loop.last <= span.last]
 
 
 def called_spans(run: Run, span: Span) -> list[Span]:
     """The routines of the source folder that the span's lines name."""
-    routines = _index(run.source_folder).routines
-    code = " ".join(text.partition("!")[0].lower() for _, text in span_lines(run, span))
-    called = (each for name in set(re.findall(r"(\w+)\s*\(", code)) for each in routines.get(name, []))
+    names = {name for line, name in _outline(run, span.file).calls if span.first <= line <= span.last}
+    called = (each for name in names for each in _folder(run.source_folder).routines(name, _macros(run)))
     spans = (Span(file, routine.first, routine.first, routine.last) for file, routine in called)
     return [each for each in spans if each.file != span.file or not each.first <= span.line <= each.last]
 
@@ -98,51 +96,79 @@ def split_location(location: str) -> tuple[str, int | None]:
 def find_span(run: Run, region: Region) -> Span | None:
     if not run.source_folder or region.kind not in ("kernel", "region"):
         return None
-    index = _index(run.source_folder)
-    leaf = region.leaf
-    name = decode(leaf)
+    folder = _folder(run.source_folder)
+    name = decode(region.leaf)
     given_file, given_line = split_location(region.location)
-    file, line = index.resolve(given_file), given_line or name.line
+    file, line = folder.resolve(given_file), given_line or name.line
     if file and line:
-        holders = [each for each in index.outline(file) if each.first <= line <= each.last]
-        routine = holders[-1] if holders else Routine("", "", line, len(index.lines(file)))
-    elif found := index.routine(name.routine or leaf, name.module, line, _remark_index(run)):
+        routine = _outline(run, file).routine_at(line) or Routine("", "", line, len(folder.lines(file)))
+    elif found := _routine(run, (name.routine or region.leaf).lower(), name.module.lower(), line):
         file, routine = found
     else:
         return None
-    start = line if region.kind == "kernel" and line else _construct_line(run, routine, leaf, region.kind)
+    start = line if region.kind == "kernel" and line else _construct_line(run, file, routine, region)
     if start is None or not routine.first <= start <= routine.last:
         inside = line is not None and routine.first <= line <= routine.last
         return Span(file, line if line and inside else routine.first, routine.first, routine.last)
-    last = construct_end(index.lines(file), start, routine.last)
+    last = _outline(run, file).construct_end(start, routine.last)
     return Span(file, line if line and start <= line <= last else start, start, last)
 
 
-def _construct_line(run: Run, routine: Routine, name: str, kind: str) -> int | None:
+def _routine(run: Run, name: str, module: str, line: int | None) -> tuple[str, Routine] | None:
+    """None rather than a guess if routines of different modules or files fit.
+
+    A folder often holds several versions of a program. The remarks tell which one was compiled.
+    """
+    folder, macros = _folder(run.source_folder), _macros(run)
+    found = folder.routines(name, macros) or folder.routines(name.rstrip("_"), macros)
+    if module:
+        found = [each for each in found if each[1].module == module] or found
+    if line:
+        found = [each for each in found if each[1].first <= line <= each[1].last] or found
+    found = [each for each in found if f"{_stem(each[0])}." in _remark_index(run)] or found
+    return found[0] if found and len({_stem(file) for file, _ in found}) == 1 else None
+
+
+def _construct_line(run: Run, file: str, routine: Routine, region: Region) -> int | None:
     """gfortran numbers a routine's constructs in source order, counting those that the flags enable."""
-    if not (match := _ORDINAL.search(name)):
+    if not (match := _ORDINAL.search(region.leaf)):
         return None
-    ordinal = int(match[1])
-    command = " ".join(run.provenance.get(key, "") for key in ("flags", "build_command")).lower()
-    macros = {*re.findall(r"-d\s*(\w+)", command), "_openmp", "_openacc"}
-    without_acc = "-fopenmp" in command and "-fopenacc" not in command
-    enabled = [each for each in routine.constructs if not (without_acc and each.kind == "acc")]
-    compiled = [each for each in enabled if each.is_compiled(macros)]
+    every = _outline(run, file)
     # A macro may also come from a makefile, where it cannot be seen. Then every construct counts.
-    return _nth(compiled, ordinal, kind) or _nth(enabled, ordinal, kind)
+    for outline in (_folder(run.source_folder).compiled(file, _macros(run)), every):
+        own = (each for each in outline.directives if every.routine_at(each.line) == routine)
+        constructs = [(kind, each.line) for each in own for kind in each.constructs]
+        enabled = [each for each in constructs if each[0] != "acc" or "_OPENACC" in _macros(run)]
+        if line := _nth(enabled, int(match[1]), region.kind):
+            return line
+    return None
 
 
-def _nth(constructs: list[Construct], ordinal: int, kind: str) -> int | None:
-    acc = [each for each in constructs if each.kind == "acc"]
-    omp = [each for each in constructs if each.kind != "acc"]
+def _nth(constructs: list[tuple[Construct, int]], ordinal: int, kind: str) -> int | None:
+    acc = [each for each in constructs if each[0] == "acc"]
+    omp = [each for each in constructs if each[0] != "acc"]
     # The last choice serves sources in which the preprocessor picks either host or target directives.
     if kind == "kernel":
-        choices, wanted = [acc, omp, [each for each in omp if each.kind != "host"]], {"acc", "target"}
+        choices, wanted = [acc, omp, [each for each in omp if each[0] != "host"]], {"acc", "target"}
     else:
-        choices = [omp, [each for each in omp if each.kind == "host"], acc]
+        choices = [omp, [each for each in omp if each[0] == "host"], acc]
         wanted = {"host", "inside_target"} if omp else {"acc"}
-    fitting = (each[ordinal] for each in choices if ordinal < len(each) and each[ordinal].kind in wanted)
-    return next((construct.line for construct in fitting), None)
+    fitting = (each[ordinal] for each in choices if ordinal < len(each))
+    return next((line for construct, line in fitting if construct in wanted), None)
+
+
+def _outline(run: Run, file: str) -> Outline:
+    return _folder(run.source_folder).outline(file, _macros(run))
+
+
+def _macros(run: Run) -> dict[str, str]:
+    """A construct's symbol proves that its model was enabled, even where the flags cannot be seen."""
+    command = " ".join(run.provenance.get(key, "") for key in ("flags", "build_command"))
+    without_acc = "-fopenmp" in command and "-fopenacc" not in command
+    return {"_OPENMP": "201511"} | ({} if without_acc else {"_OPENACC": "201711"}) | given_macros(command)
+
+
+_folder = functools.lru_cache(maxsize=256)(Folder)
 
 
 @functools.lru_cache(maxsize=2**14)
@@ -176,78 +202,3 @@ def _remark_index(run: Run) -> dict[str, list[_Placed]]:
 def _in_order(remarks: Iterable[_Placed]) -> list[Record]:
     distinct = {(each.line, each.remark.detail): each.remark for each in remarks}
     return [distinct[key] for key in sorted(distinct, key=lambda key: key[0])]
-
-
-class _Index:
-    def __init__(self, folder: str) -> None:
-        self.root = Path(folder).resolve()
-        self.files: dict[str, list[str]] = {}
-        self._outlines: dict[str, list[Routine]] = {}
-        for parent, folders, names in os.walk(self.root) if folder else []:
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            for path in (Path(parent, name) for name in sorted(names)):
-                if path.suffix.lower() in _FORTRAN | _CUDA and self._may_read(path):
-                    self.files.setdefault(path.name, []).append(path.relative_to(self.root).as_posix())
-
-    def _may_read(self, path: Path) -> bool:
-        is_small_file = path.is_file() and path.stat().st_size <= _FILE_BYTES
-        return is_small_file and path.resolve().is_relative_to(self.root)
-
-    def resolve(self, name: str) -> str:
-        """The indexed file whose path shares the longest ending with `name`."""
-        parts = PurePosixPath(name).parts[::-1]
-
-        def shared(file: str) -> int:
-            pairs = zip(parts, PurePosixPath(file).parts[::-1], strict=False)
-            return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)))
-
-        return max(self.files.get(parts[0], []), key=shared, default="") if parts else ""
-
-    def lines(self, file: str) -> list[str]:
-        return _read_lines(self.root / file)
-
-    def outline(self, file: str) -> list[Routine]:
-        if file not in self._outlines:
-            scan = outline_fortran if PurePosixPath(file).suffix.lower() in _FORTRAN else outline_cuda
-            self._outlines[file] = scan(self.lines(file))
-        return self._outlines[file]
-
-    @functools.cached_property
-    def routines(self) -> dict[str, list[tuple[str, Routine]]]:
-        by_name: dict[str, list[tuple[str, Routine]]] = {}
-        for file in (file for files in self.files.values() for file in files):
-            for routine in self.outline(file):
-                for name in [routine.name, *["main"] * (routine.is_program and routine.name != "main")]:
-                    by_name.setdefault(name, []).append((file, routine))
-        return by_name
-
-    def routine(
-        self, name: str, module: str, line: int | None, remarked: Container[str]
-    ) -> tuple[str, Routine] | None:
-        """None rather than a guess if routines of different modules or files fit.
-
-        A folder often holds several versions of a program. The remarks tell which one was compiled.
-        """
-        name = name.lower()
-        found = self.routines.get(name) or self.routines.get(name.rstrip("_"), [])
-        if module:
-            found = [each for each in found if each[1].module == module.lower()] or found
-        if line:
-            found = [each for each in found if each[1].first <= line <= each[1].last] or found
-        found = [each for each in found if f"{_stem(each[0])}." in remarked] or found
-        return found[0] if found and len({_stem(file) for file, _ in found}) == 1 else None
-
-
-@functools.lru_cache(maxsize=256)
-def _index(folder: str) -> _Index:
-    return _Index(folder)
-
-
-@functools.lru_cache(maxsize=64)
-def _read_lines(path: Path) -> list[str]:
-    try:
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError:
-        return []
-    # splitlines would also break at form feeds, which compilers do not count as lines.
-    return text.removesuffix("\n").split("\n")

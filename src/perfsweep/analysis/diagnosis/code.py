@@ -3,13 +3,13 @@
 import statistics
 
 from perfsweep.analysis.diagnosis.workers import routines
-from perfsweep.analysis.loops import inner_loops, is_short
+from perfsweep.analysis.loops import is_chain, is_short, jumps
 from perfsweep.analysis.shares import routine_seconds, time_share
 from perfsweep.analysis.sources import (
     Span,
     called_spans,
-    file_text,
     find_span,
+    inner_loops,
     remarks_in,
     remarks_near,
     span_lines,
@@ -33,18 +33,17 @@ def code_facts(run: Run, region: Region) -> dict[str, float]:
         return facts
     lines = span_lines(run, span)
     if region.kind == "kernel":
-        directives = " ".join(line.lower() for _, line in lines if "$" in line)
+        directives = " ".join(line.lower() for line in lines if "$" in line)
         return facts | {"plain_reduction": "reduction" in directives and "atomic" not in directives}
-    text = file_text(run, span)
-    loops = [loop for loop in inner_loops(lines) if not is_short(loop, text)]
-    if any(line.startswith("#if") for _, line in lines):
+    loops = [loop for loop in inner_loops(run, span) if not is_short(loop)]
+    if any(line.startswith("#if") for line in lines):
         # Only the remarks tell which branch the preprocessor kept.
         remarked = {split_location(remark.location)[1] for remark in remarks}
-        loops = [loop for loop in loops if not remarked.isdisjoint(range(loop.first, loop.last))]
-    if references := [jumps for loop in loops for jumps in loop.references()]:
+        loops = [loop for loop in loops if not remarked.isdisjoint(range(loop.first, loop.last + 1))]
+    if references := [each for loop in loops for each in jumps(loop, span.first)]:
         facts["strided_references"] = statistics.fmean(references)
     if loops:
-        facts["chained_loops"] = statistics.fmean(loop.is_chain() for loop in loops)
+        facts["chained_loops"] = statistics.fmean(map(is_chain, loops))
     return facts
 
 

@@ -2,10 +2,9 @@
 
 from perfsweep.analysis.diagnosis.workers import most_uneven, routines
 from perfsweep.analysis.findings import Finding
-from perfsweep.analysis.loops import inner_loops
 from perfsweep.analysis.quantities import quantity
 from perfsweep.analysis.shares import own_seconds
-from perfsweep.analysis.sources import find_span, locate, remarks_near, span_lines, split_location
+from perfsweep.analysis.sources import find_span, inner_loops, locate, remarks_near, split_location
 from perfsweep.collect.run import Run
 from perfsweep.table.profile import Region
 
@@ -65,7 +64,7 @@ def _scalar_loop(run: Run, region: Region) -> str:
         return ""
     refused = (each for each in remarks_near(run, region) if each.metric == "not_vectorised")
     lines = {split_location(each.location)[1] for each in refused}
-    loops = (loop for loop in inner_loops(span_lines(run, span)) if lines & {*range(loop.first, loop.last)})
+    loops = (loop for loop in inner_loops(run, span) if lines & {*range(loop.first, loop.last + 1)})
     return next((f"{span.file}:{loop.first}" for loop in loops), "")
 
 
