@@ -5,11 +5,10 @@ import os
 from unittest import mock
 
 from perfsweep.config.study import load_study
-from perfsweep.execute.jobs import run_job
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.store.layout import Store
 from perfsweep.store.progress import Progress
-from perfsweep.workflow.job import exiting_on_error, traced_kernels
+from perfsweep.workflow.job import exiting_on_error, run
 from perfsweep.workflow.results import judged_runs, stored_plan
 from perfsweep.workflow.stages import stages
 
@@ -30,4 +29,4 @@ def measure(study, only=None, between=lambda stage: None):
 
 def _run(job, store):
     with exiting_on_error():
-        run_job(job, store, traced_kernels)
+        run(job, store)

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from perfsweep.config.study import load_study
-from perfsweep.execute.jobs import run_job
 from perfsweep.hardware import Hardware
 from perfsweep.plan.machine import Machine, Nodes
 from perfsweep.plan.pending import build_jobs, measurement_jobs
@@ -15,7 +14,7 @@ from perfsweep.plan.shell import tuning_variables
 from perfsweep.store.files import FORMAT
 from perfsweep.store.layout import Store
 from perfsweep.store.progress import Progress
-from perfsweep.workflow.job import traced_kernels
+from perfsweep.workflow.job import run
 from perfsweep.workflow.planning import make_plan
 from tests.pipeline.harness import Study
 
@@ -45,7 +44,7 @@ def test_on_the_machine_that_they_came_from_nothing_is_measured_again(old, monke
     planner = make_plan(load_study(old.folder), Machine(False, nodes, nodes, Hardware()))
     # Another compiler version means another build, of the same program.
     for job in build_jobs(Progress(planner.plan, store)):
-        run_job(job, store, traced_kernels)
+        run(job, store)
     assert measurement_jobs(Progress(planner.plan, store), unbuilt=True) == []
 
 

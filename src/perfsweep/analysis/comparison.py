@@ -4,6 +4,7 @@ import statistics
 from dataclasses import dataclass, field
 from typing import Literal
 
+from perfsweep.analysis.drift import Sample, fair_ratio
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.kernel_changes import (
     KernelChange,
@@ -14,7 +15,7 @@ from perfsweep.analysis.kernel_changes import (
 )
 from perfsweep.analysis.roofline import Point
 from perfsweep.analysis.snapshot import Snapshot
-from perfsweep.analysis.statistics import Estimate, ratio
+from perfsweep.analysis.statistics import Estimate
 
 Outcome = Literal[
     "faster", "slower", "no measurable difference", "no interval", "now fails", "now works", "not compared"
@@ -112,13 +113,19 @@ def _compare(before: Snapshot, after: Snapshot, comparisons: int) -> Change:
 def _measure(before: Snapshot, after: Snapshot, comparisons: int) -> Measure | None:
     """The first that both sides have: the chosen figure, wall time, kernel time, a profiler's total."""
     if after.figure and (before.figure, before.better) == (after.figure, after.better):
-        old, new = before.figure_values, after.figure_values
-        slowdown = ratio(new, old, comparisons) if after.better == "lower" else ratio(old, new, comparisons)
-        if slowdown:
+        old, new = (Sample(side.figure_values, side.trials, by_figure=True) for side in (before, after))
+        top, bottom = (new, old) if after.better == "lower" else (old, new)
+        if slowdown := fair_ratio(top, bottom, comparisons):
             return Measure(
-                after.figure, after.figure_unit, statistics.median(old), statistics.median(new), slowdown
+                after.figure,
+                after.figure_unit,
+                statistics.median(old.values),
+                statistics.median(new.values),
+                slowdown,
             )
-    if slowdown := ratio(after.times, before.times, comparisons):
+    if slowdown := fair_ratio(
+        Sample(after.times, after.trials), Sample(before.times, before.trials), comparisons
+    ):
         return Measure(
             "wall time", "s", statistics.median(before.times), statistics.median(after.times), slowdown
         )

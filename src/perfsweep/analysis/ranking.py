@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from perfsweep.analysis.doubts import Doubt, find_doubts
+from perfsweep.analysis.doubts import Doubt, doubts_about_gain, find_doubts
 from perfsweep.analysis.scaling import Curve, count_comparisons, speedup
 from perfsweep.analysis.statistics import Estimate, median
 from perfsweep.collect.run import Run
@@ -53,7 +53,8 @@ def rank_cases(scores: list[Score]) -> list[Case]:
 def _score(run: Run, baseline: Run | None, efficiency: Estimate | None, comparisons: int) -> Score:
     gain = speedup(run, baseline, comparisons) if baseline else None
     measure = median(run.ranking.values)
-    return Score(run, median(run.times), measure, baseline, gain, efficiency, find_doubts(run))
+    doubts = [*find_doubts(run), *(doubts_about_gain(run, baseline, gain) if baseline and gain else [])]
+    return Score(run, median(run.times), measure, baseline, gain, efficiency, doubts)
 
 
 def _rank(scores: list[Score]) -> list[Score]:

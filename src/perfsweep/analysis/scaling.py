@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from perfsweep.analysis.drift import Sample, fair_ratio
 from perfsweep.analysis.statistics import Estimate, ratio
 from perfsweep.collect.run import Run
 
@@ -37,12 +38,12 @@ def speedup(run: Run, reference: Run, comparisons: int = 1) -> Estimate | None:
     """
     if run.status != "ok" or reference.status != "ok" or run.rank_by != reference.rank_by:
         return None
-    mine, theirs = run.ranking.values, reference.ranking.values
+    mine, theirs = (Sample(each.ranking.values, each.trials, bool(each.rank_by)) for each in (run, reference))
     if run.id == reference.id:
-        return Estimate(1.0) if ratio(mine[:1], mine[:1]) else None
+        return Estimate(1.0) if ratio(mine.values[:1], mine.values[:1]) else None
     if run.ranking.better == "higher":
-        return ratio(mine, theirs, comparisons)
-    gain = ratio(theirs, mine, comparisons)
+        return fair_ratio(mine, theirs, comparisons)
+    gain = fair_ratio(theirs, mine, comparisons)
     return gain.times(run.workers / reference.workers) if gain and run.scaling == "weak" else gain
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.roofline import Point
 from perfsweep.collect.run import Run
+from perfsweep.collect.trials import Trials
 from perfsweep.hardware import Ceiling
 
 #: Provenance that differs between any two measurements.
@@ -38,6 +39,7 @@ class Snapshot:
     status: str = "ok"
     reason: str = ""
     times: list[float] = field(default_factory=list)
+    trials: Trials = field(default_factory=Trials)
     #: The figure that it is ranked by, if any, with a value for each repeat.
     figure: str = ""
     figure_values: list[float] = field(default_factory=list)
@@ -84,6 +86,7 @@ def capture(run: Run, findings: list[Finding], points: list[Point], ceilings: li
         status=run.status,
         reason=run.reason,
         times=run.times,
+        trials=run.trials,
         figure=run.rank_by,
         figure_values=list(filter(math.isfinite, run.ranking.values)) if run.rank_by else [],
         figure_unit=run.ranking.unit,

@@ -3,11 +3,14 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 ALPHA = 0.05
 #: The range of five values holds the median with probability 93.75%; that of four, only 87.5%.
 FEWEST_FOR_RANKS = 5
+#: Of the paired ratios, at each end. With fewer pairs, trimming costs more power than it gains.
+TRIMMED_SHARE, FEWEST_FOR_TRIMMING = 0.2, 8
 #: Keeps exp() finite where two repeats differ by orders of magnitude.
 WIDEST_LOG_MARGIN = 30.0
 
@@ -22,11 +25,14 @@ class Estimate:
     value: float
     low: float | None = None
     high: float | None = None
+    #: For a ratio of two variants' timings: how they were taken, and what the reader has to be told of that.
+    timed: Literal["", "in rounds", "with a control", "apart"] = ""
+    caveat: str = ""
 
     def times(self, factor: float) -> "Estimate":
         if self.low is None or self.high is None:
-            return Estimate(self.value * factor)
-        return Estimate(self.value * factor, self.low * factor, self.high * factor)
+            return replace(self, value=self.value * factor)
+        return replace(self, value=self.value * factor, low=self.low * factor, high=self.high * factor)
 
     def excludes(self, value: float) -> bool:
         return self.low is not None and self.high is not None and not self.low <= value <= self.high
@@ -68,6 +74,22 @@ def ratio(top: Sequence[float], bottom: Sequence[float], comparisons: int = 1) -
     factor = _error_factor(errors, comparisons)
     low, high = sorted([value, math.exp(top_centre - bottom_centre)])
     return Estimate(value, low / factor, high * factor)
+
+
+def paired_ratio(pairs: Sequence[tuple[float, float]], comparisons: int = 1) -> Estimate:
+    """From positive values that were measured side by side: a t interval on the logarithms of their ratios.
+
+    With enough pairs the extremes are trimmed (Tukey and McLaughlin), so that a burst of load in a few
+    rounds does not hide a difference. Mirrored rounds are not quite independent, for which the interval
+    is given half the error rate.
+    """
+    logarithms = sorted(math.log(top / bottom) for top, bottom in pairs)
+    count = len(logarithms)
+    cut = int(TRIMMED_SHARE * count) if count >= FEWEST_FOR_TRIMMING else 0
+    kept = logarithms[cut : count - cut]
+    winsorised = [kept[0]] * cut + kept + [kept[-1]] * cut
+    variance = _variance(winsorised, statistics.fmean(winsorised)) * (count - 1) / len(kept) / (len(kept) - 1)
+    return ratio_within(math.exp(statistics.fmean(kept)), [(variance, len(kept) - 1)], 2 * comparisons)
 
 
 def ratio_within(value: float, errors: Sequence[Error], comparisons: int = 1) -> Estimate:

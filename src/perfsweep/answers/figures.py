@@ -1,8 +1,9 @@
 """Holds a printed number to its bounds and to the reference."""
 
+import dataclasses
 import math
 
-from perfsweep.answers.check import Check, Fault
+from perfsweep.answers.check import Check, Fault, Match, Reference
 from perfsweep.collect.printed import Output, read_figure
 from perfsweep.config.variant import FigureRule
 
@@ -32,9 +33,25 @@ class FigureCheck(Check):
                 return fault(f"is {value:.10g}, above its maximum of {rule.max:g}")
         return None
 
-    def compare(self, output: Output, reference: Output, whose: str) -> Fault | None:
-        ours, theirs = (read_figure(side, self.rule).values for side in (output, reference))
-        name, tolerance = self.name, self.rule.agree or {}
+    def is_in(self, reference: Reference) -> bool:
+        values = self._expected(reference)
+        return bool(values) and all(map(math.isfinite, values))
+
+    def compare(self, output: Output, reference: Reference) -> Match:
+        return Match(
+            self._difference(
+                read_figure(output, self.rule).values, self._expected(reference), reference.whose
+            )
+        )
+
+    def _expected(self, reference: Reference) -> list[float]:
+        earlier = dataclasses.replace(reference.figures.get(self.name, self.rule), match=self.rule.match)
+        return (
+            read_figure(reference.output, self.rule).values or read_figure(reference.output, earlier).values
+        )
+
+    def _difference(self, ours: list[float], theirs: list[float], whose: str) -> Fault | None:
+        name, tolerance = self.name, self.rule.agree if isinstance(self.rule.agree, dict) else {}
         if len(ours) != len(theirs):
             return Fault(
                 f"The figure {name} was printed {len(ours)} times, but {len(theirs)} times by {whose}."

@@ -1,72 +1,119 @@
-"""Applies every check to every run. Nothing else sets the status `wrong_answer`."""
+"""Applies every check to every run. Only this package sets the status `wrong_answer`."""
 
-from perfsweep.answers.check import Check, Fault
+from collections.abc import Collection
+
+from perfsweep.answers.check import Check, Reference
 from perfsweep.answers.figures import FigureCheck
+from perfsweep.answers.holding import Holder
+from perfsweep.answers.references import Keeper
+from perfsweep.answers.status import condemn
 from perfsweep.answers.text import TextCheck
-from perfsweep.collect.baselines import BASELINE_SETUP, find_baselines, find_counterparts
-from perfsweep.collect.printed import Output
+from perfsweep.answers.work import find_lapse, find_suspicion, late_warning
 from perfsweep.collect.run import Run
 from perfsweep.config.variant import Variant
-from perfsweep.execute.logs import tail
+from perfsweep.phrases import listed
+from perfsweep.plan.baselines import BASELINE_SETUP, answer_groups, find_baselines
+from perfsweep.store.progress import Progress
 
 
 def checks_of(variant: Variant) -> list[Check]:
     return [*map(TextCheck, variant.checks), *(FigureCheck(*entry) for entry in variant.figures.items())]
 
 
-def judge(runs: list[Run], variants: list[Variant]) -> None:
-    """Also gives each run its baseline, which has to have a right answer."""
+def comparisons_of(variant: Variant) -> list[Check]:
+    return [check for check in checks_of(variant) if check.compares]
+
+
+def judge(runs: list[Run], progress: Progress, accepting: Collection[str] = ()) -> None:
+    """Also gives each run its baseline, which has to have a right answer.
+
+    The answers of the variants in `accepting` replace their references.
+    """
     by_id = {run.id: run for run in runs}
+    variants = [planned.variant for planned in progress.plan.variants]
     for variant in variants:
-        _inspect(by_id[variant.id], checks_of(variant))
-    good = {run.id for run in runs if run.status == "ok"}
-    baselines, counterparts = find_baselines(variants, good), find_counterparts(variants)
-    firsts = {each.case: each for each in sorted(variants, key=lambda v: v.gpu)[::-1] if each.id in good}
-    compared = set()
-    # Baselines are judged first.
-    for variant in sorted(variants, key=lambda each: baselines.get(each.id) is not each):
-        run, baseline, before = by_id[variant.id], baselines.get(variant.id), counterparts.get(variant.id)
-        run.baseline = baseline.id if baseline else ""
-        if run.status == "ok" and not variant.grows:
-            candidates = [
-                baseline,
-                before if before and before.problem == variant.problem else None,
-                None if baseline else firsts[variant.case],
-            ]
-            others = (by_id[each.id] for each in candidates if each and each is not variant)
-            if reference := next((other for other in others if other.status == "ok"), None):
-                _compare(run, reference, checks_of(variant))
-                compared |= {run.id, reference.id}
+        _inspect(by_id[variant.id], variant)
+    _hold(by_id, progress, accepting)
+    # A baseline that did no work is none.
+    for is_serial in (True, False):
+        baselines = find_baselines(variants, {run.id for run in runs if run.status == "ok"})
+        for variant in variants:
+            run = by_id[variant.id]
+            run.baseline = baselines[run.id].id if run.id in baselines else ""
+            if run.status == "ok" and is_serial == (run.setup == BASELINE_SETUP):
+                _suspect(run, variant, [by_id.get(run.baseline), by_id.get(run.before)])
     for variant in variants:
-        names = ", ".join(check.name for check in checks_of(variant) if check.compares)
-        if names and variant.id in good - compared and variant.setup != BASELINE_SETUP and not variant.grows:
-            by_id[variant.id].warnings.append(f"No {BASELINE_SETUP} result to compare its {names} with.")
+        if (run := by_id[variant.id]).status == "ok" and (checks := comparisons_of(variant)):
+            _explain(run, checks, runs)
+            before = by_id.get(run.before)
+            if before and before.status == "ok" and (run.accepted or run.question != before.question):
+                _warn_of_other_answer(run, before, checks)
 
 
-def _inspect(run: Run, checks: list[Check]) -> None:
+def _inspect(run: Run, variant: Variant) -> None:
+    if lapse := find_lapse(run, variant):
+        return condemn(run, *lapse, status="failed")
+    checks = checks_of(variant)
     for output in run.outputs:
         for fault in filter(None, (check.inspect(output) for check in checks)):
-            return _condemn(run, fault, output)
+            return condemn(run, fault, output)
     run.checks_passed = sum(check.vouches for check in checks) if run.outputs else 0
     return None
 
 
-def _compare(run: Run, reference: Run, checks: list[Check]) -> None:
-    for check in (check for check in checks if check.compares):
-        faults = (check.compare(output, reference.outputs[0], reference.id) for output in run.outputs)
-        fault = next(filter(None, faults), None)
-        run.figures[check.name].agrees = not fault
-        run.checks_passed += not fault
-        if not (fault or reference.baseline or reference.figures[check.name].agrees):
-            # Without a baseline, two runs that agree vouch for each other.
-            reference.figures[check.name].agrees = True
-            reference.checks_passed += 1
-        if fault and run.status == "ok":
-            _condemn(run, fault, run.outputs[0])
+def _hold(runs: dict[str, Run], progress: Progress, accepting: Collection[str]) -> None:
+    plans = {planned.variant.id: planned for planned in progress.plan.variants}
+    if not any(comparisons_of(planned.variant) for planned in plans.values()):
+        return
+    holders: dict[int, Holder] = {}
+    for group in answer_groups([planned.variant for planned in plans.values()]):
+        names = [variant.id for variant in group.variants]
+        keeper = Keeper(group, [runs[name] for name in names], [plans[name] for name in names], progress)
+        holder = holders[id(group)] = Holder(
+            keeper, comparisons_of(group.variants[0]), holders.get(id(group.follows))
+        )
+        holder.accept(accepting)
+        holder.hold()
 
 
-def _condemn(run: Run, fault: Fault, output: Output) -> None:
-    run.status, run.reason = "wrong_answer", fault.reason
-    if fault.file:
-        path = output.folder / fault.file
-        run.log, run.log_tail = output.store.relative(path), tail(path, 2000)
+def _suspect(run: Run, variant: Variant, others: list[Run | None]) -> None:
+    for other in [None, *(other for other in others if other and other.status == "ok")]:
+        if suspicion := find_suspicion(run, variant, other):
+            return condemn(run, *suspicion, status="failed")
+    run.warnings += filter(None, [late_warning(run, variant)])
+    return None
+
+
+def _explain(run: Run, checks: list[Check], runs: list[Run]) -> None:
+    """Why a run with comparisons was compared with nothing."""
+    if run.agreed or run.unchecked:
+        return
+    names = ", ".join(check.name for check in checks)
+    if run.setup != BASELINE_SETUP and not (run.scaling == "weak" and run.workers > 1):
+        run.warnings.append(f"No {BASELINE_SETUP} result to compare its {names} with.")
+    siblings = [other for other in runs if other.experiment == run.experiment]
+    swept = [
+        name
+        for name, value in run.parameters.items()
+        if name not in run.tuned
+        and any(other.parameters[name] != value for other in siblings if name in other.parameters)
+    ]
+    if failed := [other.id for other in siblings if other.case == run.case and other.failed]:
+        run.unchecked = f"There is no right answer to compare with, since {listed(failed)} failed."
+    elif swept:
+        run.unchecked = (
+            f"Nothing was compared, since each value of {listed(swept)} is a problem of its own. "
+            "Move a parameter that changes only the speed to `tune`."
+        )
+    else:
+        run.unchecked = "Nothing was compared, since this is the first answer. Later builds are held to it."
+
+
+def _warn_of_other_answer(run: Run, before: Run, checks: list[Check]) -> None:
+    """Where it was not held to its `baseline` experiment: it has other arguments, or was accepted."""
+    reference = Reference(before.outputs[0], before.id)
+    faults = (check.compare(run.outputs[0], reference).fault for check in checks if check.is_in(reference))
+    if fault := next(filter(None, faults), None):
+        run.warnings.append(
+            f"Its answer is not that of {before.id}, so they may not do the same work. {fault.reason}"
+        )

@@ -14,6 +14,10 @@ COMMANDS = {
     "plan": ("plan", "Show what is done, what would run and why, and the node-hours at most"),
     "status": ("status", "Show how a running or finished study stands"),
     "report": ("report", "Write the results from what has finished so far"),
+    "accept": (
+        "accept",
+        "Make the present answers the reference, after a change that was meant to alter them",
+    ),
     "remeasure": ("remeasure", "Have the next call measure again, keeping the old data"),
     "clean": ("clean", "Show disk use, and remove results that the config no longer names"),
     "read": ("read", "Print one tool output as the measurements table"),

@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 
 from perfsweep.config.study import Study
-from perfsweep.errors import StoreError
+from perfsweep.errors import ConfigError, StoreError, suggest
 from perfsweep.store.layout import Store
 from perfsweep.store.locks import is_locked
+from perfsweep.store.plan import Plan, VariantPlan
 from perfsweep.workflow.planning import last_used_slurm
 
 
@@ -32,3 +33,18 @@ def uses_slurm(arguments: argparse.Namespace, study: Study) -> bool:
 def refuse_while_running(store: Store) -> None:
     if any(map(is_locked, store.lock("call").parent.glob("*"))):
         raise StoreError("the study is running", file=store.results, remedy="Wait for it, or stop it.")
+
+
+def chosen_variants(plan: Plan, names: list[str]) -> list[VariantPlan]:
+    def named(planned: VariantPlan, name: str) -> bool:
+        return f"{planned.variant.id}/".startswith(f"{name.rstrip('/')}/")
+
+    for name in names:
+        if not any(named(planned, name) for planned in plan.variants):
+            known = {
+                planned.variant.id if "/" in name else planned.variant.experiment for planned in plan.variants
+            }
+            raise ConfigError(
+                f"the last call had no experiment or variant '{name}'", remedy=suggest(name, known)
+            )
+    return [planned for planned in plan.variants if not names or any(named(planned, name) for name in names)]

@@ -1,6 +1,7 @@
 """perfsweep plan"""
 
 import argparse
+import dataclasses
 import shlex
 from collections.abc import Iterator
 
@@ -9,6 +10,7 @@ from perfsweep.config.study import Study, load_study
 from perfsweep.errors import ConfigError
 from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.plan.requests import profiled_ranks, request_for
+from perfsweep.plan.rounds import in_rounds
 from perfsweep.plan.sbatch import node_hours, sbatch_arguments
 from perfsweep.plan.shell import describe
 from perfsweep.profilers.registry import PROFILERS
@@ -38,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
         elif done := [task.tool for task in planned.tasks if progress.is_done(planned, task)]:
             print(f"done     {planned.variant.id}: {', '.join(done)}")
 
-    jobs = [*build_jobs(progress), *measurement_jobs(progress, unbuilt=True)]
+    jobs = [*build_jobs(progress), *in_rounds(measurement_jobs(progress, unbuilt=True), progress)]
     for job in jobs:
         if arguments.brief:
             print(f"to do    {job.title}: {job.reason}")
@@ -58,6 +60,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _commands(job: Job, study: Study) -> Iterator[str]:
     if job.allocation:
         yield shlex.join(["sbatch", *sbatch_arguments(job)])
+    for member in job.members:
+        if len(job.members) > 1 and member.planned:
+            yield f"# {member.planned.variant.id}" + ", only as a control" * member.is_control
+        yield from _commands(dataclasses.replace(member, allocation=None), study)
     steps = job.planned.variant.steps if job.planned else job.build.steps if job.build else []
     yield from map(describe, steps)
     if job.build and job.build.command and job.kind in ("build", "ceilings"):

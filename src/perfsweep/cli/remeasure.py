@@ -1,13 +1,15 @@
 """perfsweep remeasure"""
 
 import argparse
-import datetime
-from pathlib import Path
+import os
 
-from perfsweep.cli.options import add_study, refuse_while_running
+from perfsweep.cli.options import add_study, chosen_variants, refuse_while_running
 from perfsweep.errors import ConfigError, suggest
-from perfsweep.store.layout import SET_ASIDE, Store
-from perfsweep.store.plan import Plan, VariantPlan
+from perfsweep.plan.dependencies import linked_libraries
+from perfsweep.plan.outdated import changed_libraries
+from perfsweep.store.files import set_aside
+from perfsweep.store.layout import CONTROLS, Store
+from perfsweep.store.plan import VariantPlan
 from perfsweep.store.progress import Progress
 from perfsweep.workflow.results import stored_plan
 
@@ -21,14 +23,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--profiler", action="append", default=[], metavar="NAME", help="one profiler, or `debug`"
     )
     only.add_argument("--ceilings", action="store_true", help="the machine benchmarks")
-    only.add_argument("--builds", action="store_true", help="the builds, as after a library has changed")
+    only.add_argument(
+        "--builds", action="store_true", help="the builds, and what loaded a library that has changed"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     store = Store(arguments.study)
     plan = stored_plan(store)
     refuse_while_running(store)
-    progress, chosen = Progress(plan, store), _chosen(plan, arguments.names)
+    progress, chosen = Progress(plan, store), chosen_variants(plan, arguments.names)
     tasks = [(planned, task) for planned in chosen for task in planned.tasks]
     known = {task.tool for _, task in tasks}
     tools = {name.lower() for name in arguments.profiler} | ({"timing"} if arguments.timing else set())
@@ -37,30 +41,24 @@ def run(arguments: argparse.Namespace) -> int:
     tools = tools or (set() if arguments.ceilings or arguments.builds else known)
 
     folders = {progress.folder(planned, task) for planned, task in tasks if task.tool in tools}
+    if arguments.builds:
+        folders |= {progress.folder(*pair) for pair in tasks if _may_load_other_libraries(pair[0], progress)}
+    folders |= {folder.with_name(CONTROLS) for folder in folders if folder and folder.name == "time"}
     folders |= {store.ceilings(key) for planned in chosen for key in planned.ceilings if arguments.ceilings}
     folders |= {store.build(task.build) for _, task in tasks if arguments.builds}
-    count = _set_aside([folder for folder in folders if folder and folder.exists()])
-    print(f"Set aside {count} result(s), which stay in {store.root}. Run snakemake to measure them again.")
+    stored = [folder for folder in folders if folder and folder.exists()]
+    for folder in stored:
+        set_aside(folder)
+    print(
+        f"Set aside {len(stored)} result(s), which stay in {store.root}. Run snakemake to measure them again."
+    )
     return 0
 
 
-def _chosen(plan: Plan, names: list[str]) -> list[VariantPlan]:
-    def named(planned: VariantPlan, name: str) -> bool:
-        return f"{planned.variant.id}/".startswith(f"{name.rstrip('/')}/")
-
-    for name in names:
-        if not any(named(planned, name) for planned in plan.variants):
-            known = {
-                planned.variant.id if "/" in name else planned.variant.experiment for planned in plan.variants
-            }
-            raise ConfigError(
-                f"the last call had no experiment or variant '{name}'", remedy=suggest(name, known)
-            )
-    return [planned for planned in plan.variants if not names or any(named(planned, name) for name in names)]
-
-
-def _set_aside(folders: list[Path]) -> int:
-    moment = datetime.datetime.now(datetime.UTC).strftime("%Y%m%dT%H%M%S%f")
-    for folder in folders:
-        folder.rename(folder.with_name(f"{folder.name}{SET_ASIDE}{moment}"))
-    return len(folders)
+def _may_load_other_libraries(planned: VariantPlan, progress: Progress) -> bool:
+    """407fbaf did not note which ones a program loaded."""
+    first = progress.executions(progress.folder(planned, planned.timing)).get("repeat-1")
+    build = progress.built(planned.timing.build)
+    if first and build and not first.record.round and (build.folder / build.record.binary).exists():
+        return bool(linked_libraries(build.folder / build.record.binary, os.environ))
+    return bool(changed_libraries(planned, progress))

@@ -7,7 +7,7 @@ from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.store.layout import Store
 from perfsweep.store.locks import is_locked
 from perfsweep.store.plan import Task, VariantPlan
-from perfsweep.store.progress import Progress, last_failure, missing_repeats
+from perfsweep.store.progress import Progress, counted_repeats, last_failure
 from perfsweep.store.records import OUTCOME
 from perfsweep.workflow.results import stored_plan
 
@@ -47,11 +47,11 @@ def _state(progress: Progress, planned: VariantPlan, task: Task, running: bool) 
     if not progress.built(task.build):
         return "not run: the build failed" if progress.builds[task.build] else "waits for the build"
     executions = progress.executions(progress.folder(planned, task))
-    repeats = planned.variant.repeats
-    count = f"{repeats - len(missing_repeats(executions, repeats))}/{repeats} " if task.kind == "time" else ""
+    wanted = "auto" if planned.variant.auto_repeats else planned.variant.repeats
+    count = f"{len(counted_repeats(executions, planned.variant))}/{wanted} " if task.kind == "time" else ""
     if running:
         return f"{count}running"
     if progress.is_done(planned, task):
-        return f"{count}done" if count or executions[OUTCOME].ok else "not measured"
+        return f"{count}done" if OUTCOME not in executions or executions[OUTCOME].ok else "not measured"
     failure = last_failure(executions)
     return count + (failure.record.status.replace("_", " ") if failure else "to do")

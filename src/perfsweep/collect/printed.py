@@ -31,7 +31,7 @@ class Output:
 
     @property
     def key(self) -> list[str]:
-        return [self.store.relative(self.folder), self.started]
+        return [*self.folder.parts[-4:], self.started]
 
     def files(self, stream: str) -> list[Path]:
         """Of `stdout`, `stderr`, `output` (both), or a name or wildcard pattern in the run folder."""

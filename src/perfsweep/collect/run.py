@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from perfsweep.collect.printed import Output
+from perfsweep.collect.trials import Trials
+from perfsweep.fields.evidence import Evidence
 from perfsweep.hardware import Ceiling, Hardware
 from perfsweep.table.profile import Profile
 
@@ -57,6 +59,10 @@ class PastTiming:
     #: The application's git commit, if it has one.
     commit: str
     times: list[float]
+    trials: Trials = field(default_factory=Trials)
+    output: Output | None = None
+    #: Whether its answer fails today's checks.
+    differs: bool = False
 
 
 @dataclass
@@ -70,6 +76,8 @@ class Run:
     #: Empty for an import.
     setup: str = ""
     parameters: dict[str, str] = field(default_factory=dict)
+    #: The parameters that change only the speed.
+    tuned: list[str] = field(default_factory=list)
     compiler: str = ""
     flag_set: str = ""
     threads: int | None = None
@@ -82,6 +90,8 @@ class Run:
     series: str = ""
     #: Runs that solve the same problem share a case, and are ranked against each other.
     case: str = ""
+    #: Equal for runs that must give the same answer, whatever their application.
+    question: str = ""
 
     status: Status = "ok"
     reason: str = ""
@@ -94,6 +104,7 @@ class Run:
     outputs: list[Output] = field(default_factory=list)
     #: One value for each unprofiled repeat. An import has none.
     times: list[float] = field(default_factory=list)
+    trials: Trials = field(default_factory=Trials)
     cpu_times: list[float] = field(default_factory=list)
     peak_memory_bytes: list[float] = field(default_factory=list)
     gpu_energy_joules: list[float] = field(default_factory=list)
@@ -102,6 +113,20 @@ class Run:
     rank_by: str = ""
     #: How many checks on the answer it passed, comparisons with the baseline included.
     checks_passed: int = 0
+    #: The figures, fields and commands in which it agrees with the reference.
+    agreed: list[str] = field(default_factory=list)
+    #: Why its answer was held to no reference, although there are checks for that. With the next step.
+    unchecked: str = ""
+    #: How its answer differs from the reference, from step to step.
+    evidence: list[Evidence] = field(default_factory=list)
+    #: What the reader should know of a check that it passed.
+    answer_notes: list[str] = field(default_factory=list)
+    #: Whether `perfsweep accept` made its reference.
+    accepted: bool = False
+    #: The most threads that one rank was seen to have.
+    threads_seen: int | None = None
+    #: The programs that it left running when it ended.
+    left_running: list[str] = field(default_factory=list)
     #: The run that speed-up is measured against, usually the case's cpu_serial. May be itself or empty.
     baseline: str = ""
     #: The matching run of the experiment that this one names as its baseline.
@@ -132,6 +157,13 @@ class Run:
     @property
     def workers(self) -> int:
         return (self.threads or 1) * (self.ranks or 1)
+
+    @property
+    def lacked_threads(self) -> bool:
+        """Whether fewer threads ran than were asked for. Its CPU time shows those that came late."""
+        if not (self.threads_seen and self.threads and self.threads_seen < self.threads):
+            return False
+        return sum(self.cpu_times) < 1.05 * sum(self.times) * self.threads_seen * (self.ranks or 1)
 
     @property
     def ranking(self) -> Figure:

@@ -4,12 +4,13 @@ import math
 import statistics
 
 from perfsweep.collect import timings
-from perfsweep.collect.baselines import find_counterparts
+from perfsweep.collect.ignored import note_ignored_settings
 from perfsweep.collect.printed import Output, fortran_number
 from perfsweep.collect.readings import Readings
 from perfsweep.collect.run import Run, Work
 from perfsweep.errors import ConfigError
 from perfsweep.knowledge.library import Knowledge
+from perfsweep.plan.baselines import find_counterparts
 from perfsweep.store.plan import VariantPlan
 from perfsweep.store.progress import Progress
 from perfsweep.table.formulas import evaluate
@@ -27,6 +28,7 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
         if repeats := timings.add_status(run, planned, progress):
             timings.add_times(run, repeats)
             run.outputs = [Output(store, each.folder, each.record.started) for each in repeats.values()]
+            run.trials = timings.trials(planned, repeats, progress)
             timings.add_figures(run, variant)
             run.history = timings.history(planned, progress)
             _add_declared_work(run, planned)
@@ -44,6 +46,7 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
         elif variant.before and run.status == "ok":
             run.warnings.append(f"Experiment {variant.before} has no variant like it to compare with.")
         runs.append(run)
+    note_ignored_settings(runs, progress)
     return runs
 
 
@@ -55,6 +58,7 @@ def _named(planned: VariantPlan, site: str) -> Run:
         application=variant.application,
         setup=variant.setup,
         parameters=variant.parameters,
+        tuned=variant.tuned,
         compiler=variant.compiler,
         flag_set=variant.flag_set,
         threads=variant.threads,
@@ -64,9 +68,10 @@ def _named(planned: VariantPlan, site: str) -> Run:
         scaling=variant.scaling,
         series=variant.series,
         case=variant.case,
+        question=variant.question,
         rank_by=variant.rank_by,
         provenance={"site": site},
-        warnings=[_OUTDATED] * planned.outdated,
+        warnings=[_OUTDATED] * planned.outdated + planned.notes,
     )
 
 

@@ -2,16 +2,19 @@
 
 import math
 
-from perfsweep.collect.printed import read_figure
+from msgspec.structs import replace
+
+from perfsweep.collect.printed import Output, read_figure
 from perfsweep.collect.run import NOT_RUN_YET, Figure, PastTiming, Run, Status
+from perfsweep.collect.trials import Trials, read_trials
 from perfsweep.config.variant import Variant
 from perfsweep.execute.logs import first_error, tail
 from perfsweep.execute.placement import cpu_ranges
 from perfsweep.readers.records import Reading, Record
-from perfsweep.store.layout import Store
+from perfsweep.store.layout import CONTROLS, Store
 from perfsweep.store.plan import VariantPlan
-from perfsweep.store.progress import Progress, last_failure
-from perfsweep.store.records import BUILD_LOG, STDERR, STDOUT, Attempt, Execution, repeat_names
+from perfsweep.store.progress import Progress, counted_repeats, is_timed, last_failure
+from perfsweep.store.records import BUILD_LOG, STDERR, STDOUT, Attempt, Execution
 
 Repeats = dict[str, Attempt[Execution]]
 _STATUS: dict[str, Status] = {"timed_out": "timed_out", "not_on_gpu": "not_on_gpu"}
@@ -35,9 +38,8 @@ def add_status(run: Run, planned: VariantPlan, progress: Progress) -> Repeats:
         )
         return {}
     executions = progress.executions(progress.folder(planned, planned.timing))
-    names = repeat_names(planned.variant.repeats)
-    repeats = {name: executions[name] for name in names if name in executions and executions[name].ok}
-    if len(repeats) < len(names) and (failure := last_failure(executions)):
+    repeats, complete = counted_repeats(executions, planned.variant), is_timed(executions, planned.variant)
+    if not complete and (failure := last_failure(executions)):
         run.status, run.reason = _STATUS.get(failure.record.status, "failed"), failure.record.reason
         run.provenance |= failure.record.provenance
         run.hardware = failure.record.hardware
@@ -45,8 +47,9 @@ def add_status(run: Run, planned: VariantPlan, progress: Progress) -> Repeats:
         return {}
     if not repeats:
         run.status, run.reason = "skipped", NOT_RUN_YET
-    elif len(repeats) < len(names):
-        run.warnings.append(f"Only {len(repeats)} of {len(names)} repeats have run so far.")
+    elif not complete:
+        wanted = "its" if planned.variant.auto_repeats else planned.variant.repeats
+        run.warnings.append(f"Only {len(repeats)} of {wanted} repeats have run so far.")
     return repeats
 
 
@@ -63,6 +66,8 @@ def add_times(run: Run, repeats: Repeats) -> None:
     run.peak_memory_bytes = [record.peak_memory_bytes for record in records if record.peak_memory_bytes]
     run.gpu_energy_joules = [record.gpu_energy_joules for record in records if record.gpu_energy_joules]
     run.warnings += dict.fromkeys(warning for record in records for warning in record.warnings)
+    run.threads_seen = max(record.threads_seen or 0 for record in records) or None
+    run.left_running = sorted({name for record in records for name in record.left_running})
     last = records[-1]
     run.hardware = last.hardware
     if len({record.hardware.cpu and record.hardware.cpu.model for record in records}) > 1:
@@ -74,6 +79,12 @@ def add_times(run: Run, repeats: Repeats) -> None:
         + f" GPUs {place.gpus}" * bool(place.gpus)
         for place in last.placements
     )
+
+
+def trials(planned: VariantPlan, repeats: Repeats, progress: Progress) -> Trials:
+    folder = next(iter(repeats.values())).folder.parent
+    controls = progress.executions(folder.with_name(CONTROLS)).values()
+    return read_trials(planned.variant, progress.store, list(repeats.values()), list(controls))
 
 
 def add_figures(run: Run, variant: Variant) -> None:
@@ -120,9 +131,13 @@ def history(planned: VariantPlan, progress: Progress) -> list[PastTiming]:
     timings = []
     for folder in progress.store.raw(planned.conditions).glob("*/time*"):
         attempts = progress.executions(folder)
-        records = [a.record for name, a in sorted(attempts.items()) if a.ok and name.startswith("repeat")]
+        repeats = [a for name, a in sorted(attempts.items()) if a.ok and name.startswith("repeat")]
+        records = [attempt.record for attempt in repeats]
         if records and (folder == current or records[0].history_key == planned.history_key):
             times = [record.seconds for record in records if record.seconds is not None]
             date, commit = min(record.started for record in records), records[0].provenance.get("commit", "")
-            timings.append((folder == current, PastTiming(date, folder.parent.name[:8], commit, times)))
+            past = read_trials(replace(planned.variant, rank_by=""), progress.store, repeats, [])
+            output = Output(progress.store, repeats[0].folder, records[0].started)
+            timing = PastTiming(date, folder.parent.name[:8], commit, times, past, output)
+            timings.append((folder == current, timing))
     return [timing for _, timing in sorted(timings, key=lambda pair: (pair[0], pair[1].date))]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from perfsweep.config.study import Layer
-from perfsweep.config.variant import FigureRule, TextRule
+from perfsweep.config.variant import FieldRule, FigureRule, TextRule, Tolerance
 from perfsweep.errors import suggest
 from perfsweep.knowledge.document import Key
 
@@ -21,16 +21,46 @@ def figure_rules(application: Layer) -> dict[str, FigureRule]:
             raise application.error((*key, "pattern"), f"the pattern of '{name}' has no group", remedy)
         if fields.get("min", float("-inf")) > fields.get("max", float("inf")):
             raise application.error((*key, "min"), f"the min of '{name}' is above its max", "Swap them.")
+        if "agree" in fields:
+            fields["agree"] = _tolerance(application, (*key, "agree"), fields["agree"])
         rules[name] = FigureRule(stream=fields.pop("from", "output"), **fields)
     return rules
+
+
+def field_rules(application: Layer) -> list[FieldRule]:
+    rules = []
+    for index, entry in enumerate(application.values.get("fields", [])):
+        key, fields = ("fields", index), dict(entry)
+        files = fields.pop("from")
+        if not files or files.startswith("/") or ".." in files.split("/"):
+            remedy = "Have the program write it in the folder where it starts, so that each run has its own."
+            raise application.error((*key, "from"), f"'{files}' is not in the run folder", remedy)
+        for name in sorted(fields.keys() & {"shape", "byte_order"}) if "type" not in fields else []:
+            raise application.error((*key, name), f"`{name}` is for binary files", "Give their `type` too.")
+        rules.append(
+            FieldRule(files, _tolerance(application, (*key, "agree"), fields.pop("agree")), **fields)
+        )
+    return rules
+
+
+def _tolerance(application: Layer, key: Key, given: dict[str, float] | str) -> Tolerance:
+    if not isinstance(given, str):
+        return given
+    if given.strip().lower() != "auto":
+        raise application.error(key, f"'{given}' is no tolerance", "Write auto, or as in {rtol: 1e-10}.")
+    return "auto"
+
+
+def commands(application: Layer) -> list[str]:
+    return [entry["command"] for entry in application.values.get("checks", []) if "command" in entry]
 
 
 def checks(application: Layer) -> list[TextRule]:
     found = []
     for index, entry in enumerate(application.values.get("checks", [])):
         kinds = [kind for kind in ("must_match", "must_not_match") if kind in entry]
-        if not kinds:
-            remedy = "Add `must_match` or `must_not_match`."
+        if not (kinds or entry.get("command", "").strip()):
+            remedy = "Add `must_match`, `must_not_match` or `command`."
             raise application.error(("checks", index), "the check looks for nothing", remedy)
         for kind in kinds:
             checked_pattern(application, ("checks", index, kind), entry[kind])

@@ -13,7 +13,7 @@ from perfsweep.config.placeholders import fill
 from perfsweep.config.profiling import profiling
 from perfsweep.config.settings import Settings, duration, settings_for
 from perfsweep.config.study import BUILT_IN_SETUPS, Layer, Setup, Study
-from perfsweep.config.variant import RESERVED_NAMES, Recipe, Step, Variant
+from perfsweep.config.variant import LOOKS, RESERVED_NAMES, Recipe, Step, Variant
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,12 @@ class _Experiment:
             ("application",), self.given["application"], known, "application"
         )
         self.application = study.root.child("applications", self.application_name)
-        self.parameters = self._parameters()
+        self.parameters, self.tuned = self._parameters()
         self.flag_sets = self._flag_sets()
         self.setups = self._setups()
         self.figures = checks.figure_rules(self.application)
-        self.checks = checks.checks(self.application)
+        self.checks, self.commands = checks.checks(self.application), checks.commands(self.application)
+        self.fields = checks.field_rules(self.application)
         self.evidence = self.application.values.get("gpu_evidence", "")
         checks.checked_pattern(self.application, ("gpu_evidence",), self.evidence)
         self.work = checks.declared_work(
@@ -86,8 +87,9 @@ class _Experiment:
     def _named(
         self, parameters: dict[str, str], setup: Setup, compiler: str, flag_set: str, ranks: int, threads: int
     ) -> Variant:
-        case = "/".join([self.name, *(f"{name}={value}" for name, value in parameters.items())])
-        series = [case, setup.name]
+        sizes = {name: value for name, value in parameters.items() if name not in self.tuned}
+        case = "/".join([self.name, *(f"{name}={value}" for name, value in sizes.items())])
+        series = [case, setup.name, *(f"{name}={parameters[name]}" for name in self.tuned)]
         series += [compiler] if len(self.given.get("compilers", [])) > 1 else []
         series += [f"flags={flag_set}"] if len(self.flag_sets) > 1 else []
         workers = [f"ranks={ranks}"] if setup.parallel and "ranks" in self.given else []
@@ -101,6 +103,7 @@ class _Experiment:
             setup=setup.name,
             recipe=Recipe("", ""),
             parameters=parameters,
+            tuned=self.tuned,
             compiler=compiler,
             flag_set=flag_set,
             gpu=setup.gpu,
@@ -113,7 +116,7 @@ class _Experiment:
             rank_by=self.rank_by,
             before=self.before,
             problem=json.dumps(
-                [self.application_name, parameters, *map(self.given.get, ("args", "env", "inputs"))],
+                [self.application_name, sizes, *map(self.given.get, ("args", "env", "inputs"))],
                 sort_keys=True,
             ),
         )
@@ -133,23 +136,44 @@ class _Experiment:
         if layer := settings.winner("stdin"):
             names = [name for item in variant.inputs for name in (item.name, item.alias) if name]
             variant.stdin = layer.choose(("stdin",), fill(layer.values["stdin"], values), names, "input")
-        variant.repeats = self.given.get("repeats", variant.repeats)
+        repeats = self.given.get("repeats", variant.repeats)
+        if isinstance(repeats, str) and repeats.strip().lower() != "auto":
+            raise self.layer.error(
+                ("repeats",), f"'{repeats}' is no count of repeats", "Write a whole number, or auto."
+            )
+        variant.auto_repeats = isinstance(repeats, str)
+        variant.repeats = LOOKS[0] if variant.auto_repeats else repeats
+        variant.controls = self.given.get("controls", self.study.root.values.get("controls", True))
         variant.warmup = max(self.given.get("warmup", variant.warmup), int(variant.gpu))
         variant.timeout = duration(self.layer, "timeout", "10m")
         variant.max_output_bytes = int(self.given.get("max_output_mb", 256) * 2**20)
         variant.profiling = self.profiling
         variant.figures, variant.checks = self.figures, self.checks
+        variant.fields, variant.commands = self.fields, self.commands
         variant.gpu_evidence, variant.work = self.evidence, self.work
+        self._state_question(variant, settings)
 
-    def _parameters(self) -> dict[str, list[str]]:
-        parameters = {}
-        for layer in (self.application, self.layer):
-            for name, values in layer.values.get("parameters", {}).items():
+    def _state_question(self, variant: Variant, settings: Settings) -> None:
+        sizes = {name: value for name, value in variant.parameters.items() if name not in self.tuned}
+        values = {name: f"{{{name}}}" for name in variant.placeholders} | sizes
+        workers = [variant.threads, variant.ranks] * variant.grows
+        asked = [sizes, settings.words("args", values), self.given.get("inputs"), workers]
+        variant.question = json.dumps(asked, sort_keys=True)
+        variant.own_env = self.application.values.get("env", {}) | self.given.get("env", {})
+
+    def _parameters(self) -> tuple[dict[str, list[str]], list[str]]:
+        """All of them, and the names of those under `tune`. The experiment overrides the application."""
+        parameters, keys = {}, {}
+        for layer, key in itertools.product((self.application, self.layer), ("parameters", "tune")):
+            for name, values in layer.values.get(key, {}).items():
                 if name in RESERVED_NAMES:
                     remedy = f"Choose another name; {{{name}}} is filled in already."
-                    raise layer.error(("parameters", name), f"'{name}' cannot be a parameter", remedy)
-                parameters[name] = list(dict.fromkeys(values))
-        return parameters
+                    raise layer.error((key, name), f"'{name}' cannot be a parameter", remedy)
+                if key == "tune" and name in layer.values.get("parameters", {}):
+                    remedy = "Keep it under `tune` if it changes only the speed, and else under `parameters`."
+                    raise layer.error((key, name), f"'{name}' is under both parameters and tune", remedy)
+                parameters[name], keys[name] = list(dict.fromkeys(values)), key
+        return parameters, [name for name, key in keys.items() if key == "tune"]
 
     def _flag_sets(self) -> dict[str, str]:
         flags = self.given.get("flags") or ""

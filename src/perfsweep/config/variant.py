@@ -27,6 +27,10 @@ class Input:
     alias: str = ""
 
 
+#: rtol and atol; or `auto`, to derive them from runs with other rounding.
+Tolerance = dict[str, float] | Literal["auto"]
+
+
 @dataclass(frozen=True)
 class FigureRule:
     pattern: str
@@ -36,9 +40,24 @@ class FigureRule:
     better: Literal["lower", "higher"] = "lower"
     min: float | None = None
     max: float | None = None
-    #: rtol and atol, if it must agree with the baseline's.
-    agree: dict[str, float] | None = None
+    #: None unless it must agree with the reference.
+    agree: Tolerance | None = None
     decimal: str = ""
+
+
+@dataclass(frozen=True)
+class FieldRule:
+    #: A name or wildcard pattern in the run folder.
+    files: str
+    agree: Tolerance
+    #: Names or wildcard patterns. Empty for every numeric variable.
+    variables: list[str] = field(default_factory=list)
+    ignore: list[str] = field(default_factory=list)
+    #: Of a binary file's numbers. Empty for NetCDF, HDF5 and text.
+    type: str = ""
+    #: Of one step in a binary file, in Fortran's order.
+    shape: list[int] = field(default_factory=list)
+    byte_order: Literal["little", "big"] = "little"
 
 
 @dataclass(frozen=True)
@@ -83,6 +102,8 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
     setup: str
     recipe: Recipe
     parameters: dict[str, str] = {}
+    #: The parameters that change only the speed.
+    tuned: list[str] = []
     compiler: str = ""
     flag_set: str = ""
     gpu: bool = False
@@ -102,7 +123,11 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
     args: list[str] = []
     inputs: list[Input] = []
     stdin: str = ""
+    #: With `auto_repeats`, the fewest.
     repeats: int = 5
+    auto_repeats: bool = False
+    #: Whether it may be timed again, beside a variant that is compared with it.
+    controls: bool = True
     warmup: int = 1
     timeout: float = 600.0
     max_output_bytes: int = 256 * 2**20
@@ -110,6 +135,9 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
 
     figures: dict[str, FigureRule] = {}
     checks: list[TextRule] = []
+    fields: list[FieldRule] = []
+    #: The user's own comparisons of $RUN with $REFERENCE.
+    commands: list[str] = []
     gpu_evidence: str = ""
     #: Formulas for flops and bytes by region; "" is the whole program.
     work: dict[str, dict[str, str]] = {}
@@ -122,6 +150,10 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
     before: str = ""
     #: Equal for variants that must give the same answer, whatever their setup or experiment.
     problem: str = ""
+    #: The parameters, arguments and experiment's inputs, without what changes only the speed.
+    question: str = ""
+    #: What the application and the experiment set, likewise.
+    own_env: dict[str, str] = {}
 
     @property
     def grows(self) -> bool:
@@ -129,9 +161,21 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
         return self.scaling == "weak" and self.threads * self.ranks > 1
 
     @property
+    def tolerances(self) -> dict[str, Tolerance]:
+        """By the name of each figure or field that must agree with the reference."""
+        figures = {name: rule.agree for name, rule in self.figures.items() if rule.agree is not None}
+        return figures | {rule.files: rule.agree for rule in self.fields}
+
+    @property
+    def derived_tolerances(self) -> list[str]:
+        return [name for name, tolerance in self.tolerances.items() if tolerance == "auto"]
+
+    @property
     def placeholders(self) -> dict[str, str]:
         own = {"threads": self.threads, "ranks": self.ranks, "setup": self.setup, "compiler": self.compiler}
         return self.parameters | {name: str(value) for name, value in own.items()}
 
 
+#: After how many repeats `repeats: auto` looks whether it can stop.
+LOOKS = (5, 10, 16, 24, 36, 50)
 RESERVED_NAMES = ("threads", "ranks", "setup", "compiler", "flags")

@@ -8,6 +8,7 @@ from perfsweep.doctor.checks import Checked
 from perfsweep.errors import ConfigError
 from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.plan.planner import Planner
+from perfsweep.plan.rounds import in_rounds
 from perfsweep.plan.sbatch import minutes, sbatch_arguments
 from perfsweep.store.layout import Store
 from perfsweep.store.progress import Progress
@@ -34,12 +35,13 @@ def check_slurm(planner: Planner) -> Iterator[Checked]:
         yield Checked("note", "Slurm", "Other jobs can disturb the times. Set `slurm.exclusive: true`.")
 
     progress = Progress(planner.plan, Store(planner.study.folder))
-    jobs = [
-        job for job in (*build_jobs(progress), *measurement_jobs(progress, unbuilt=True)) if job.allocation
-    ]
-    if capped := [job for job in jobs if minutes(job) * 60 < job.seconds]:
-        text = f"{len(capped)} job(s) could outlast the partition's limit. They would resume on the next call"
-        yield Checked("note", "Slurm", f"{text}; a lower `timeout` avoids that.")
+    pending = [*build_jobs(progress), *in_rounds(measurement_jobs(progress, unbuilt=True), progress)]
+    jobs = [job for job in pending if job.allocation]
+    if capped := [job for job in jobs if job.is_capped]:
+        text = f"{len(capped)} job(s) could outlast the partition's limit. Timings then go on in a new job"
+        yield Checked(
+            "note", "Slurm", f"{text}, and profiles on the next call. A lower `timeout` avoids that."
+        )
     longest = {repr(job.allocation): job for job in sorted(jobs, key=minutes)}
     for job in longest.values():
         arguments = sbatch_arguments(job)

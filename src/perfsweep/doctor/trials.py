@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from perfsweep.config.variant import Recipe, Variant
 from perfsweep.doctor.checks import Checked
-from perfsweep.execute.jobs import run_job
 from perfsweep.plan.flags import OFFLOAD_DEFINES
 from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.plan.planner import Planner
@@ -19,7 +18,7 @@ from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job, VariantPlan
 from perfsweep.store.progress import Progress, last_failure
 from perfsweep.store.records import OUTCOME, STDOUT
-from perfsweep.workflow.job import traced_kernels
+from perfsweep.workflow.job import run
 
 _PROBE = Path(__file__).with_name("probe")
 
@@ -62,6 +61,8 @@ def _probe(like: Variant) -> Variant:
             str(_PROBE), "probe", command, like.recipe.flags, like.recipe.preset, env=like.recipe.env
         ),
         args=[],
+        figures={},
+        fields=[],
         inputs=[],
         stdin="",
         threads=1,
@@ -77,7 +78,7 @@ def _probe(like: Variant) -> Variant:
 
 def _run(jobs: list[Job], store: Store) -> None:
     for job in jobs:
-        run_job(job, store, traced_kernels)
+        run(job, store)
 
 
 def _check_setup(planned: VariantPlan, progress: Progress) -> Checked:

@@ -12,7 +12,18 @@ from perfsweep.errors import FREE_SPACE, PerfsweepError, StoreError
 from perfsweep.store.files import load, save
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job
-from perfsweep.store.records import OUTCOME, RECORD, WARM_UP, Attempt, BuildRecord, Execution, R, new_attempt
+from perfsweep.store.progress import is_timed
+from perfsweep.store.records import (
+    OUTCOME,
+    RECORD,
+    WARM_UP,
+    Attempt,
+    BuildRecord,
+    Execution,
+    R,
+    new_attempt,
+    read_attempts,
+)
 
 _LOG = logging.getLogger(__name__)
 _STOPS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -64,7 +75,16 @@ def attempt_in(folder: Path, name: str, kind: type[R]) -> Iterator[Attempt[R]]:
 
 def record_loss(job: Job, store: Store, since: Path) -> None:
     """Speaks for a job that failed without a word, as when cancelled in the queue. `since` dates it."""
-    if job.kind == "survey":
+    for member in job.members:
+        if not (
+            member.is_control
+            or (
+                member.planned
+                and is_timed(read_attempts(store.study / member.folder, Execution), member.planned.variant)
+            )
+        ):
+            record_loss(member, store, since)
+    if job.kind == "survey" or job.members:
         return
     folder = store.study / job.folder
     own = [path for path in folder.glob(f"*/{RECORD}") if path.stat().st_mtime >= since.stat().st_mtime]

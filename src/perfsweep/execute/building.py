@@ -6,11 +6,13 @@ import shutil
 from pathlib import Path
 
 from perfsweep.execute.attempts import attempt_in
+from perfsweep.execute.guard import check_copy, check_scripts
 from perfsweep.execute.identity import code_identity, shared_libraries
 from perfsweep.execute.logs import duration_words, exit_words, first_error
 from perfsweep.execute.process import Limits, run_process
-from perfsweep.execute.producers import overridden_level
+from perfsweep.execute.producers import calls_openmp, overridden_level
 from perfsweep.plan.shell import ShellError, base_environment, describe, prepare
+from perfsweep.store.files import count_files
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Build
 from perfsweep.store.records import BUILD_LOG, Attempt, BuildRecord
@@ -23,6 +25,8 @@ def run_build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
         record = attempt.record
         record.provenance = _provenance(build)
         record.binary = os.path.normpath(f"source/{build.binary}")
+        record.sourced = build.sourced
+        check_copy(build.source, build.files, store)
         shutil.copytree(store.copy(build.source), attempt.folder / "source", symlinks=True)
         failure = _compile(build, attempt.folder, store) if build.command else ""
         record.reason = failure or _check(build, attempt, store)
@@ -40,7 +44,8 @@ def run_build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
             record.remark_files = [str(path.relative_to(attempt.folder)) for path in listings]
             if flags := build.variables.get("FFLAGS"):
                 record.warnings += filter(None, [overridden_level(attempt.folder / record.binary, flags)])
-            record.status = "ok"
+            record.openmp = calls_openmp([attempt.folder / record.binary, *libraries])
+            record.files, record.status = count_files(attempt.folder), "ok"
     return attempt
 
 
@@ -51,6 +56,7 @@ def _compile(build: Build, folder: Path, store: Store) -> str:
     except ShellError as error:
         (folder / BUILD_LOG).write_text(f"{error}\n")
         return str(error)
+    check_scripts(build.scripts, store)
     link = " ".join(filter(None, [build.variables["LDFLAGS"], (env | build.env).get("LDFLAGS", "")]))
     env |= build.variables | build.env | {"LDFLAGS": link}
     # Otherwise `git describe` in a build would find the repository that holds the study.

@@ -5,17 +5,20 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from perfsweep.errors import PerfsweepError
 from perfsweep.execute.attempts import attempt_in
+from perfsweep.execute.rounding import run_rounded
+from perfsweep.execute.rounds import Member, Referee, Rounds
 from perfsweep.execute.runner import Options, Runner
-from perfsweep.execute.timing import time_variant
+from perfsweep.execute.timing import Timer
 from perfsweep.plan.detect import detect_cpu, detect_hardware, gpu_cache_bytes
-from perfsweep.plan.pending import SLOWDOWN
-from perfsweep.plan.shell import ShellError
+from perfsweep.plan.pending import MARGIN, SLOWDOWN
+from perfsweep.plan.sbatch import minutes
 from perfsweep.store.files import load, save
 from perfsweep.store.layout import Store
 from perfsweep.store.locks import locked
 from perfsweep.store.plan import Build, Job, Task, VariantPlan
-from perfsweep.store.progress import is_settled, missing_repeats
+from perfsweep.store.progress import is_settled, is_timed, last_build
 from perfsweep.store.records import (
     OUTCOME,
     RECORD,
@@ -34,17 +37,22 @@ if TYPE_CHECKING:
 # A timing job imports neither the profilers nor the ELF reader: its start is most of a short job's cost.
 
 
-def run_job(job: Job, store: Store, read_kernels: "KernelReader") -> None:
+def run_job(job: Job, store: Store, read_kernels: "KernelReader", referee: Referee) -> None:
     folder = store.study / job.folder
     if job.kind == "survey":
         save(folder, detect_hardware(os.environ))
         return
     with contextlib.ExitStack() as stack:
         # Jobs of a killed Snakemake may still be running.
-        stack.enter_context(locked(store.lock(job.id)))
+        for name in sorted(each.id for each in job.members or [job] if not each.is_control):
+            stack.enter_context(locked(store.lock(name)))
         if not job.allocation:
             stack.enter_context(locked(store.lock("machine"), shared=job.kind == "build"))
-        if job.build and job.kind == "build":
+        if job.kind == "time":
+            rounds_of([Member.of(each, store) for each in job.members or [job]], job, read_kernels).run(
+                referee
+            )
+        elif job.build and job.kind == "build":
             _build(job.build, folder, store)
         elif job.build and job.planned and job.kind == "ceilings":
             _ceilings(job, job.build, job.planned, store)
@@ -52,39 +60,52 @@ def run_job(job: Job, store: Store, read_kernels: "KernelReader") -> None:
             _measure(job, job.planned, job.task, store, read_kernels)
 
 
+def rounds_of(members: list[Member], job: Job, read_kernels: "KernelReader") -> Rounds:
+    def timer_for(member: Member, folder: Path) -> Timer:
+        runner = _runner(member.job, folder, WARM_UP, member.store)
+        return Timer(runner, lambda: _traces_kernels(runner, read_kernels))
+
+    # The rest of the limit is for Snakemake's start and end.
+    return Rounds(
+        members, timer_for, max(minutes(job) * 45, minutes(job) * 60 - MARGIN) if job.is_capped else None
+    )
+
+
 def _build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
     from perfsweep.execute.building import run_build
 
-    last = read_attempts(folder, BuildRecord).get("build")
-    if last and last.ok and (last.folder / last.record.binary).exists():
+    last = last_build(folder, build)
+    if last and last.ok and last.record.is_whole(last.folder):
         return last
     return run_build(build, folder, store)
 
 
-def _runner(job: Job, planned: VariantPlan, build: Attempt[BuildRecord], store: Store) -> Runner:
+def _runner(job: Job, folder: Path, name: str, store: Store) -> Runner:
+    """What keeps it from starting is put on record under `name`."""
+    assert job.planned
+    built = store.study / job.built
     try:
-        return Runner(job, planned, build, store)
-    except ShellError:
-        with attempt_in(store.study / job.folder, WARM_UP if job.kind == "time" else OUTCOME, Execution):
+        return Runner(job, job.planned, Attempt(built, load(built / RECORD, BuildRecord)), store, folder)
+    except PerfsweepError:
+        with attempt_in(folder, name, Execution):
             raise
 
 
 def _measure(job: Job, planned: VariantPlan, task: Task, store: Store, read_kernels: "KernelReader") -> None:
     folder = store.study / job.folder
-    if task.kind != "time" and is_settled(read_attempts(folder, Execution), task.required):
+    if is_settled(read_attempts(folder, Execution), task.required):
         return
-    if task.kind == "profile":
-        timed = read_attempts(folder.with_name("time"), Execution)
-        if missing_repeats(timed, planned.variant.repeats):
-            return
-    built = store.study / job.built
-    runner = _runner(job, planned, Attempt(built, load(built / RECORD, BuildRecord)), store)
-    if task.kind == "time":
-        time_variant(runner, lambda: _traces_kernels(runner, read_kernels))
-    elif task.kind == "debug":
+    if task.kind != "debug" and not is_timed(
+        read_attempts(folder.with_name("time"), Execution), planned.variant
+    ):
+        return
+    runner = _runner(job, folder, OUTCOME, store)
+    if task.kind == "debug":
         with attempt_in(folder, OUTCOME, Execution) as attempt:
             runner.run(attempt, Options(slowdown=SLOWDOWN))
             attempt.record.outputs = {0: [STDOUT, STDERR]}
+    elif task.kind == "rounding":
+        run_rounded(runner, folder)
     else:
         from perfsweep.execute.profiling import Profiling
 
@@ -112,7 +133,7 @@ def _ceilings(job: Job, build: Build, planned: VariantPlan, store: Store) -> Non
     with attempt_in(folder, OUTCOME, Execution) as attempt:
         record = attempt.record
         if built.ok:
-            runner = Runner(job, planned, built, store)
+            runner = Runner(job, planned, built, store, folder)
             runner.command += map(str, _cache_sizes(runner))
             runner.run(attempt, Options())
             record.outputs = {0: [STDOUT]}

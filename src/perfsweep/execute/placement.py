@@ -21,6 +21,10 @@ class RankReport:
     host: str
     cpus: list[int]
     gpus: str | None
+    delayed_seconds: float
+    threads: int
+    left_running: list[str]
+    libraries: list[str]
 
     @property
     def placement(self) -> Placement:

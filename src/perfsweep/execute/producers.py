@@ -8,6 +8,23 @@ from elftools.elf.elffile import ELFFile
 
 _LEVEL = re.compile(r"(?<!\S)-O(?:\d|s|g|z|fast)?(?!\S)")
 
+#: How the calls for a parallel region start with gfortran, LLVM and Intel, nvfortran, and Cray.
+_OPENMP = re.compile(rb"GOMP_parallel|__kmpc_fork|__nvomp_|_mp_penter|_cray\$mt_")
+
+
+def calls_openmp(files: list[Path]) -> bool | None:
+    """None unless the first is compiled code."""
+    found = []
+    for path in files:
+        try:
+            with path.open("rb") as file:
+                tables = map(ELFFile(file).get_section_by_name, (".dynstr", ".strtab"))
+                found += [bool(_OPENMP.search(table.data())) for table in tables if table]
+        except ELFError:
+            if path == files[0]:
+                return None
+    return any(found) if found else None
+
 
 def overridden_level(binary: Path, flags: str) -> str:
     """A warning, if no Fortran file got the optimisation level in `flags`. Only gfortran records its own."""

@@ -7,9 +7,16 @@ with nothing but the standard library: a program's peak memory cannot read lower
 import _thread
 import json
 import os
+import select
 import signal
 import sys
 import time
+
+_FIRST_LOOK, _LONGEST_PAUSE = 0.005, 10.0
+#: For a `tee` or the like to end after the program.
+_LINGERING = 0.05
+#: MPI libraries and profilers start these, and end them in their own time.
+_HELPERS = ("orted", "prte", "hydra", "mpiexec", "nsys", "nvidia-cuda-mps", "likwid-access")
 
 
 def _number(variables: list[str]) -> int:
@@ -21,6 +28,53 @@ def _end_with_parent() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
+def _read(path: str) -> str:
+    try:
+        with open(path, errors="replace") as file:
+            return file.read()
+    except OSError:
+        return ""
+
+
+def _listed(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _watch(process: int, cpus: set[int], seen: dict[str, int], libraries: set[str]) -> None:
+    """Notes the program's threads and libraries: some ten looks in its first second, and then ever fewer."""
+    os.sched_setaffinity(0, cpus)
+    pause = _FIRST_LOOK
+    while True:
+        time.sleep(pause)
+        pause = min(pause * 1.5, _LONGEST_PAUSE)
+        tree, threads = [str(process)], 0
+        for member in tree:
+            tasks = _listed(f"/proc/{member}/task")
+            threads += len(tasks)
+            tree += _read(f"/proc/{member}/task/{member}/children").split()
+            mapped = (line.split(None, 5)[-1] for line in _read(f"/proc/{member}/maps").splitlines())
+            libraries.update([path for path in mapped if path.endswith(".so") or ".so." in path])
+        seen["threads"] = max(seen["threads"], threads)
+
+
+def _left_running(pipe: int) -> list[str]:
+    """Whatever the program started has inherited the pipe's other end."""
+    if select.select([pipe], [], [], _LINGERING)[0]:
+        return []
+    end, names = os.readlink(f"/proc/self/fd/{pipe}"), []
+    for process in filter(str.isdigit, _listed("/proc")):
+        try:
+            held = (os.readlink(f"/proc/{process}/fd/{name}") for name in _listed(f"/proc/{process}/fd"))
+            if int(process) != os.getpid() and end in held:
+                names.append(_read(f"/proc/{process}/comm").strip())
+        except OSError:
+            continue
+    return [name for name in names if name and not name.startswith(_HELPERS)]
+
+
 def _spawn(command: list[str], stdin: str) -> int:
     actions = [(os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0)]
     ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
@@ -28,7 +82,7 @@ def _spawn(command: list[str], stdin: str) -> int:
 
 
 def main(folder: str) -> int:
-    with open(f"{folder}/launch.json") as file:  # noqa: PTH123
+    with open(f"{folder}/launch.json") as file:
         launch = json.load(file)
     rank = _number(launch["rank_variables"])
     own = launch["ranks"].get(str(rank), launch["others"])
@@ -38,18 +92,31 @@ def main(folder: str) -> int:
     devices = listed.split(",") if listed is not None else list(map(str, range(launch["gpus"])))
     if launch["gpu_per_rank"] and len(devices) > 1:
         os.environ[variable] = devices[_number(launch["place_variables"]) % len(devices)]
+    everywhere = os.sched_getaffinity(0)
     if launch["cpus"]:
         os.sched_setaffinity(0, launch["cpus"])
     if launch["lifeline"]:
         _thread.start_new_thread(_end_with_parent, ())
+    pipe, inherited = os.pipe()
+    # Out of the way of the low numbers that scripts redirect.
+    passed = os.dup2(inherited, 191)
+    os.close(inherited)
+    seen, libraries = {"threads": 0}, set[str]()
 
     start = time.perf_counter()
     try:
-        _, wait_status, usage = os.wait4(_spawn(own["command"], launch["stdin"]), 0)
+        process = _spawn(own["command"], launch["stdin"])
     except OSError as error:
         print(f"cannot start {own['command'][0]}: {error.strerror}", file=sys.stderr)
         return 127
+    _thread.start_new_thread(
+        _watch, (process, everywhere - set(launch["cpus"]) or everywhere, seen, libraries)
+    )
+    os.waitid(os.P_PID, process, os.WEXITED | os.WNOWAIT)
     seconds = time.perf_counter() - start
+    scheduled = _read(f"/proc/{process}/schedstat").split()
+    _, wait_status, usage = os.wait4(process, 0)
+    os.close(passed)
 
     status = os.waitstatus_to_exitcode(wait_status)
     report = {
@@ -61,8 +128,12 @@ def main(folder: str) -> int:
         "host": os.uname().nodename,
         "cpus": sorted(os.sched_getaffinity(0)),
         "gpus": os.environ.get(variable),
+        "delayed_seconds": int(scheduled[1]) / 1e9 if scheduled else 0.0,
+        "threads": seen["threads"],
+        "libraries": sorted(libraries.copy()),
+        "left_running": _left_running(pipe),
     }
-    with open(f"{folder}/rank-{rank}.json", "w") as file:  # noqa: PTH123
+    with open(f"{folder}/rank-{rank}.json", "w") as file:
         json.dump(report, file)
     return status if status >= 0 else 128 - status
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfsweep.execute.energy import EnergyMeter
+from perfsweep.execute.guard import Guard, check_scripts
 from perfsweep.execute.logs import duration_words, exit_words, last_words
 from perfsweep.execute.placement import RankReport, placement_warnings, take_reports
 from perfsweep.execute.process import Ending, Limits, run_process
@@ -19,7 +20,7 @@ from perfsweep.plan.detect import VISIBLE_GPUS, allowed_cores, detect_cpu, detec
 from perfsweep.plan.shell import base_environment, prepare, tuning_variables
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job, VariantPlan
-from perfsweep.store.records import STDERR, STDOUT, Attempt, BuildRecord, Execution
+from perfsweep.store.records import STDERR, STDOUT, Attempt, BuildRecord, Execution, library_stamp
 
 #: Each launcher's variables for a rank's number, and for its place on its node. Inside a Slurm job
 #: mpirun's ranks inherit Slurm's, which are then wrong.
@@ -49,10 +50,14 @@ class Options:
 
 
 class Runner:
-    def __init__(self, job: Job, planned: VariantPlan, build: Attempt[BuildRecord], store: Store) -> None:
+    def __init__(
+        self, job: Job, planned: VariantPlan, build: Attempt[BuildRecord], store: Store, folder: Path
+    ) -> None:
         self.planned, self.variant, self.build, self.store = planned, planned.variant, build, store
-        self.folder = store.study / job.folder
+        self.folder = folder
         self.env = prepare(self.variant.steps, base_environment(planned.inherited), store.study)
+        check_scripts(planned.scripts, store)
+        self.guard = Guard(planned, store)
         self.pinned = not any(name in self.env | self.variant.env for name in _OWN_PINNING)
         #: Set on each rank, since not every launcher passes variables on.
         self.settings = {
@@ -81,6 +86,7 @@ class Runner:
         record.hardware = self.hardware
         record.history_key, record.context = self.planned.history_key, self.planned.context
         record.provenance |= self._provenance(options)
+        self.guard.before()
         copies = stage(self.planned.inputs, folder / "run", self.store, self.build.folder)
         (folder / "launch.json").write_text(json.dumps(self._launch(options)))
         starter = [
@@ -122,8 +128,16 @@ class Runner:
             record.cpu_seconds = sum(report.cpu_seconds for report in reports)
             record.peak_memory_bytes = sum(report.peak_memory_bytes for report in reports)
             record.placements = [report.placement for report in reports]
+            record.delayed_seconds = max(report.delayed_seconds for report in reports)
+            record.exclusive = bool(
+                self.planned.allocation and "--exclusive" in self.planned.allocation.options
+            )
+            record.threads_seen = max(report.threads for report in reports) or None
+            record.left_running = sorted({name for report in reports for name in report.left_running})
+            record.libraries = _outside_libraries(reports, self.store)
             available = None if self.planned.allocation else usable_cores()
             record.warnings = placement_warnings(record.placements, variant.threads, available)
+            self.guard.after(record)
         return ending
 
     def _launch(self, options: Options) -> dict[str, object]:
@@ -192,3 +206,11 @@ class Runner:
         texts = {name: value.replace(build, "$BUILD") for name, value in facts.items() if value}
         texts["BUILD"] = os.path.relpath(build, self.store.study)
         return {name: text.encode(errors="replace").decode() for name, text in texts.items()}
+
+
+def _outside_libraries(reports: list[RankReport], store: Store) -> dict[str, str]:
+    own = str(store.root.resolve())
+    paths = sorted({path for report in reports for path in report.libraries if not path.startswith(own)})
+    return {
+        f"{Path(path).name.partition('.so')[0]}.so": stamp for path in paths if (stamp := library_stamp(path))
+    }

@@ -1,13 +1,13 @@
-"""A variant's warm-up and its missing repeats."""
+"""Times one variant, after its warm-up and the proof that it uses the GPU."""
 
 import re
 import shutil
 from collections.abc import Callable
+from pathlib import Path
 
 from perfsweep.execute.attempts import attempt_in
 from perfsweep.execute.runner import Options, Runner
-from perfsweep.store.progress import missing_repeats
-from perfsweep.store.records import WARM_UP, Execution, read_attempts
+from perfsweep.store.records import WARM_UP, Attempt, Execution
 
 #: Makes each offload runtime log its launches.
 _LAUNCH_LOGS = {
@@ -31,24 +31,31 @@ _NO_LAUNCH = (
 )
 
 
-def time_variant(runner: Runner, traces_kernels: Callable[[], bool | None]) -> None:
+class Timer:
     """`traces_kernels` says whether a traced run shows a kernel; None if there is no tracer."""
-    missing = missing_repeats(read_attempts(runner.folder, Execution), runner.variant.repeats)
-    for number in range(runner.variant.warmup if missing else 0):
-        with attempt_in(runner.folder, WARM_UP, Execution) as attempt:
-            proving = runner.variant.gpu and number == 0
-            ending = runner.run(attempt, _proving(runner) if proving else Options())
-            if attempt.ok and proving and not ending.seen:
-                _prove_by_trace(attempt.record, traces_kernels)
-            if attempt.ok:
-                shutil.rmtree(attempt.folder / "run", ignore_errors=True)
-        if not attempt.ok:
-            return
-    for name in missing:
-        with attempt_in(runner.folder, name, Execution) as attempt:
+
+    def __init__(self, runner: Runner, traces_kernels: Callable[[], bool | None]) -> None:
+        self.runner, self.traces_kernels = runner, traces_kernels
+        self.warm_ups_left = runner.variant.warmup
+
+    def time(self, folder: Path, name: str, round_id: str) -> Attempt[Execution]:
+        """One timed execution, or the warm-up before it if that failed."""
+        runner = self.runner
+        while self.warm_ups_left:
+            with attempt_in(folder, WARM_UP, Execution) as attempt:
+                proving = runner.variant.gpu and self.warm_ups_left == runner.variant.warmup
+                ending = runner.run(attempt, _proving(runner) if proving else Options())
+                if attempt.ok and proving and not ending.seen:
+                    _prove_by_trace(attempt.record, self.traces_kernels)
+                if attempt.ok:
+                    shutil.rmtree(attempt.folder / "run", ignore_errors=True)
+            if not attempt.ok:
+                return attempt
+            self.warm_ups_left -= 1
+        with attempt_in(folder, name, Execution) as attempt:
+            attempt.record.round = round_id
             runner.run(attempt, Options())
-        if not attempt.ok:
-            return
+        return attempt
 
 
 def _proving(runner: Runner) -> Options:

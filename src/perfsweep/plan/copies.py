@@ -1,6 +1,7 @@
 """The sources and inputs that a plan refers to. Jobs use copies, so later edits cannot reach a queued job."""
 
 import re
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,13 +11,14 @@ from perfsweep.config.variant import Input, Recipe, Step, Variant
 from perfsweep.errors import ConfigError
 from perfsweep.store.hashes import FileHashes
 from perfsweep.store.layout import CONTENT, Store
+from perfsweep.store.plan import Staged
 from perfsweep.store.trees import Tree, single_tree, source_tree, text_tree
 
 
 class Copies:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.hashes = FileHashes(store.cache / "hashes.json")
+        self.hashes = FileHashes(store.hashes)
         self.trees: dict[str, Tree] = {}
         self._listed: dict[tuple[str, ...], str] = {}
 
@@ -33,15 +35,15 @@ class Copies:
             self._listed[listed] = self._add(source_tree(study / recipe.source, study, patterns, self.hashes))
         return self._listed[listed], recipe.binary
 
-    def input(self, item: Input, variant: Variant) -> str:
+    def input(self, item: Input, variant: Variant) -> Staged:
         if item.built:
-            return ""
+            return Staged(item, "")
         path = self.store.study / item.origin
         if item.template:
-            return self._add(text_tree(CONTENT, _filled(path, variant)))
+            return Staged(item, self._add(text_tree(CONTENT, _filled(path, variant))), 1)
         if (listed := ("input", item.origin)) not in self._listed:
             self._listed[listed] = self._add(single_tree(path, CONTENT, self.hashes))
-        return self._listed[listed]
+        return Staged(item, self._listed[listed], self.trees[self._listed[listed]].files)
 
     def folder(self, path: Path) -> str:
         return self._add(source_tree(path, self.store.study, [], self.hashes))
@@ -53,10 +55,24 @@ class Copies:
             f"{s.action} {self.hashes.of(study / s.name) if s.action == 'source' else s.name}" for s in steps
         ]
 
+    def scripts(self, steps: Iterable[Step], sourced: Iterable[str]) -> dict[str, str]:
+        """By path, the hash of each script and of each file that it sources."""
+        paths = [*(step.name for step in steps if step.action == "source"), *sourced]
+        return {path: self.hashes.of(self.store.study / path) for path in paths}
+
+    def by_name(self, paths: Iterable[str]) -> dict[str, str]:
+        """Their hashes by their names alone, which stay when a study is moved."""
+        found: dict[str, str] = {}
+        for path in (self.store.study / path for path in paths):
+            found[path.name] = found.get(path.name, "") + self.hashes.of(path)
+        return found
+
     def write(self, keys: Iterable[str]) -> None:
         for key in keys:
-            if not self.store.copy(key).exists():
-                self.trees[key].copy_to(self.store.copy(key))
+            folder, tree = self.store.copy(key), self.trees[key]
+            if not tree.is_in(folder):
+                shutil.rmtree(folder, ignore_errors=True)
+                tree.copy_to(folder)
 
     def _add(self, tree: Tree) -> str:
         self.trees[tree.key] = tree

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from perfsweep.plan.planner import Planner
 from perfsweep.store.files import load
-from perfsweep.store.layout import SET_ASIDE, Store
+from perfsweep.store.layout import CONTROLS, SET_ASIDE, SURROUNDINGS, Store
 from perfsweep.store.plan import Plan, VariantPlan
 from perfsweep.store.progress import Progress
 from perfsweep.store.records import RECORD, Execution
@@ -54,7 +54,7 @@ def _unnamed_measurements(progress: Progress, contexts: set[str]) -> Iterator[Pa
             yield binary
         elif all(planned.variant.profiling.profilers is not None for planned in variants):
             # Under `auto`, a profiler that is not on PATH today is still named.
-            names = {task.name for _, task in tasks}
+            names = {CONTROLS, SURROUNDINGS, *(task.name for _, task in tasks)}
             yield from (path for path in _children(binary) if _key(path) not in names)
 
 

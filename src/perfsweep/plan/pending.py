@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from perfsweep.config.variant import LOOKS
 from perfsweep.store.files import digest
 from perfsweep.store.layout import SET_ASIDE
 from perfsweep.store.plan import Job, Task, VariantPlan
@@ -12,7 +13,7 @@ from perfsweep.store.progress import Executions, Progress, is_settled, last_fail
 #: A run under a profiler, or without optimisation, may take this many times the timeout.
 SLOWDOWN = 3
 #: For Snakemake's start, modules, staging and exports.
-_MARGIN = 300.0
+MARGIN = 300.0
 
 
 def build_jobs(progress: Progress) -> list[Job]:
@@ -20,7 +21,7 @@ def build_jobs(progress: Progress) -> list[Job]:
     for key, build in progress.plan.builds.items():
         if reason := _why_build(progress, key):
             folder = _relative(progress, progress.store.build(key))
-            seconds = build.timeout + _MARGIN
+            seconds = build.timeout + MARGIN
             jobs.append(
                 Job(
                     key,
@@ -43,12 +44,11 @@ def _why_build(progress: Progress, key: str) -> str:
         return "no build has these sources and flags" if compiled else "an existing binary, which is copied"
     if not attempt.ok:
         return "it failed last time"
-    if (attempt.folder / attempt.record.binary).exists():
-        return ""
     users = (
         (planned, task) for planned in progress.plan.variants for task in planned.tasks if task.build == key
     )
-    return "" if all(progress.is_done(*user) for user in users) else "its binary was deleted"
+    needed = not all(progress.is_done(*user) for user in users)
+    return "some of its files were deleted" if needed and not progress.is_whole(key) else ""
 
 
 def measurement_jobs(progress: Progress, unbuilt: bool = False) -> list[Job]:
@@ -67,43 +67,49 @@ def measurement_jobs(progress: Progress, unbuilt: bool = False) -> list[Job]:
     return [*jobs.values(), *_ceilings_jobs(progress, wanted)]
 
 
-def _repeats(job: Job) -> int:
-    return job.planned.variant.repeats if job.planned else 0
+def _repeats(job: Job) -> tuple[bool, int]:
+    return (job.planned.variant.auto_repeats, job.planned.variant.repeats) if job.planned else (False, 0)
 
 
 def _variant_jobs(progress: Progress, planned: VariantPlan, unbuilt: bool) -> Iterator[Job]:
     ids: dict[str, str] = {}
     for task in planned.tasks:
-        folder, build = progress.folder(planned, task), progress.built(task.build)
-        if progress.is_done(planned, task) or not (folder or unbuilt):
-            continue
-        relative = _relative(progress, folder) if folder else ""
-        ids[task.name] = digest(relative or [planned.conditions, task.build, task.name])
-        executions = progress.executions(folder)
-        verb = {"time": "Time", "profile": f"Profile with {task.tool}:", "debug": "Debug"}[task.kind]
-        yield Job(
-            id=ids[task.name],
-            kind=task.kind,
-            title=f"{verb} {planned.variant.id}",
-            reason=_reason(planned, task, folder, executions),
-            seconds=_runs(planned, task, executions) * planned.variant.timeout + _MARGIN,
-            folder=relative,
-            allocation=planned.allocation,
-            after=[task.build] * (not build)
-            + [ids[name] for name in ("time", task.trace) if name in ids and task.kind == "profile"],
-            hardware=progress.plan.hardware,
-            build=progress.plan.builds[task.build],
-            planned=planned,
-            task=task,
-            built=_relative(progress, build.folder) if build else "",
-        )
+        if not progress.is_done(planned, task) and (unbuilt or progress.folder(planned, task)):
+            job = task_job(progress, planned, task)
+            job.after += [ids[name] for name in ("time", task.trace) if name in ids and task.kind != "debug"]
+            ids[task.name] = job.id
+            yield job
+
+
+def task_job(progress: Progress, planned: VariantPlan, task: Task) -> Job:
+    folder, build = progress.folder(planned, task), progress.built(task.build)
+    relative = _relative(progress, folder) if folder else ""
+    executions = progress.executions(folder)
+    verbs = {"time": "Time", "debug": "Debug", "rounding": "Run with other rounding:"}
+    verb = verbs.get(task.kind, f"Profile with {task.tool}:")
+    return Job(
+        id=digest(relative or [planned.conditions, task.build, task.name]),
+        kind=task.kind,
+        title=f"{verb} {planned.variant.id}",
+        reason=_reason(planned, task, folder, executions),
+        seconds=_runs(planned, task, executions) * planned.variant.timeout + MARGIN,
+        folder=relative,
+        allocation=planned.allocation,
+        after=[] if build else [task.build],
+        hardware=progress.plan.hardware,
+        build=progress.plan.builds[task.build],
+        planned=planned,
+        task=task,
+        built=_relative(progress, build.folder) if build else "",
+    )
 
 
 def _runs(planned: VariantPlan, task: Task, executions: Executions) -> int:
     """In timeouts. A GPU setup may need one traced run to prove that it uses the GPU."""
     variant = planned.variant
     if task.kind == "time":
-        return variant.warmup + len(missing_repeats(executions, variant.repeats)) + variant.gpu * SLOWDOWN
+        repeats = LOOKS[-1] if variant.auto_repeats else variant.repeats
+        return variant.warmup + len(missing_repeats(executions, repeats)) + variant.gpu * SLOWDOWN
     return task.runs * SLOWDOWN
 
 
@@ -112,6 +118,8 @@ def _reason(planned: VariantPlan, task: Task, folder: Path | None, executions: E
         return "after the build, unless it gives a binary that is measured already"
     if failure := last_failure(executions):
         return f"last time: {failure.record.status.replace('_', ' ')}"
+    if executions and task.kind == "time" and planned.variant.auto_repeats:
+        return "its verdict is not settled"
     if executions:
         missing = len(missing_repeats(executions, planned.variant.repeats))
         return (
@@ -121,9 +129,14 @@ def _reason(planned: VariantPlan, task: Task, folder: Path | None, executions: E
         )
     if any(folder.parent.glob(f"{task.name}{SET_ASIDE}*")):
         return "you asked to measure it again"
-    if folder.parent.exists():
+    if task.kind == "rounding":
+        return "`agree: auto` has no tolerance yet"
+    if task.kind != "time" and folder.parent.exists():
         return "new profiler or options"
-    return "the binary changed" if folder.parents[1].exists() else "not yet measured with these settings"
+    if planned.suffix:
+        return "a script, library or data file that it reads has changed"
+    timed = any(folder.parents[1].glob("*/time"))
+    return "the binary changed" if timed else "not yet measured with these settings"
 
 
 def _ceilings_jobs(progress: Progress, wanted: set[str]) -> Iterator[Job]:
@@ -135,7 +148,7 @@ def _ceilings_jobs(progress: Progress, wanted: set[str]) -> Iterator[Job]:
                 kind="ceilings",
                 title=f"Measure the ceilings of {'the ' * ceilings.planned.variant.gpu}{ceilings.title}",
                 reason="not yet measured on this machine with this compiler",
-                seconds=ceilings.planned.variant.timeout + _MARGIN,
+                seconds=ceilings.planned.variant.timeout + MARGIN,
                 folder=_relative(progress, folder),
                 allocation=ceilings.planned.allocation,
                 hardware=progress.plan.hardware,

@@ -14,17 +14,20 @@ from perfsweep.config.study import Study
 from perfsweep.config.variant import Recipe, Variant
 from perfsweep.errors import ConfigError
 from perfsweep.phrases import counted
+from perfsweep.plan.baselines import answer_groups
 from perfsweep.plan.copies import Copies
 from perfsweep.plan.flags import OFFLOAD_DEFINES, build_variables, offload_entry, refusal
 from perfsweep.plan.launch import BUILD_CORES, plan_allocation, plan_launch, small_allocation
 from perfsweep.plan.machine import Machine
 from perfsweep.plan.shell import tuning_variables
+from perfsweep.plan.surroundings import Surroundings
 from perfsweep.plan.tasks import choose_profilers, debug_task, profile_tasks
 from perfsweep.plan.toolchain import Toolchain, Toolchains
 from perfsweep.profilers.registry import PROFILERS
 from perfsweep.store import keys
 from perfsweep.store.layout import Store
-from perfsweep.store.plan import Build, Ceilings, Plan, Staged, Task, VariantPlan
+from perfsweep.store.plan import Build, Ceilings, Plan, Task, VariantPlan
+from perfsweep.store.references import References
 
 _CEILINGS_TIMEOUT = 300.0
 
@@ -34,6 +37,7 @@ class Planner:
         self.study, self.site, self.machine = study, study.site, machine
         self.copies = Copies(store)
         self.toolchains = Toolchains(study.folder, study.knowledge.topic("compilers"))
+        self.surroundings = Surroundings(self.copies, self.tools)
         self.inherited = tuning_variables(os.environ)
         self.offered = profiler_names(study.site_layer, PROFILERS)
         self.plan = Plan(study.site.name, machine.slurm, machine.hardware)
@@ -51,6 +55,8 @@ class Planner:
 
     def make_for(self, variants: list[Variant]) -> Plan:
         self.plan.variants = [self._variant(variant) for variant in variants]
+        self._add_rounding()
+        self.surroundings.survey(self.plan)
         self._add_ceilings()
         return self.plan
 
@@ -73,7 +79,9 @@ class Planner:
             experiment = self.study.root.child("experiments", variant.experiment)
             raise experiment.error((), found[1], f"Remove it from the setup's script or module; {found[2]}")
         planned = self._launched(variant)
-        planned.inputs = [Staged(item, self.copies.input(item, variant)) for item in variant.inputs]
+        planned.inputs = [self.copies.input(item, variant) for item in variant.inputs]
+        planned.problem = self._problem(planned)
+        planned.scripts = self.copies.scripts(variant.steps, tools.sourced)
         identity = self.machine.nodes(variant.gpu).identity
         planned.conditions = keys.conditions_key(
             planned, self.copies.steps(variant.steps), self.site, identity
@@ -92,6 +100,34 @@ class Planner:
         for task in planned.tasks:
             task.env = {name: value for name, value in runtime.items() if name not in variant.env} | task.env
         return planned
+
+    def _problem(self, planned: VariantPlan) -> str:
+        variant, inputs = planned.variant, {}
+        for staged in planned.inputs:
+            path = self.study.folder / staged.input.origin
+            inputs[staged.input.name] = (
+                self.copies.hashes.of(path) if staged.input.template else staged.content
+            )
+        names = variant.own_env.keys() - tuning_variables(variant.own_env).keys()
+        env = {name: variant.own_env[name] for name in names if not name.endswith(("PATH", "PRELOAD"))}
+        return keys.problem_key(variant, inputs, env)
+
+    def _add_rounding(self) -> None:
+        """To the variant that gives each reference for `agree: auto`."""
+        plans = {planned.variant.id: planned for planned in self.plan.variants}
+        if not any(planned.variant.derived_tolerances for planned in plans.values()):
+            return
+        for group in answer_groups([planned.variant for planned in self.plan.variants]):
+            first = plans[group.variants[0].id]
+            names = set(first.variant.derived_tolerances)
+            accepted = any(each.record.accepted for each in References(self.copies.store).own([first]))
+            if group.follows and not accepted:
+                names -= set(group.follows.variants[0].derived_tolerances)
+            if names:
+                timing = first.timing
+                first.tasks.append(
+                    Task("rounding", "rounding", "rounding", timing.build, False, runs=3, env=timing.env)
+                )
 
     def _launched(self, variant: Variant) -> VariantPlan:
         launch = plan_launch(variant, self.site, self.machine, self.tools(variant))
@@ -128,6 +164,9 @@ class Planner:
             build.remark_files = tools.entries[variant.compiler].get("remark_files", [])
             build.title += f" for {variant.setup} with {variant.compiler}{' (debug)' * debug}"
         cpu = self.machine.nodes(variant.gpu).identity if native and recipe.command else None
+        build.files = self.copies.trees[source].files
+        build.scripts = self.copies.scripts(build.steps, tools.sourced if build.steps else [])
+        build.sourced = self.copies.by_name(tools.sourced if build.steps else [])
         build.key = keys.build_key(build, self.copies.steps(build.steps), cpu)
         return build
 

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -36,6 +37,12 @@ type module >/dev/null 2>&1 || for init in "${MODULESHOME:-}/init/bash" \\
     /etc/profile.d/{z00_lmod,lmod,modules}.sh /usr/share/{lmod/lmod,modules,Modules}/init/bash; do
   [ -r "$init" ] && . "$init" && type module && break
 done >/dev/null 2>&1"""
+#: Before each command, notes the file that it is in.
+_TRACE = """\
+perfsweep_files=(); perfsweep_last=; set -T
+trap 'case ${BASH_SOURCE[0]:-} in "$perfsweep_last") ;; /*) perfsweep_files+=("${BASH_SOURCE[0]}");;
+  *) perfsweep_files+=("$PWD/${BASH_SOURCE[0]:-}");; esac; perfsweep_last=${BASH_SOURCE[0]:-}' DEBUG"""
+_TRACED = r"""trap - DEBUG; printf '%s\0' "${perfsweep_files[@]:-}" >&97"""
 _MARK = "perfsweep-step-"
 _PATIENCE = 600
 
@@ -61,14 +68,26 @@ def describe(step: Step) -> str:
     return shlex.join(words)
 
 
-def prepare(steps: Sequence[Step], env: Mapping[str, str], study: Path) -> dict[str, str]:
+def is_system_file(path: str) -> bool:
+    """The operating system's own. It may differ between a login node and the others."""
+    return path.startswith(("/usr/", "/lib", "/bin/", "/sbin/", "/etc/")) and not path.startswith(
+        "/usr/local/"
+    )
+
+
+def prepare(
+    steps: Sequence[Step], env: Mapping[str, str], study: Path, sourced: list[str] | None = None
+) -> dict[str, str]:
+    """`sourced` takes the paths of the user's files that the scripts source in their turn."""
     if not steps:
         return dict(env)
-    lines = ["exec 97>&1 1>&2", _FIND_MODULE]
+    began = time.time()
+    tracing = sourced is not None and any(step.action == "source" for step in steps)
+    lines = ["exec 97>&1 1>&2", _FIND_MODULE, *[_TRACE] * tracing]
     for index, step in enumerate(steps):
         located = Step("source", str(study.absolute() / step.name)) if step.action == "source" else step
         lines += [f"echo {_MARK}{index}", f"{describe(located)} 97>&- || exit"]
-    command = ["bash", "-c", "\n".join([*lines, "command -p env -0 >&97"])]
+    command = ["bash", "-c", "\n".join([*lines, *[_TRACED] * tracing, "command -p env -0 >&97"])]
     try:
         done = subprocess.run(
             command, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE
@@ -81,7 +100,17 @@ def prepare(steps: Sequence[Step], env: Mapping[str, str], study: Path) -> dict[
         # Old versions of `module` exit 0 after an error, and so does a script that goes on after one.
         if _MODULE_ERROR.search(log) or (index == len(logs) - 1 and not done.stdout):
             raise _failure(step, log, done.returncode)
-    pairs = (os.fsdecode(entry).partition("=") for entry in done.stdout.split(b"\0"))
+    entries = list(map(os.fsdecode, done.stdout.split(b"\0")))
+    if sourced is not None:
+        own = {os.path.normpath(study.absolute() / step.name) for step in steps}
+        paths = {os.path.normpath(entry) for entry in entries if entry.startswith("/")} - own
+        # What a script writes and then sources is no input.
+        sourced += sorted(
+            path
+            for path in paths
+            if not is_system_file(path) and Path(path).is_file() and Path(path).stat().st_mtime < began - 0.01
+        )
+    pairs = (entry.partition("=") for entry in entries if not entry.startswith("/"))
     return {name: value for name, equals, value in pairs if equals and name not in ("_", "SHLVL", "PWD")}
 
 

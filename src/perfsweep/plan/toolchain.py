@@ -27,6 +27,8 @@ class Toolchain:
     entries: dict[str, Any]
     #: Why the modules did not load. They may yet load on a compute node, so it stops nothing.
     problem: str = ""
+    #: The files that its scripts source in their turn.
+    sourced: list[str] = field(default_factory=list)
     _answers: dict[tuple[str, ...], str] = field(default_factory=dict)
     _programs: dict[str, bool] = field(default_factory=dict)
 
@@ -95,10 +97,12 @@ class Toolchains:
         """`path` is the PATH that the study's `env` sets, if it does."""
         key = (*steps, path)
         if key not in self._loaded:
-            env, problem = base_environment({}), ""
+            env, problem, sourced = base_environment({}), "", list[str]()
             try:
-                env = prepare(steps, env, self.study)
+                env = prepare(steps, env, self.study, sourced)
             except ShellError as error:
                 problem = str(error)
-            self._loaded[key] = Toolchain(env | ({"PATH": path} if path else {}), self.entries, problem)
+            self._loaded[key] = Toolchain(
+                env | ({"PATH": path} if path else {}), self.entries, problem, sourced
+            )
         return self._loaded[key]

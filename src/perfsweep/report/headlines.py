@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from perfsweep import phrases
 from perfsweep.analysis import quantities
+from perfsweep.analysis.drift import Sample, fair_ratio
 from perfsweep.analysis.ranking import Case, Score
 from perfsweep.analysis.scaling import speedup
-from perfsweep.analysis.statistics import Estimate, ratio
+from perfsweep.analysis.statistics import Estimate
 from perfsweep.collect.run import NOT_RUN_YET, Run
 from perfsweep.report import wording
 
@@ -46,7 +47,7 @@ def headline_of(case: Case) -> Headline | None:
     rival = _rival(best, others)
     gain = speedup(best.run, rival.run, len(others))
     details = [f"Median {measure}: {_measure(best)} against {_measure(rival)}."]
-    caveats = []
+    caveats = _on_timing(gain, best.run, rival.run)
     if rival is not others[0] and (lead := speedup(best.run, others[0].run, len(others))):
         second = names[others[0].run.id]
         if lead.low is not None and not lead.excludes(1):
@@ -73,12 +74,25 @@ def agreement(runs: list[Run]) -> str:
         return ""
     if unchecked:
         which = "" if len(unchecked) == len(compared or timed) else f" of {phrases.listed(unchecked)}"
-        return f"The answers{which} were never checked: add `checks`, or `agree` to a figure."
-    agreeing = [[name for name, figure in run.figures.items() if figure.agrees] for run in compared]
-    if agreeing and all(agreeing):
-        figures = phrases.listed(name for each in agreeing for name in each)
-        return f"The answers agree with the baseline ({figures})."
+        if cause := next((run.unchecked for run in compared or timed if run.unchecked), ""):
+            return f"The answers{which} were never checked. {cause}"
+        return f"The answers{which} were never checked: add `checks`, `fields`, or `agree` to a figure."
+    if all(agreeing := [run.agreed for run in compared or timed]):
+        what = phrases.listed(name for each in agreeing for name in each)
+        notes = [note for run in timed for note in run.answer_notes][:1]
+        return " ".join(
+            [f"The answers agree with the {'baseline' if compared else 'reference'} ({what}).", *notes]
+        )
     return "Every answer passed its checks."
+
+
+def _on_timing(gain: Estimate | None, *runs: Run) -> list[str]:
+    if gain and gain.timed == "apart" and not any(trial.round for run in runs for trial in run.trials.trials):
+        released = "An earlier release timed them one after the other, so drift is not in the interval."
+        return [gain.caveat or released]
+    if gain and gain.timed == "with a control":
+        return [gain.caveat or "The ratio is from a control, timed beside the newer of the two."]
+    return [gain.caveat] if gain and gain.caveat else []
 
 
 def _is_missed(run: Run) -> bool:
@@ -92,7 +106,9 @@ def _slower_overall(case: Case, names: dict[str, str]) -> list[str]:
     quickest = min(
         (score.run for score in case.ranked), key=lambda run: statistics.median(run.times or [math.inf])
     )
-    behind = ratio(best.times, quickest.times, len(case.ranked) - 1)
+    behind = fair_ratio(
+        Sample(best.times, best.trials), Sample(quickest.times, quickest.trials), len(case.ranked) - 1
+    )
     if not best.rank_by or best.scaling == "weak" or not behind or not behind.excludes(1):
         return []
     return [f"By wall time, {names[quickest.id]} is {quantities.multiple(behind.value)} as fast as it."]

@@ -48,6 +48,7 @@ def _row(score: Score, place: int | None, figures: list[str]) -> dict[str, Cell]
         "better": run.ranking.better if run.rank_by else "",
         "warnings": " ".join(score.warnings),
         "log": run.log,
+        "timed": score.speedup.timed if score.speedup else "",
     }
 
 

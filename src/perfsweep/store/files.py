@@ -1,6 +1,7 @@
 """Files that are written whole or not at all, and versioned JSON records."""
 
 import contextlib
+import datetime
 import hashlib
 import os
 import uuid
@@ -11,6 +12,7 @@ from typing import Any, TextIO, TypeVar
 import msgspec
 
 from perfsweep.errors import StoreError, unwritable
+from perfsweep.store.layout import SET_ASIDE
 
 FORMAT = 1
 T = TypeVar("T")
@@ -74,6 +76,17 @@ def load(path: Path, kind: type[T]) -> T:
         raise StoreError(
             f"is damaged: {error}", file=path, remedy="Restore it, or move it away to have it made again."
         ) from error
+
+
+def count_files(folder: Path) -> int:
+    """A scratch purge removes old files and leaves their folders."""
+    return sum(not Path(parent, name).is_symlink() for parent, _, names in os.walk(folder) for name in names)
+
+
+def set_aside(folder: Path) -> None:
+    folder.rename(
+        folder.with_name(f"{folder.name}{SET_ASIDE}{datetime.datetime.now(datetime.UTC):%Y%m%dT%H%M%S%f}")
+    )
 
 
 def digest(content: Any) -> str:

@@ -52,6 +52,11 @@ def conditions_key(planned: VariantPlan, steps: Sequence[str], site: Site, nodes
     )
 
 
+def problem_key(variant: Variant, inputs: Mapping[str, str], env: Mapping[str, str]) -> str:
+    """`inputs` has each template as it is written, and `env` no tuning variable."""
+    return key(question=variant.question, inputs=dict(inputs), stdin=variant.stdin, env=dict(env))
+
+
 def history_key(variant: Variant) -> str:
     return key(
         application=variant.application,

@@ -4,6 +4,10 @@ from pathlib import Path
 
 #: An input's name inside its copy.
 CONTENT = "content"
+#: Beside a variant's tasks, the timings that served only as controls.
+CONTROLS = "controls"
+#: Beside them too, the hashes of what they read apart from the binary and its inputs.
+SURROUNDINGS = "surroundings.json"
 #: Follows a folder's name once it has been set aside to be measured again.
 SET_ASIDE = "~"
 
@@ -14,6 +18,7 @@ class Store:
         self.results = results or study / "results"
         self.root = self.results / "store"
         self.cache = self.results / "cache"
+        self.hashes = self.cache / "hashes.json"
         self.plan = self.root / "plan.json"
 
     def copy(self, key: str) -> Path:
@@ -27,6 +32,9 @@ class Store:
 
     def ceilings(self, key: str) -> Path:
         return self.root / "ceilings" / key
+
+    def references(self, problem: str) -> Path:
+        return self.root / "references" / problem
 
     def lock(self, name: str) -> Path:
         return self.cache / "locks" / name

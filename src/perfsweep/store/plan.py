@@ -47,6 +47,12 @@ class Build:
     commit: str = ""
     #: None if it runs beside Snakemake.
     allocation: Allocation | None = None
+    #: In the sources' copy, to notice a purge.
+    files: int = 0
+    #: By path, the hash of each script that prepares its shell.
+    scripts: dict[str, str] = field(default_factory=dict)
+    #: By name, the hash of each file that those scripts source. It is no part of the key.
+    sourced: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -64,7 +70,7 @@ class Launch:
 class Task:
     """One job's work on one variant."""
 
-    kind: Literal["time", "profile", "debug"]
+    kind: Literal["time", "profile", "debug", "rounding"]
     #: Its folder, beside the variant's other tasks.
     name: str
     tool: str
@@ -84,6 +90,8 @@ class Staged:
     input: Input
     #: The key of its copy. Empty if the build makes it.
     content: str
+    #: In that copy, to notice a purge.
+    files: int = 0
 
 
 class VariantPlan(msgspec.Struct, rename={"conditions": "situation", "history_key": "lineage"}):
@@ -96,6 +104,16 @@ class VariantPlan(msgspec.Struct, rename={"conditions": "situation", "history_ke
     history_key: str = ""
     #: Hashes the part of the conditions that is not in the config: the machine and the user's shell.
     context: str = ""
+    #: Hashes what decides the right answer. Empty in a plan of 407fbaf.
+    problem: str = ""
+    #: By path, the hash of each script that prepares its shell.
+    scripts: dict[str, str] = {}
+    #: By path, the hash of each wrapper and library that it reads where the user keeps it.
+    in_place: dict[str, str] = {}
+    #: Follows the binary's hash in its folder's name, if that folder is of other such files.
+    suffix: str = ""
+    #: What has changed since it was measured, without being a reason to measure again.
+    notes: list[str] = []
     launch: Launch = msgspec.field(default_factory=Launch)
     allocation: Allocation | None = None
     #: Tuning variables from the user's shell.
@@ -144,7 +162,7 @@ class Job:
     """All that one job needs, so that it never reads runs.yaml."""
 
     id: str
-    kind: Literal["survey", "build", "time", "profile", "debug", "ceilings"]
+    kind: Literal["survey", "build", "time", "profile", "debug", "rounding", "ceilings"]
     title: str
     reason: str
     #: The longest it can take.
@@ -161,3 +179,16 @@ class Job:
     task: Task | None = None
     #: The build's folder, for a measurement.
     built: str = ""
+    #: For timings in rounds, the job of each variant.
+    members: "list[Job]" = field(default_factory=list)
+    #: For a member: the ids of the members that it is compared with, and how many intervals hold together.
+    rivals: list[str] = field(default_factory=list)
+    comparisons: int = 1
+    #: For a member that has its repeats, and runs only if it is needed as a control.
+    is_control: bool = False
+
+    @property
+    def is_capped(self) -> bool:
+        """Whether it could outlast the longest job that the cluster allows."""
+        longest = self.allocation.max_seconds if self.allocation else None
+        return bool(longest and self.seconds > longest)

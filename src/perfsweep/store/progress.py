@@ -1,11 +1,13 @@
 """What the store already holds for a plan."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
+from perfsweep.config.variant import LOOKS, Variant
 from perfsweep.store.files import digest
 from perfsweep.store.hashes import FileHashes
-from perfsweep.store.layout import Store
-from perfsweep.store.plan import Plan, Task, VariantPlan
+from perfsweep.store.layout import CONTROLS, Store
+from perfsweep.store.plan import Build, Plan, Task, VariantPlan
 from perfsweep.store.records import (
     OUTCOME,
     PROOF,
@@ -15,6 +17,7 @@ from perfsweep.store.records import (
     read_attempts,
     repeat_names,
 )
+from perfsweep.store.references import References
 from perfsweep.store.trees import single_tree
 
 Executions = dict[str, Attempt[Execution]]
@@ -25,13 +28,20 @@ class Progress:
 
     def __init__(self, plan: Plan, store: Store) -> None:
         self.plan, self.store = plan, store
-        self.builds = {key: read_attempts(store.build(key), BuildRecord).get("build") for key in plan.builds}
+        self.builds = {key: last_build(store.build(key), build) for key, build in plan.builds.items()}
+        self._whole: dict[str, bool] = {}
         self._executions: dict[Path, Executions] = {}
         self._hashes: FileHashes | None = None
 
     def built(self, key: str) -> Attempt[BuildRecord] | None:
         attempt = self.builds[key]
         return attempt if attempt and attempt.ok else None
+
+    def is_whole(self, key: str) -> bool:
+        """Whether the build's program can still be run."""
+        if key not in self._whole:
+            self._whole[key] = bool((build := self.built(key)) and build.record.is_whole(build.folder))
+        return self._whole[key]
 
     def folder(self, planned: VariantPlan, task: Task) -> Path | None:
         """None until the task's build has succeeded."""
@@ -40,7 +50,7 @@ class Progress:
         identity = build.record.identity
         if made := [staged.input.origin for staged in planned.inputs if staged.input.built]:
             identity = digest([identity, *(self._made(build.folder / "source" / name) for name in made)])
-        return self.store.raw(planned.conditions) / identity / task.name
+        return self.store.raw(planned.conditions) / (identity + planned.suffix) / task.name
 
     def executions(self, folder: Path | None) -> Executions:
         if folder is None:
@@ -52,13 +62,17 @@ class Progress:
     def is_done(self, planned: VariantPlan, task: Task) -> bool:
         executions = self.executions(self.folder(planned, task))
         if task.kind == "time":
-            return not missing_repeats(executions, planned.variant.repeats)
+            return is_timed(executions, planned.variant)
+        if task.kind == "rounding" and References(self.store).has_rounding(planned):
+            return True
         return is_settled(executions, task.required)
 
     def fingerprint(self) -> list[str]:
         """Names every record that a report would use."""
         tasks = (self.folder(planned, task) for planned in self.plan.variants for task in planned.tasks)
-        folders = [*tasks, *map(self.store.ceilings, self.plan.ceilings)]
+        timings = (self.folder(planned, planned.timing) for planned in self.plan.variants if planned.tasks)
+        controls = (folder.with_name(CONTROLS) for folder in timings if folder)
+        folders = [*tasks, *controls, *map(self.store.ceilings, self.plan.ceilings)]
         executions = (attempt for folder in folders for _, attempt in sorted(self.executions(folder).items()))
         attempts = [*filter(None, self.builds.values()), *executions]
         return [f"{attempt.folder.name} {attempt.record.started}" for attempt in attempts]  # type: ignore[attr-defined]
@@ -72,8 +86,31 @@ class Progress:
         return key
 
 
+def last_build(folder: Path, build: Build) -> Attempt[BuildRecord] | None:
+    """None if there is none, or if a file that its scripts source has changed since."""
+    attempt = read_attempts(folder, BuildRecord).get("build")
+    return attempt if attempt and is_alike(attempt.record.sourced or {}, build.sourced) else None
+
+
+def is_alike(one: Mapping[str, str], other: Mapping[str, str]) -> bool:
+    """What only one side has could not be looked up on the other, which is no change."""
+    return all(other.get(name, content) == content for name, content in one.items())
+
+
 def missing_repeats(executions: Executions, repeats: int) -> list[str]:
     return [name for name in repeat_names(repeats) if name not in executions or not executions[name].ok]
+
+
+def is_timed(executions: Executions, variant: Variant) -> bool:
+    return not missing_repeats(executions, variant.repeats) and (
+        not variant.auto_repeats or OUTCOME in executions
+    )
+
+
+def counted_repeats(executions: Executions, variant: Variant) -> Executions:
+    """The good ones that the variant asks for, in order."""
+    names = repeat_names(LOOKS[-1] if variant.auto_repeats else variant.repeats)
+    return {name: executions[name] for name in names if name in executions and executions[name].ok}
 
 
 def is_settled(executions: Executions, required: bool) -> bool:

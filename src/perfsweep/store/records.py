@@ -2,24 +2,29 @@
 
 import itertools
 import os
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 import msgspec
 
+from perfsweep.config.variant import FigureRule
 from perfsweep.errors import unwritable
 from perfsweep.hardware import Hardware
-from perfsweep.store.files import load
+from perfsweep.store.files import count_files, load
 
 RECORD = "record.json"
 STDOUT, STDERR = "stdout.txt", "stderr.txt"
 BUILD_LOG = "build.log"
-#: Closes a task of several passes.
+#: Closes a task of several passes, or a timing with `repeats: auto`.
 OUTCOME = "outcome"
 WARM_UP = "warm-up"
 #: A traced run inside a warm-up, to show that the GPU is used.
 PROOF = "proof"
+
+#: The directed rounding modes, as C's fenv.h names them.
+ROUNDING_MODES = ("upward", "downward", "towardzero")
 
 State = Literal["ok", "failed", "timed_out", "interrupted", "not_on_gpu", "not_measured"]
 
@@ -38,6 +43,15 @@ class BuildRecord:
     remark_files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     provenance: dict[str, str] = field(default_factory=dict)
+    #: How many files the build left, to notice a purge.
+    files: int = 0
+    #: Whether it calls an OpenMP runtime. None for a script, and in the records of 407fbaf.
+    openmp: bool | None = None
+    #: As in the plan.
+    sourced: dict[str, str] | None = None
+
+    def is_whole(self, folder: Path) -> bool:
+        return (folder / self.binary).exists() and count_files(folder) >= self.files
 
 
 @dataclass
@@ -59,6 +73,18 @@ class Execution(msgspec.Struct, rename={"history_key": "lineage"}):
     cpu_seconds: float | None = None
     peak_memory_bytes: int | None = None
     gpu_energy_joules: float | None = None
+    #: Shared by the executions that were timed side by side. Empty in the records of 407fbaf.
+    round: str = ""
+    #: How long its first thread was ready to run while other work had the core. Of the rank that waited most.
+    delayed_seconds: float = 0.0
+    #: Whether no other job could use its nodes.
+    exclusive: bool = False
+    #: The most threads that any rank was seen to have.
+    threads_seen: int | None = None
+    #: The programs that it left running when it ended.
+    left_running: list[str] = []
+    #: By name, the path, size and date of each shared library that it loaded from outside its build.
+    libraries: dict[str, str] = {}
     placements: list[Placement] = []
     hardware: Hardware = msgspec.field(default_factory=Hardware)
     warnings: list[str] = []
@@ -68,7 +94,29 @@ class Execution(msgspec.Struct, rename={"history_key": "lineage"}):
     #: As in the plan.
     history_key: str = ""
     context: str = ""
+    #: True if a linked folder was not as planned. The next call then measures again.
+    provisional: bool = False
     provenance: dict[str, str] = {}
+
+
+@dataclass
+class Kept:
+    """Closes a reference: outputs that stay whatever becomes of the build and the timings they are from."""
+
+    status: State
+    started: str
+    #: The variant that gave them.
+    variant: str = ""
+    history_key: str = ""
+    commit: str = ""
+    #: By the folder of each output, when its execution started.
+    outputs: dict[str, str] = field(default_factory=dict)
+    files: int = 0
+    figures: dict[str, FigureRule] = field(default_factory=dict)
+    #: The figures and fields for which it holds runs with other rounding.
+    rounded: list[str] = field(default_factory=list)
+    #: Whether `perfsweep accept` made it.
+    accepted: bool = False
 
 
 R = TypeVar("R", BuildRecord, Execution)
@@ -116,3 +164,12 @@ def new_attempt(folder: Path, name: str) -> Path:
 
 def repeat_names(repeats: int) -> list[str]:
     return [f"repeat-{number}" for number in range(1, repeats + 1)]
+
+
+def library_stamp(path: str) -> str:
+    """Empty if there is no such file here."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return ""
+    return f"{path} ({status.st_size} bytes, {time.strftime('%F %T', time.gmtime(status.st_mtime))})"

@@ -43,6 +43,14 @@ class Tree:
     def key(self) -> str:
         return digest([(ascii(entry.path), entry.kind, ascii(entry.content)) for entry in self.entries])
 
+    @functools.cached_property
+    def files(self) -> int:
+        return sum(entry.kind in ("file", "program") for entry in self.entries)
+
+    def is_in(self, folder: Path) -> bool:
+        """A scratch purge takes old files out of a copy."""
+        return folder.exists() and all(os.path.lexists(folder / entry.path) for entry in self.entries)
+
     def copy_to(self, folder: Path) -> None:
         """The folder appears whole or not at all."""
         draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}")

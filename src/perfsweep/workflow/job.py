@@ -14,6 +14,7 @@ from perfsweep.execute.jobs import run_job
 from perfsweep.store.files import load
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job
+from perfsweep.workflow.referee import Referee
 
 if TYPE_CHECKING:
     from perfsweep.profilers.interface import TracedKernel
@@ -36,8 +37,12 @@ def do_job(marker: str, log: str) -> None:
     with exiting_on_error():
         job = load(Path(marker).with_suffix(".json"), Job)
         logging.info("%s (%s) on %s", job.title, job.reason, os.uname().nodename)
-        run_job(job, Store(Path.cwd()), traced_kernels)
+        run(job, Store(Path.cwd()))
     Path(marker).touch()
+
+
+def run(job: Job, store: Store) -> None:
+    run_job(job, store, traced_kernels, Referee())
 
 
 def write_report() -> None:

@@ -1,6 +1,7 @@
 """Writes a study's results, and knows when they are up to date."""
 
 import contextlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from perfsweep.store.layout import Store
 from perfsweep.store.locks import locked
 from perfsweep.store.plan import Plan
 from perfsweep.store.progress import Progress
+from perfsweep.store.references import References
 
 if TYPE_CHECKING:
     from perfsweep.collect.run import Run
@@ -43,27 +45,42 @@ def stored_plan(store: Store) -> Plan:
     return load(store.plan, Plan)
 
 
-def write_study_results(store: Store) -> Written:
+def write_study_results(store: Store, accepting: Collection[str] = ()) -> Written:
     # Imported here, since a call that has nothing to do must stay quick.
     from perfsweep.report.results import write_results
 
     with locked(store.lock("results")):
         progress = Progress(stored_plan(store), store)
         knowledge = Knowledge(store.study / "config")
+        runs = judged_runs(progress, knowledge, accepting)
         state = _state(progress)
-        verdict = write_results(judged_runs(progress, knowledge), store.results, knowledge)
+        verdict = write_results(runs, store.results, knowledge)
         written = Written(state, verdict.lines, verdict.failed)
         save(store.cache / "written.json", written)
     return written
 
 
-def judged_runs(progress: Progress, knowledge: Knowledge) -> "list[Run]":
+def judged_runs(progress: Progress, knowledge: Knowledge, accepting: Collection[str] = ()) -> "list[Run]":
     from perfsweep.answers.verdict import judge
     from perfsweep.collect.runs import gather_runs
 
     runs = gather_runs(progress, knowledge)
-    judge(runs, [planned.variant for planned in progress.plan.variants])
+    judge(runs, progress, accepting)
     return runs
+
+
+def keep_released_answers(plan: Plan, store: Store) -> None:
+    """The answers of a study from 407fbaf become its references, even if its sources were edited since."""
+    comparing = any(planned.variant.tolerances or planned.variant.commands for planned in plan.variants)
+    if not comparing or store.references("").exists() or not store.plan.exists():
+        return
+    last, now = stored_plan(store), {planned.variant.id: planned for planned in plan.variants}
+    if any(planned.problem for planned in last.variants):
+        return
+    for old in last.variants:
+        if (new := now.get(old.variant.id)) and new.conditions == old.conditions:
+            old.problem, old.variant = new.problem, new.variant
+    judged_runs(Progress(last, store), Knowledge(store.study / "config"))
 
 
 def last_written(store: Store) -> Written | None:
@@ -81,6 +98,5 @@ def current_results(progress: Progress) -> Written | None:
 
 def _state(progress: Progress) -> str:
     overrides = [path.read_bytes() for path in topic_files(progress.store.study / "config")]
-    return digest(
-        [progress.plan.variants, progress.plan.site, progress.fingerprint(), overrides, code_stamp()]
-    )
+    stored = [*progress.fingerprint(), *References(progress.store).fingerprint()]
+    return digest([progress.plan.variants, progress.plan.site, stored, overrides, code_stamp()])

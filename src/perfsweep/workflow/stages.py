@@ -1,20 +1,24 @@
 """The jobs of one call, in stages: what each one has to do is known only once the one before is over."""
 
 import functools
+import itertools
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from perfsweep.config.study import Study
+from perfsweep.execute.attempts import now
 from perfsweep.plan.launch import small_allocation
 from perfsweep.plan.machine import Machine
 from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.plan.planner import Planner
+from perfsweep.plan.rounds import in_rounds
 from perfsweep.plan.selection import keep_other_results, narrowed
 from perfsweep.store.files import load, save
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job, Plan
-from perfsweep.store.progress import Progress
+from perfsweep.store.progress import Progress, last_failure
 from perfsweep.workflow.planning import find_machine, git_commit, make_plan
+from perfsweep.workflow.results import keep_released_answers
 
 _SURVEY_SECONDS = 300
 
@@ -34,6 +38,9 @@ def stages(study: Study, slurm: bool, experiments: Collection[str], dry: bool = 
     if machine.needs_survey and not dry and any(p.variant.gpu and p.tasks for p in planner.plan.variants):
         yield Stage("survey", [_survey(study, machine, store)])
         planner = make_plan(study, find_machine(study, slurm, submitting=True))
+    if not dry:
+        planner.surroundings.drop_provisional(planner.plan)
+        keep_released_answers(planner.plan, store)
     plan, chosen = planner.plan, narrowed(planner.plan, experiments)
     if chosen.variants != plan.variants and store.plan.exists():
         keep_other_results(Progress(plan, store), Progress(load(store.plan, Plan), store), experiments)
@@ -41,10 +48,9 @@ def stages(study: Study, slurm: bool, experiments: Collection[str], dry: bool = 
     progress = whole if chosen.variants == plan.variants else Progress(chosen, store)
     builds = build_jobs(progress)
     if dry:
-        yield Stage("all", [*builds, *measurement_jobs(progress, unbuilt=True)], whole)
+        yield Stage("all", [*builds, *in_rounds(measurement_jobs(progress, unbuilt=True), whole)], whole)
         return
-    planner.copies.hashes.remember()
-    save(store.plan, plan)
+    _save(planner, store)
     if builds:
         commit = functools.cache(git_commit)
         for job in builds:
@@ -53,10 +59,36 @@ def stages(study: Study, slurm: bool, experiments: Collection[str], dry: bool = 
         # Inputs are copied now as well: they may be edited while the builds run.
         _copy(planner, [*builds, *measurement_jobs(progress, unbuilt=True)])
         yield Stage("builds", builds)
-        progress, whole = Progress(chosen, store), Progress(plan, store)
-    jobs = measurement_jobs(progress)
-    _copy(planner, jobs)
-    yield Stage("measurements", jobs, whole)
+        planner.surroundings.survey(plan)
+        _save(planner, store)
+    yield from _measuring(planner, chosen, store)
+
+
+def _save(planner: Planner, store: Store) -> None:
+    planner.copies.hashes.remember()
+    planner.surroundings.note()
+    save(store.plan, planner.plan)
+
+
+def _measuring(planner: Planner, chosen: Plan, store: Store) -> Iterator[Stage]:
+    """Timings that may outlast a job go on in further jobs, for as long as they get anywhere."""
+    began, seen = now(), None
+    for number in itertools.count(1):
+        whole = Progress(planner.plan, store)
+        progress = whole if chosen.variants == whole.plan.variants else Progress(chosen, store)
+        pending = [job for job in measurement_jobs(progress) if not _failed_since(job, progress, began)]
+        jobs = in_rounds(pending, whole)
+        _copy(planner, [member for job in jobs for member in job.members or [job]])
+        timings = [job for job in jobs if job.kind == "time"]
+        if not any(job.is_capped for job in timings) or seen == (seen := progress.fingerprint()):
+            yield Stage("measurements", jobs, whole)
+            return
+        yield Stage(f"timings-{number}", timings)
+
+
+def _failed_since(job: Job, progress: Progress, moment: str) -> bool:
+    failure = last_failure(progress.executions(progress.store.study / job.folder))
+    return bool(failure and failure.record.started > moment)
 
 
 def _survey(study: Study, machine: Machine, store: Store) -> Job:

@@ -7,6 +7,7 @@ properties:
   site:
     type: [string, object]
     description: "`local` (detected, the default), a shipped site, a name in `config/sites/`, a site file's path, or the site's settings in place."
+  controls: {type: boolean, description: "Whether a stored variant may be timed again, beside a new one that is compared with it. Default: true."}
   setups:
     type: object
     description: "Setups of your own, by name, or changes to the four built-in ones."
@@ -67,9 +68,12 @@ properties:
         exclude: {type: array, items: {type: string}, description: "More gitignore patterns for what is neither copied nor hashed; `!pattern` brings something back."}
         parameters: &parameters
           type: object
-          description: "Values to sweep, used as `{name}`. Those in `build`, `binary`, `source` or `flags` rebuild; the others only rerun."
+          description: "Values that change the problem, used as `{name}`. Those in `build`, `binary`, `source` or `flags` rebuild; the others only rerun."
           propertyNames: {pattern: '^[A-Za-z_][A-Za-z0-9_]*$', description: "A parameter's name has letters, digits and underscores."}
           additionalProperties: {type: array, minItems: 1, items: {type: string}}
+        tune: &tune
+          <<: *parameters
+          description: "Parameters that change only the speed, such as a block size. Their variants are ranked together, and must all give one answer."
         figures:
           type: object
           description: "Numbers that the program prints, by name."
@@ -86,16 +90,31 @@ properties:
               better: {type: string, enum: [lower, higher], description: "The direction of a gain, for `rank_by`. Default: lower."}
               min: {type: number, description: "The least value of a right answer."}
               max: {type: number, description: "The greatest value of a right answer."}
-              agree:
-                type: object
+              agree: &agree
+                type: [object, string]
                 additionalProperties: false
-                description: "It must differ from the baseline's by at most `atol + rtol * |baseline|`."
+                description: "It must differ from the reference by at most `atol + rtol * |reference|`. `auto` derives the tolerance from runs with other rounding."
                 properties:
                   rtol: {type: number, minimum: 0, description: "Relative tolerance. Default: 0."}
                   atol: {type: number, minimum: 0, description: "Absolute tolerance. Default: 0."}
+        fields:
+          type: array
+          description: "Output files that hold the answer. They are compared with the reference point by point."
+          items:
+            type: object
+            additionalProperties: false
+            required: [from, agree]
+            properties:
+              from: {type: string, description: "A file in the run folder, or a wildcard pattern such as `out_*.nc`."}
+              agree: *agree
+              variables: {type: array, separator: comma, items: {type: string}, description: "Names or wildcard patterns. Default: every numeric variable."}
+              ignore: {type: array, separator: comma, items: {type: string}, description: "Variables to leave out, such as timings."}
+              type: {type: string, enum: [float64, float32, int64, int32], description: "The numbers of a raw or Fortran-sequential file. NetCDF, HDF5 and text need none."}
+              shape: {type: array, separator: comma, items: {type: integer, minimum: 1}, description: "The extents of one step in such a file, in Fortran's order. It gives places and a map."}
+              byte_order: {type: string, enum: [little, big], description: "Of a raw file. Default: little."}
         checks:
           type: array
-          description: "Text that tells a right answer from a wrong one."
+          description: "Text or commands that tell a right answer from a wrong one."
           items:
             type: object
             additionalProperties: false
@@ -103,6 +122,7 @@ properties:
               must_match: {type: string, description: "A regular expression that must be found."}
               must_not_match: {type: string, description: "A regular expression that must not be found."}
               from: *from
+              command: {type: string, description: "A shell command that exits 0 if the run folder `$RUN` agrees with the folder `$REFERENCE`."}
         gpu_evidence: {type: string, description: "A regular expression for output that proves a kernel ran on the GPU, where neither the runtime's log nor a trace can."}
         work:
           type: object
@@ -133,6 +153,7 @@ properties:
         application: {type: string, description: "A name under `applications`."}
         args: *args
         parameters: *parameters
+        tune: *tune
         inputs: *inputs
         env: *env
         setups: {type: array, separator: comma, minItems: 1, items: {type: string}, description: "Default: the four built-in setups and any more that the application lists."}
@@ -147,7 +168,8 @@ properties:
           additionalProperties: {type: string}
           description: "Flags added after the compiler's own: one set, a list of sets to sweep, or sets by name."
         preset: {type: string, description: "A compiler's preset, such as `nemo`, in place of its optimisation flags."}
-        repeats: {type: integer, minimum: 1, maximum: 1000, description: "Timed runs. Default: 5."}
+        repeats: {type: [integer, string], minimum: 1, maximum: 1000, description: "Timed runs, or `auto` for 5 to 50, until the verdict is settled. Default: 5."}
+        controls: {type: boolean, description: "The same as the study's `controls`, for this experiment."}
         warmup: {type: integer, minimum: 0, maximum: 100, description: "Untimed runs before them. Default: 1. GPU setups always have one, which proves that they use the GPU."}
         timeout: {type: string, description: "The limit for one run: `30s`, `10m`, `2h`, `1:30:00` or seconds. Default: 10m."}
         build_timeout: {type: string, description: "The limit for a build. Default: 1h."}

@@ -91,7 +91,10 @@ def describe_change(change: Change, names: dict[str, str]) -> str:
     size = describe_ratio(measure.slowdown)
     verbs = {"no interval": "changed", "no measurable difference": "shows no measurable difference"}
     verb = verbs.get(change.outcome, f"is {change.outcome}")
-    return f"{name} {verb}: {size}; {measure.name} from {before} to {after}."
+    timed = measure.slowdown.caveat or "The change is from a control." * (
+        measure.slowdown.timed == "with a control"
+    )
+    return f"{name} {verb}: {size}; {measure.name} from {before} to {after}. {timed}".strip()
 
 
 def describe_ratio(slowdown: Estimate) -> str:
@@ -260,7 +263,7 @@ def _variant_row(change: Change) -> list[Inline]:
         *values,
         *_change_cells(measure.slowdown if measure else None),
         outcome_cell(change.outcome),
-        "" if measure else _why_not(change),
+        measure.slowdown.caveat if measure else _why_not(change),
     ]
 
 

@@ -4,9 +4,9 @@ import statistics
 
 from perfsweep.analysis import quantities
 from perfsweep.analysis.comparison import judge
-from perfsweep.analysis.statistics import ratio
+from perfsweep.analysis.drift import Sample, fair_ratio
 from perfsweep.collect.run import PastTiming, Run
-from perfsweep.report.blocks import Block, Inline, Picture, Section, Span
+from perfsweep.report.blocks import Block, Inline, Picture, Section, Span, tip
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
@@ -35,6 +35,9 @@ def history_section(report: Report) -> Section:
         for earlier, past in zip([None, *history], history, strict=False)
     ]
     blocks += cells.table(COLUMNS, rows, 2000, "The folder of raw results")
+    if rows:
+        text = "Builds are timed apart, so only large changes show. `perfsweep compare` settles small ones."
+        blocks.append(tip(text))
     absent = "change the application and run the study again; earlier builds' times are kept."
     return Section("history", "History", blocks, absent)
 
@@ -60,12 +63,14 @@ def _picture(report: Report, run: Run, history: list[PastTiming]) -> Picture:
 
 
 def _row(name: str, past: PastTiming, earlier: PastTiming | None, comparisons: int) -> list[Inline]:
-    slowdown = ratio(past.times, earlier.times, comparisons) if earlier else None
+    sides = [Sample(each.times, each.trials) for each in (past, earlier) if each]
+    comparable = earlier and not (past.differs or earlier.differs)
+    slowdown = fair_ratio(sides[0], sides[1], comparisons) if comparable else None
     return [
         name,
         _build(past),
         past.date[:16].replace("T", " "),
         cells.amount(statistics.median(past.times), "s"),
         Span(quantities.change(slowdown.value), value=slowdown.value) if slowdown else "",
-        outcome_cell(judge(slowdown)) if slowdown else "",
+        outcome_cell(judge(slowdown)) if slowdown else "another answer than the reference" * past.differs,
     ]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container
+from dataclasses import dataclass
 
 from perfsweep.config.variant import Variant
 
@@ -47,3 +48,39 @@ def _differing(ours: Variant, theirs: Variant) -> list[str]:
 
 def _distance(ours: Variant, theirs: Variant) -> tuple[int, bool, bool]:
     return len(_differing(ours, theirs)), ours.compiler != theirs.compiler, ours.flag_set != theirs.flag_set
+
+
+@dataclass
+class Group:
+    """Variants that must give one answer. The first is the one to take it from."""
+
+    variants: list[Variant]
+    #: The group whose answer this one must give too.
+    follows: "Group | None" = None
+
+
+def answer_groups(variants: list[Variant]) -> list[Group]:
+    """A group comes after the one that it follows."""
+    running = [variant for variant in variants if not variant.skipped]
+    members = defaultdict(list)
+    for variant in sorted(running, key=lambda each: (each.setup != BASELINE_SETUP, each.gpu)):
+        members[variant.case, variant.grows and (variant.threads, variant.ranks)].append(variant)
+    groups = [Group(alike) for alike in members.values()]
+    owners = {variant.id: group for group in groups for variant in group.variants}
+    baselines, counterparts = find_baselines(running, owners), find_counterparts(running)
+    for group in groups:
+        pairs = ((each, counterparts.get(each.id)) for each in group.variants)
+        others = [baselines.get(group.variants[0].id), *(b for a, b in pairs if b and _same_question(a, b))]
+        followed = (owners[other.id] for other in others if other)
+        group.follows = next(
+            (other for other in followed if not any(g is group for g in _chain(other))), None
+        )
+    return sorted(groups, key=lambda group: len(_chain(group)))
+
+
+def _chain(group: Group | None) -> list[Group]:
+    return [group, *_chain(group.follows)] if group else []
+
+
+def _same_question(ours: Variant, theirs: Variant) -> bool:
+    return ours.question == theirs.question if ours.question else ours.problem == theirs.problem

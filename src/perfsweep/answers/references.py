@@ -1,0 +1,117 @@
+"""Finds the reference that a group's answers are held to, and keeps the first right one."""
+
+import dataclasses
+
+from perfsweep.answers.check import Check, Reference, Rounded
+from perfsweep.collect.printed import Output
+from perfsweep.collect.run import Run
+from perfsweep.execute.attempts import now
+from perfsweep.plan.baselines import Group
+from perfsweep.store.plan import VariantPlan
+from perfsweep.store.progress import Progress
+from perfsweep.store.records import OUTCOME, ROUNDING_MODES, Kept
+from perfsweep.store.references import ANSWER, References, Stored
+
+
+class Keeper:
+    """For one group. `runs` are its own, in its order."""
+
+    def __init__(self, group: Group, runs: list[Run], plans: list[VariantPlan], progress: Progress) -> None:
+        self.group, self.runs, self.plans, self.progress = group, runs, plans, progress
+        self.references = References(progress.store)
+        self.own = self.references.own(plans) or self._inherit()
+        #: Whether a purge has taken files of a reference that nothing has replaced.
+        self.is_damaged = bool(self.own) and not self.own[-1].is_whole
+        self.own = [each for each in self.own if each.is_whole]
+
+    @property
+    def is_accepted(self) -> bool:
+        return any(each.record.accepted for each in self.own)
+
+    def find(self, check: Check) -> Reference | None:
+        """The oldest that has this answer."""
+        kept = (self._reference(each) for each in self.own if not each.record.rounded)
+        return next(filter(check.is_in, kept), None)
+
+    def rounded(self, check: Check) -> Rounded | None:
+        """As kept, so that a wrong edit cannot widen its own tolerance; or else from the present build."""
+        for each in self.own:
+            if check.name in each.record.rounded:
+                ordinary, *directed = (self._output(each, name) for name in each.record.outputs)
+                return Rounded(ordinary, directed)
+        present = self._present_rounding()
+        return Rounded(self.runs[0].outputs[0], list(present.values())) if present else None
+
+    def why_not_rounded(self) -> str:
+        for task in self.plans[0].tasks_of("rounding"):
+            if outcome := self.progress.executions(self.progress.folder(self.plans[0], task)).get(OUTCOME):
+                again = "`perfsweep remeasure --profiler rounding` tries again."
+                return (
+                    ""
+                    if outcome.ok
+                    else f"The runs with other rounding failed. {outcome.record.reason} {again}"
+                )
+        return ""
+
+    def keep(self, run: Run, accepted: bool = False) -> None:
+        self._keep(run, {ANSWER: run.outputs[0]}, Kept("ok", now(), accepted=accepted))
+
+    def keep_rounding(self) -> None:
+        """Once the first variant has been found right."""
+        names = self.group.variants[0].derived_tolerances
+        lacking = {*names} - {name for each in self.own for name in each.record.rounded}
+        if lacking and self.runs[0].status == "ok" and (present := self._present_rounding()):
+            outputs = {ANSWER: self.runs[0].outputs[0]} | present
+            self._keep(self.runs[0], outputs, Kept("ok", now(), rounded=names))
+
+    def drop(self) -> None:
+        self.references.drop(self.plans)
+        self.own, self.is_damaged = [], False
+
+    def source_of(self, reference: Reference) -> Run | None:
+        """The run that gave it, if that is still the present one."""
+        giving = (run for run in self.runs if any(o.started == reference.output.started for o in run.outputs))
+        return next(giving, None)
+
+    def _keep(self, run: Run, outputs: dict[str, Output], record: Kept) -> None:
+        planned = next(each for each in self.plans if each.variant.id == run.id)
+        record.variant, record.commit = run.id, run.provenance.get("commit", "")
+        record.history_key, record.figures = planned.history_key, planned.variant.figures
+        record.outputs = {name: output.started for name, output in outputs.items()}
+        if self.plans[0].problem:
+            folders = {name: output.folder for name, output in outputs.items()}
+            self.own.append(self.references.keep(self.plans[0], record, folders))
+
+    def _inherit(self) -> list[Stored]:
+        found = [each for each in self.references.inherited(self.plans[0]) if each.is_whole]
+        return [
+            self.references.keep(
+                self.plans[0],
+                dataclasses.replace(each.record, accepted=False),
+                {name: each.folder / name for name in each.record.outputs},
+            )
+            for each in found
+        ]
+
+    def _reference(self, stored: Stored) -> Reference:
+        record = stored.record
+        reference = Reference(self._output(stored, ANSWER), "", record.figures)
+        if source := self.source_of(reference):
+            return dataclasses.replace(reference, whose=source.id)
+        made = record.commit or record.outputs[ANSWER][:16].replace("T", " ")
+        return dataclasses.replace(reference, whose=f"the reference ({record.variant} at {made})")
+
+    def _output(self, stored: Stored, name: str) -> Output:
+        return Output(self.progress.store, stored.folder / name, stored.record.outputs[name])
+
+    def _present_rounding(self) -> dict[str, Output]:
+        planned, progress = self.plans[0], self.progress
+        tasks = planned.tasks_of("rounding") if self.runs[0].outputs else []
+        attempts = progress.executions(progress.folder(planned, tasks[0])) if tasks else {}
+        good = [
+            mode for mode in ROUNDING_MODES if OUTCOME in attempts and mode in attempts and attempts[mode].ok
+        ]
+        return {
+            mode: Output(progress.store, attempts[mode].folder, attempts[mode].record.started)
+            for mode in good
+        }

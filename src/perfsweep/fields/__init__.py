@@ -1,0 +1,1 @@
+"""Compares output fields and series of numbers, point by point."""

@@ -1,0 +1,161 @@
+"""Joins the timings of variants that are compared into one job, which times them in rounds."""
+
+import dataclasses
+import math
+import re
+from collections import Counter
+from collections.abc import Container
+
+from perfsweep.config.variant import LOOKS
+from perfsweep.phrases import counted, listed
+from perfsweep.plan.baselines import find_baselines, find_counterparts
+from perfsweep.plan.pending import MARGIN, SLOWDOWN, task_job
+from perfsweep.store.files import digest
+from perfsweep.store.plan import Allocation, Job, VariantPlan
+from perfsweep.store.progress import Progress
+
+#: A job holds a lock file open for each member.
+_MOST_MEMBERS = 250
+_SHAPE = re.compile(r"--(ntasks|gpus)-per-node=(\d+)")
+
+
+def in_rounds(jobs: list[Job], progress: Progress) -> list[Job]:
+    """`progress` is of the whole plan, since any variant that is timed already can serve as a control."""
+    pending = {job.id: job for job in jobs if job.kind == "time"}
+    if not pending:
+        return jobs
+    members, links = _members(progress, pending)
+    joined: list[Job] = []
+    owners: dict[str, str] = {}
+    for part in _connected(links):
+        missing = [members[name] for name in part if name in pending]
+        for start in range(0, len(missing), _MOST_MEMBERS):
+            own = missing[start : start + _MOST_MEMBERS]
+            stored = [members[name] for name in part if name not in pending or name in owners]
+            joined.append(
+                _join(own, [_as_control(each, own) for each in stored if _may_control(each)], owners)
+            )
+            owners |= {member.id: joined[-1].id for member in own}
+    others = [job for job in jobs if job.kind != "time"]
+    for job in (*joined, *others):
+        job.after = list(dict.fromkeys(owners.get(name, name) for name in job.after))
+    return [*joined, *others]
+
+
+def _members(progress: Progress, pending: dict[str, Job]) -> tuple[dict[str, Job], dict[str, set[str]]]:
+    """Every timing that is done or about to be, and those that each should share a job with."""
+    plans = [planned for planned in progress.plan.variants if planned.tasks and not planned.outdated]
+    jobs = {planned.variant.id: task_job(progress, planned, planned.timing) for planned in plans}
+    variants = [
+        planned.variant
+        for planned in plans
+        if jobs[planned.variant.id].id in pending or _can_run_again(progress, planned)
+    ]
+    members = {job.id: pending.get(job.id, job) for job in (jobs[variant.id] for variant in variants)}
+    baselines, counterparts = find_baselines(variants, jobs), find_counterparts(variants)
+    sizes = Counter(variant.case for variant in variants)
+    firsts: dict[tuple[str, str], Job] = {}
+    links: dict[str, set[str]] = {name: set() for name in members}
+    for variant in variants:
+        member = members[jobs[variant.id].id]
+        member.comparisons = max(member.comparisons, sizes[variant.case] - 1, len(counterparts))
+        others = filter(None, (baselines.get(variant.id), counterparts.get(variant.id)))
+        rivals = [members[jobs[other.id].id] for other in others]
+        nodes = _nodes(member.allocation)
+        for partner in (*rivals, firsts.setdefault((variant.case, nodes), member)):
+            if partner is not member and _nodes(partner.allocation) == nodes:
+                links[member.id].add(partner.id)
+                links[partner.id].add(member.id)
+                if any(partner is rival for rival in rivals):
+                    member.rivals.append(partner.id)
+                    partner.rivals.append(member.id)
+    return members, links
+
+
+def _can_run_again(progress: Progress, planned: VariantPlan) -> bool:
+    return progress.is_done(planned, planned.timing) and progress.is_whole(planned.timing.build)
+
+
+def _connected(links: dict[str, set[str]]) -> list[list[str]]:
+    order, seen, parts = {name: index for index, name in enumerate(links)}, set(), []
+    for start in links:
+        if start not in seen:
+            part = [start]
+            seen.add(start)
+            for name in part:
+                part += links[name] - seen
+                seen |= links[name]
+            parts.append(sorted(part, key=order.__getitem__))
+    return parts
+
+
+def _may_control(job: Job) -> bool:
+    return bool(job.planned and job.planned.variant.controls)
+
+
+def _as_control(job: Job, beside: list[Job]) -> Job:
+    variants = [member.planned.variant for member in beside if member.planned]
+    repeats = max(LOOKS[-1] if variant.auto_repeats else variant.repeats for variant in variants)
+    assert job.planned
+    own = job.planned.variant
+    return dataclasses.replace(
+        job, is_control=True, seconds=(own.warmup + repeats + own.gpu * SLOWDOWN) * own.timeout + MARGIN
+    )
+
+
+def _join(own: list[Job], stored: list[Job], earlier: Container[str]) -> Job:
+    """Of the stored variants, those that a member is compared with. Any of its case can be its runner-up."""
+    variants = [member.planned.variant for member in own if member.planned]
+    wanted = {name for member in own if _may_control(member) for name in member.rivals}
+    cases = {variant.case for variant in variants if variant.controls}
+    controls = [
+        job for job in stored if job.id in wanted or (job.planned and job.planned.variant.case in cases)
+    ]
+    members = [*own, *controls]
+    names = listed(variant.case for variant in variants)
+    title = own[0].title if len(own) == 1 else f"Time {counted(len(own), 'variant')} of {names}"
+    return Job(
+        id=digest([member.id for member in own]),
+        kind="time",
+        title=title,
+        reason=listed((member.reason for member in own), 2) + "; with controls if in doubt" * bool(controls),
+        seconds=sum(member.seconds - MARGIN for member in members) + MARGIN,
+        allocation=_shared([member.allocation for member in members if member.allocation]),
+        after=[
+            *(name for member in own for name in member.after),
+            *(job.id for job in controls if job.id in earlier),
+        ],
+        members=members,
+    )
+
+
+def _nodes(allocation: Allocation | None) -> str:
+    """Equal for requests that differ only in how they divide the same nodes."""
+    if allocation is None:
+        return ""
+    options = [option for option in allocation.options if not _SHAPE.fullmatch(option)]
+    return repr(dataclasses.replace(allocation, tasks=1, cpus_per_task=1, gres="", options=options))
+
+
+def _shared(requests: list[Allocation]) -> Allocation | None:
+    """The most tasks, since mpirun starts no more ranks than that, with the most cores and the most GPUs."""
+    if not requests:
+        return None
+    widest = max(requests, key=lambda request: request.tasks)
+    cores = max(_per_node(request, "ntasks") * (request.cpus_per_task or 1) for request in requests)
+    # A whole node has all its cores whatever is asked for, and asking for more than it has is refused.
+    share = cores / _per_node(widest, "ntasks")
+    cpus = math.floor(share) if "--exclusive" in widest.options else math.ceil(share)
+    gpus = max(_per_node(request, "gpus") for request in requests)
+    options = [option for option in widest.options if not option.startswith("--gpus-per-node=")]
+    return dataclasses.replace(
+        widest,
+        cpus_per_task=cpus if all(request.cpus_per_task for request in requests) else None,
+        gres=max((request.gres for request in requests), key=lambda text: int(text[len("gpu:") :] or 0)),
+        options=[*options, *([f"--gpus-per-node={gpus}"] if gpus else [])],
+    )
+
+
+def _per_node(request: Allocation, what: str) -> int:
+    matches = filter(None, map(_SHAPE.fullmatch, request.options))
+    return next((int(match[2]) for match in matches if match[1] == what), 0)
