@@ -4,8 +4,11 @@ import dataclasses
 import math
 
 from perfsweep.answers.check import Check, Fault, Match, Reference
-from perfsweep.collect.printed import Output, read_figure
+from perfsweep.answers.fields import as_match
+from perfsweep.collect.printed import Output, Printed, read_figure
 from perfsweep.config.variant import FigureRule
+from perfsweep.fields.evidence import Outcome
+from perfsweep.store.cache import cached, code_stamp
 
 
 class FigureCheck(Check):
@@ -34,31 +37,57 @@ class FigureCheck(Check):
         return None
 
     def is_in(self, reference: Reference) -> bool:
-        values = self._expected(reference)
+        values = self._read(reference.output, reference).values
         return bool(values) and all(map(math.isfinite, values))
 
     def compare(self, output: Output, reference: Reference) -> Match:
-        return Match(
-            self._difference(
-                read_figure(output, self.rule).values, self._expected(reference), reference.whose
-            )
+        ours, theirs, agree = (
+            read_figure(output, self.rule),
+            self._read(reference.output, reference),
+            self.rule.agree,
         )
+        if len(ours.texts) != len(theirs.texts):
+            counts = f"{len(ours.texts)} times, but {len(theirs.texts)} times by {reference.whose}"
+            return Match(Fault(f"The figure {self.name} was printed {counts}."))
+        if isinstance(agree, dict) and (len(ours.texts) == 1 or ours.texts == theirs.texts):
+            return Match(self._difference(ours.values[0], theirs.values[0], agree, reference.whose))
+        rounded = reference.rounded if agree == "auto" else None
+        others = (
+            [self._read(each, reference) for each in (rounded.ordinary, *rounded.directed)] if rounded else []
+        )
+        key = [self.name, agree, ours, theirs, others, code_stamp("fields")]
+        outcome = cached(output.store, key, Outcome, lambda: self._compare_series(ours, theirs, others))
+        return as_match(outcome, reference.whose)
 
-    def _expected(self, reference: Reference) -> list[float]:
+    def _read(self, output: Output, reference: Reference) -> Printed:
+        """An output of the reference's build, which may have printed it in other words."""
+        printed = read_figure(output, self.rule)
         earlier = dataclasses.replace(reference.figures.get(self.name, self.rule), match=self.rule.match)
-        return (
-            read_figure(reference.output, self.rule).values or read_figure(reference.output, earlier).values
-        )
+        return printed if printed.texts else read_figure(output, earlier)
 
-    def _difference(self, ours: list[float], theirs: list[float], whose: str) -> Fault | None:
-        name, tolerance = self.name, self.rule.agree if isinstance(self.rule.agree, dict) else {}
-        if len(ours) != len(theirs):
-            return Fault(
-                f"The figure {name} was printed {len(ours)} times, but {len(theirs)} times by {whose}."
-            )
-        for value, expected in zip(ours, theirs, strict=True):
-            allowed = tolerance.get("atol", 0) + tolerance.get("rtol", 0) * abs(expected)
-            if not abs(value - expected) <= allowed:
-                found = f"{value!r}, but {expected!r} in {whose}"
-                return Fault(f"The figure {name} is {found}; they may differ by {allowed:.3g}.")
-        return None
+    def _difference(
+        self, value: float, expected: float, tolerance: dict[str, float], whose: str
+    ) -> Fault | None:
+        allowed = tolerance.get("atol", 0) + tolerance.get("rtol", 0) * abs(expected)
+        if abs(value - expected) <= allowed:
+            return None
+        found = f"{value!r}, but {expected!r} in {whose}"
+        return Fault(f"The figure {self.name} is {found}; they may differ by {allowed:.3g}.")
+
+    def _compare_series(self, ours: Printed, theirs: Printed, rounded: list[Printed]) -> Outcome:
+        """`rounded` is as printed under ordinary rounding, and then in each directed mode."""
+        # Imported here, since they need numpy.
+        from perfsweep.fields.answer import Answer
+        from perfsweep.fields.comparison import Comparison
+        from perfsweep.fields.spread import measure_spread
+        from perfsweep.fields.text import printed_series
+
+        def answer(printed: Printed) -> Answer:
+            return Answer([printed_series(self.name, printed.texts, printed.values)])
+
+        comparison = Comparison(answer(ours), answer(theirs), "")
+        if isinstance(self.rule.agree, dict):
+            return comparison.within(self.rule.agree)
+        directed = [answer(each) for each in rounded[1:] if each.texts]
+        has_spread = directed and rounded[0].texts
+        return comparison.within_spread(measure_spread(answer(rounded[0]), directed) if has_spread else None)

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 
 from perfsweep.answers.check import Check, Reference
+from perfsweep.answers.command import CommandCheck
+from perfsweep.answers.fields import FieldCheck
 from perfsweep.answers.figures import FigureCheck
 from perfsweep.answers.holding import Holder
 from perfsweep.answers.references import Keeper
@@ -17,7 +19,12 @@ from perfsweep.store.progress import Progress
 
 
 def checks_of(variant: Variant) -> list[Check]:
-    return [*map(TextCheck, variant.checks), *(FigureCheck(*entry) for entry in variant.figures.items())]
+    return [
+        *map(TextCheck, variant.checks),
+        *(FigureCheck(*entry) for entry in variant.figures.items()),
+        *map(FieldCheck, variant.fields),
+        *(CommandCheck(command, variant.timeout) for command in variant.commands),
+    ]
 
 
 def comparisons_of(variant: Variant) -> list[Check]:

@@ -1,0 +1,115 @@
+"""One variable of one file, read a block at a time whatever its format."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perfsweep.fields.precision import Precision
+
+Box = tuple[slice, ...]
+Values = NDArray[Any]
+
+#: Few enough for a comparison to stay in the processor's cache, and enough to hide the cost of a call.
+BLOCK_POINTS = 2**17
+
+
+@dataclass(frozen=True)
+class Block:
+    values: Values
+    #: The values that stand for no value.
+    fills: tuple[Any, ...] = ()
+    #: Where a model wrote no tile because all is land. Nothing is compared there.
+    absent: NDArray[np.bool_] | None = None
+
+    def without_value(self) -> NDArray[np.bool_]:
+        mask: NDArray[np.bool_] = np.isnan(self.values)
+        for fill in self.fills:
+            mask |= self.values == fill
+        return mask
+
+    def is_number(self) -> NDArray[np.bool_]:
+        mask: NDArray[np.bool_] = np.isfinite(self.values)
+        for fill in self.fills:
+            mask &= self.values != fill
+        return mask if self.absent is None else mask & ~self.absent
+
+    def sizes(self) -> NDArray[np.float64]:
+        """The largest magnitude in each step."""
+        numbers = np.abs(np.where(self.is_number(), self.values, 0), dtype=np.float64)
+        largest: NDArray[np.float64] = numbers.reshape(len(numbers), -1).max(axis=1)
+        return largest
+
+
+@dataclass(frozen=True)
+class Array:
+    #: In C's order. The first axis counts steps, and has one entry if the file has no such axis.
+    shape: tuple[int, ...]
+    read: Callable[[Box], Block]
+    precision: Precision
+    #: The names of the other axes, if they have any.
+    dims: tuple[str, ...] = ()
+    #: The boxes in which the file stores it.
+    chunks: tuple[int, ...] | None = None
+    #: Whether its steps follow each other in time. Records and rows may be anything.
+    is_timed: bool = True
+    #: Whether the file declares NaN to be its fill value.
+    fills_with_nan: bool = False
+    #: What the file calls each step, such as "line", and each step's number in those terms.
+    noun: str = ""
+    numbers: Sequence[int] = ()
+
+    @property
+    def points(self) -> int:
+        """In one step."""
+        return math.prod(self.shape[1:])
+
+    def boxes(self, within: Box | None = None) -> Iterator[Box]:
+        """They hold whole chunks, so that none is unpacked twice."""
+        within = within or tuple(slice(0, size) for size in self.shape)
+        sizes = [each.stop - each.start for each in within]
+        if not all(sizes):
+            return
+        extents = list(map(min, sizes, self.chunks or [1] * len(sizes)))
+        for axis in reversed(range(len(sizes))):
+            extents[axis] = min(sizes[axis], extents[axis] * max(1, BLOCK_POINTS // math.prod(extents)))
+        cuts = [
+            [slice(start, min(start + extent, each.stop)) for start in range(each.start, each.stop, extent)]
+            for each, extent in zip(within, extents, strict=True)
+        ]
+        yield from itertools.product(*cuts)
+
+    def step(self, index: int) -> Box:
+        return (slice(index, index + 1), *(slice(0, size) for size in self.shape[1:]))
+
+
+@dataclass(frozen=True)
+class Span:
+    """Where a tile lies along one axis of the whole domain."""
+
+    start: int
+    size: int
+    whole: int
+    #: The halo at either end.
+    trim: tuple[int, int] = (0, 0)
+
+
+@dataclass
+class Sheet:
+    """A file, or the tiles that together make one."""
+
+    name: str
+    arrays: dict[str, Array]
+    #: Its first time, if it says so.
+    time: float | None = None
+    #: For a tile: by axis, its place as the file declares it; and how many tiles the file says there are.
+    spans: dict[str, Span] = field(default_factory=dict)
+    tiles: int = 0
+
+
+def held(values: Values) -> Callable[[Box], Block]:
+    return lambda box: Block(values[box])
