@@ -10,6 +10,8 @@ demo: .venv/installed compiler
 	$(BIN)/snakemake --cores $(CORES)
 
 test: .venv/installed-dev compiler
+	@# The tests start Python some thousand times, and it may be set not to keep what it compiles.
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup
 
 lint: .venv/installed-dev

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from perfsweep.bundle import BUNDLE
+from tests.pipeline.direct import measure
 from tests.pipeline.harness import Study, needs_gfortran
 
 RELEASES = ["407fbaf"]
@@ -26,9 +27,16 @@ def test_it_runs_no_job_and_gives_the_same_summary(tmp_path, commit):
     then.edit("profilers: auto", "ceilings: false")
     then.snakemake()
     summary, records = then.summary(), set(then.results.glob("store/**/record.json"))
+    shutil.copytree(then.results, tmp_path / "released results", symlinks=True)
 
     now = Study(then.folder, {"CUDA_VISIBLE_DEVICES": ""})
     now.snakemake()
     assert set(now.results.glob("store/**/record.json")) == records
     assert [{name: row[name] for name in summary[0]} for row in now.summary()] == summary
     assert "Nothing to be done" in now.snakemake("--cores", "2", "results/summary.csv")
+
+    # Its answers are the reference, even if the first call after the upgrade follows an edit.
+    shutil.rmtree(now.results)
+    shutil.copytree(tmp_path / "released results", now.results, symlinks=True)
+    now.edit("gravity = 9.81_wp", "gravity = 9.8_wp", "examples/shallow_water/grid.F90")
+    assert {run.status for run in measure(now).values()} == {"wrong_answer", "skipped"}

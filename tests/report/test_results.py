@@ -48,7 +48,7 @@ def test_only_a_right_answer_has_a_speedup_or_wins(tmp_path, status):
     assert (row["status"], row["speedup"], row["speedup_low"], row["place"]) == (status, "", "", "")
     assert "fastest" not in verdict.lines[0]
     assert any("Because." in line for line in verdict.lines)
-    assert verdict.failed == (status != "skipped")
+    assert bool(verdict.failed) == (status != "skipped")
 
 
 def test_there_is_no_speedup_over_a_baseline_that_failed(tmp_path):
@@ -59,7 +59,7 @@ def test_there_is_no_speedup_over_a_baseline_that_failed(tmp_path):
 @pytest.mark.parametrize(("status", "failed"), [("failed", True), ("not_measured", False)])
 def test_a_failed_profiler_fails_the_study_and_a_missing_one_does_not(tmp_path, status, failed):
     verdict = write([timed("cpu_serial", 1, tools=[ToolOutcome("perf", status, "Denied.")])], tmp_path)
-    assert verdict.failed == failed
+    assert bool(verdict.failed) == failed
     assert any("perf" in line and "Denied." in line for line in verdict.lines)
 
 

@@ -80,6 +80,11 @@ class Change:
             return self.measure.slowdown.value > 1 + percent / 100
         return self.outcome == "now fails"
 
+    def may_hide(self, percent: float) -> bool:
+        """Whether it measured slower by this much, and only the allowance for drift acquits it."""
+        slowdown = self.measure.slowdown if self.measure else Estimate(1)
+        return slowdown.timed == "apart" and bool(slowdown.caveat) and slowdown.value > 1 + percent / 100
+
 
 def judge(slowdown: Estimate) -> Outcome:
     if slowdown.low is None:

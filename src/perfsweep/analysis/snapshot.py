@@ -8,6 +8,7 @@ from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.roofline import Point
 from perfsweep.collect.run import Run
 from perfsweep.collect.trials import Trials
+from perfsweep.config.variant import Tolerance
 from perfsweep.hardware import Ceiling
 
 #: Provenance that differs between any two measurements.
@@ -24,6 +25,16 @@ class Timing:
     calls: float | None = None
     #: The standard deviation of one call.
     deviation: float | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A figure, for a comparison in which a side has no store."""
+
+    value: float
+    #: The mean size of its matches, to which `rtol` is relative.
+    size: float
+    tolerance: Tolerance | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,11 @@ class Snapshot:
     figure_values: list[float] = field(default_factory=list)
     figure_unit: str = ""
     better: Literal["lower", "higher"] = "lower"
+    answers: dict[str, Answer] = field(default_factory=dict)
+    #: As in the run.
+    compared: list[str] = field(default_factory=list)
+    question: str = ""
+    accepted: str = ""
     #: The whole program's time as a profiler saw it.
     profiled_time: float | None = None
     timings: list[Timing] = field(default_factory=list)
@@ -91,6 +107,14 @@ def capture(run: Run, findings: list[Finding], points: list[Point], ceilings: li
         figure_values=list(filter(math.isfinite, run.ranking.values)) if run.rank_by else [],
         figure_unit=run.ranking.unit,
         better=run.ranking.better,
+        answers={
+            name: Answer(figure.values[0], figure.size, figure.tolerance)
+            for name, figure in run.figures.items()
+            if figure.values and math.isfinite(figure.size)
+        },
+        compared=run.compared,
+        question=run.question,
+        accepted=run.accepted,
         profiled_time=run.profile.program.metrics.get("time"),
         timings=[
             timing

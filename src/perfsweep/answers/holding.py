@@ -39,7 +39,7 @@ class Holder:
             self._adopt(new)
         self.keeper.keep_rounding()
         for run in self.runs:
-            run.accepted = self.keeper.is_accepted
+            run.accepted, run.compared = self.keeper.accepted, [check.name for check in self.checks]
             for past in run.history:
                 past.differs = any(
                     check.is_in(Reference(past.output, "")) and check.compare(past.output, reference).fault
@@ -48,7 +48,7 @@ class Holder:
                 )
 
     def _find(self, check: Check) -> tuple[Reference, Run | None] | None:
-        followed = None if self.keeper.is_accepted else self.followed
+        followed = None if self.keeper.accepted else self.followed
         found = followed and (followed._find(check) or followed._offer(check))
         if not found and (kept := self.keeper.find(check)):
             found = kept, self.keeper.source_of(kept)

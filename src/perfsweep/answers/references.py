@@ -25,8 +25,8 @@ class Keeper:
         self.own = [each for each in self.own if each.is_whole]
 
     @property
-    def is_accepted(self) -> bool:
-        return any(each.record.accepted for each in self.own)
+    def accepted(self) -> str:
+        return next((each.record.started for each in self.own if each.record.accepted), "")
 
     def find(self, check: Check) -> Reference | None:
         """The oldest that has this answer."""

@@ -15,14 +15,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="exit 1 if a variant is measurably slower by more than this, or was ok and now fails",
     )
     parser.add_argument(
+        "--no-controls", action="store_true", help="never run the programs again; allow for drift instead"
+    )
+    parser.add_argument(
         "-o", "--output", metavar="DIR", type=Path, help="also write comparison.html, .md and .csv there"
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from perfsweep.report.comparison import compare_folders, comparison_lines, gate, write_comparison
+    from perfsweep.report.stored import find_results
+    from perfsweep.workflow.comparing import Comparing
 
-    comparison = compare_folders(arguments.before, arguments.after)
+    comparing = Comparing(
+        find_results(arguments.before), find_results(arguments.after), not arguments.no_controls
+    )
+    comparison = compare_folders(arguments.before, arguments.after, comparing.prepare)
+    comparison.notes.extend(comparing.notes)
     print("\n".join(comparison_lines(comparison)))
     if arguments.output:
         write_comparison(comparison, arguments.output)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from perfsweep.collect.printed import Output
 from perfsweep.collect.trials import Trials
+from perfsweep.config.variant import Tolerance
 from perfsweep.fields.evidence import Evidence
 from perfsweep.hardware import Ceiling, Hardware
 from perfsweep.table.profile import Profile
@@ -21,8 +22,11 @@ class Figure:
     values: list[float]
     unit: str = ""
     better: Literal["lower", "higher"] = "lower"
-    #: Whether it agrees with the baseline's. None if that was not checked.
+    #: Whether it agrees with the reference. None if that was not checked.
     agrees: bool | None = None
+    tolerance: Tolerance | None = None
+    #: The mean size of its matches, to which `rtol` is relative.
+    size: float = 0.0
 
 
 @dataclass
@@ -113,7 +117,8 @@ class Run:
     rank_by: str = ""
     #: How many checks on the answer it passed, comparisons with the baseline included.
     checks_passed: int = 0
-    #: The figures, fields and commands in which it agrees with the reference.
+    #: The figures, fields and commands that hold it to a reference, and those in which it agrees.
+    compared: list[str] = field(default_factory=list)
     agreed: list[str] = field(default_factory=list)
     #: Why its answer was held to no reference, although there are checks for that. With the next step.
     unchecked: str = ""
@@ -121,8 +126,8 @@ class Run:
     evidence: list[Evidence] = field(default_factory=list)
     #: What the reader should know of a check that it passed.
     answer_notes: list[str] = field(default_factory=list)
-    #: Whether `perfsweep accept` made its reference.
-    accepted: bool = False
+    #: When `perfsweep accept` made its reference, if it did.
+    accepted: str = ""
     #: The most threads that one rank was seen to have.
     threads_seen: int | None = None
     #: The programs that it left running when it ended.

@@ -1,6 +1,7 @@
 """Fills a run with its status, its timed repeats and its own figures."""
 
 import math
+import statistics
 
 from msgspec.structs import replace
 
@@ -92,7 +93,8 @@ def add_figures(run: Run, variant: Variant) -> None:
     for name, rule in variant.figures.items():
         printed = [read_figure(output, rule) for output in run.outputs]
         values = [one.mean for one in printed if not math.isnan(one.mean)]
-        run.figures[name] = Figure(values, rule.unit, rule.better)
+        size = statistics.fmean(map(abs, printed[0].values or [0]))
+        run.figures[name] = Figure(values, rule.unit, rule.better, tolerance=rule.agree, size=size)
         if not all(one.texts for one in printed):
             run.warnings.append(f"The figure {name} was not found in the output. Check its pattern.")
         if text := next((one.ambiguous for one in printed if one.ambiguous), ""):

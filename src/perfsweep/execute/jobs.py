@@ -49,9 +49,8 @@ def run_job(job: Job, store: Store, read_kernels: "KernelReader", referee: Refer
         if not job.allocation:
             stack.enter_context(locked(store.lock("machine"), shared=job.kind == "build"))
         if job.kind == "time":
-            rounds_of([Member.of(each, store) for each in job.members or [job]], job, read_kernels).run(
-                referee
-            )
+            members = [Member.of(each, store) for each in job.members or [job]]
+            rounds_of(members, job, read_kernels, job.is_capped).run(referee)
         elif job.build and job.kind == "build":
             _build(job.build, folder, store)
         elif job.build and job.planned and job.kind == "ceilings":
@@ -60,15 +59,13 @@ def run_job(job: Job, store: Store, read_kernels: "KernelReader", referee: Refer
             _measure(job, job.planned, job.task, store, read_kernels)
 
 
-def rounds_of(members: list[Member], job: Job, read_kernels: "KernelReader") -> Rounds:
+def rounds_of(members: list[Member], job: Job, read_kernels: "KernelReader", capped: bool) -> Rounds:
     def timer_for(member: Member, folder: Path) -> Timer:
         runner = _runner(member.job, folder, WARM_UP, member.store)
         return Timer(runner, lambda: _traces_kernels(runner, read_kernels))
 
     # The rest of the limit is for Snakemake's start and end.
-    return Rounds(
-        members, timer_for, max(minutes(job) * 45, minutes(job) * 60 - MARGIN) if job.is_capped else None
-    )
+    return Rounds(members, timer_for, max(minutes(job) * 45, minutes(job) * 60 - MARGIN) if capped else None)
 
 
 def _build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:

@@ -63,6 +63,7 @@ class Runner:
         self.settings = {
             "OMP_NUM_THREADS": str(self.variant.threads),
             **(_PINNING if self.pinned else {}),
+            **_hidden_gpus(planned),
             **self.variant.env,
             **(job.task.env if job.task else {}),
         }
@@ -214,3 +215,16 @@ def _outside_libraries(reports: list[RankReport], store: Store) -> dict[str, str
     return {
         f"{Path(path).name.partition('.so')[0]}.so": stamp for path in paths if (stamp := library_stamp(path))
     }
+
+
+def _hidden_gpus(planned: VariantPlan) -> dict[str, str]:
+    """A CPU variant may share its job with one that asked for GPUs."""
+    request = planned.allocation
+    if (
+        not request
+        or planned.variant.gpu
+        or request.gres
+        or any("--gpus" in each for each in request.options)
+    ):
+        return {}
+    return {name: "" for name in VISIBLE_GPUS.values() if os.environ.get(name)}

@@ -1,7 +1,7 @@
 """Finds the reader for a file or database folder by its content."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from perfsweep.errors import FormatError, PerfsweepError, UnknownFormatError
@@ -41,7 +41,8 @@ def find_reader(path: Path) -> Reader:
     if len(head) > HEAD_CHARACTERS // 2 and (reader is None or reader in _LOG_READERS) and "\0" not in head:
         # A profiler's table can follow any amount of the program's own output.
         for excerpt in later_excerpts(path):
-            found = _first_to_recognise(path, excerpt)
+            # The patterns for logs are the slowest, and need to match only once.
+            found = _first_to_recognise(path, excerpt, _LOG_READERS if reader else ())
             if found and found not in _LOG_READERS:
                 return found
             reader = reader or found
@@ -50,8 +51,8 @@ def find_reader(path: Path) -> Reader:
     raise unknown_format(path, head)
 
 
-def _first_to_recognise(path: Path, excerpt: str) -> Reader | None:
-    return next((reader for reader in READERS if reader.recognises(path, excerpt)), None)
+def _first_to_recognise(path: Path, excerpt: str, skipped: Container[Reader] = ()) -> Reader | None:
+    return next((each for each in READERS if each not in skipped and each.recognises(path, excerpt)), None)
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """Two results folders compared: the verdict, the gate and the page."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -8,6 +9,7 @@ from perfsweep import phrases
 from perfsweep.analysis import quantities
 from perfsweep.analysis.comparison import Change, compare_pairs
 from perfsweep.analysis.pairing import pair_variants
+from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.errors import StoreError
 from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Page, Paragraph, Picture, Section, plain
@@ -17,6 +19,7 @@ from perfsweep.report.sections.roofline import MOST_CHARTS, roofline_chart
 from perfsweep.report.spreadsheet import Cell, write_csv
 from perfsweep.report.stored import load_variants
 
+Pairs = list[tuple[Snapshot, Snapshot]]
 MOST_VARIANT_LINES = 30
 MOST_DETAIL_LINES = 10
 MOST_WHOLE_CHARACTERS = 60
@@ -27,11 +30,11 @@ class Comparison:
     before: Path
     after: Path
     changes: list[Change]
-    #: Sentences about the variants that only one side has.
-    unpaired: list[str]
+    #: Sentences about the variants that only one side has, and about answers and controls.
+    notes: list[str]
 
 
-def compare_folders(before: Path, after: Path) -> Comparison:
+def compare_folders(before: Path, after: Path, prepare: Callable[[Pairs], Pairs] = list) -> Comparison:
     old, new = load_variants(before), load_variants(after)
     pairs = pair_variants(old, new)
     if not pairs:
@@ -45,7 +48,7 @@ def compare_folders(before: Path, after: Path) -> Comparison:
             each.id + f" ({each.status})" * each.failed for each in variants if each.id not in paired
         ]:
             unpaired.append(f"Only {side}: {phrases.listed(alone, 6)}.")
-    return Comparison(before, after, compare_pairs(pairs), unpaired)
+    return Comparison(before, after, compare_pairs(prepare(pairs)), unpaired)
 
 
 def comparison_lines(comparison: Comparison) -> list[str]:
@@ -63,7 +66,7 @@ def comparison_lines(comparison: Comparison) -> list[str]:
     }
     for title, found in details.items():
         lines += [f"{title}:", *_capped(found, MOST_DETAIL_LINES)] if found else []
-    return [wording.one_line(wording.printable(line)) for line in (*lines, *comparison.unpaired)]
+    return [wording.one_line(wording.printable(line)) for line in (*lines, *comparison.notes)]
 
 
 def gate(comparison: Comparison, percent: float) -> tuple[bool, str]:
@@ -82,12 +85,15 @@ def gate(comparison: Comparison, percent: float) -> tuple[bool, str]:
             "No regression can be ruled out: no variant has an interval. Set `repeats` to 5 on both sides.",
         )
     rest = f" {len(changes) - judged} more could not be judged." if judged < len(changes) else ""
+    if open_ := [change.after.id for change in changes if change.may_hide(percent)]:
+        doubt = f"{phrases.listed(open_, 6)} may be over {percent:g}% slower, but drift could explain it"
+        return True, f"Not settled: {doubt}. A control would tell.{rest}"
     return True, f"No regression beyond {percent:g}% in {phrases.counted(judged, 'variant')}.{rest}"
 
 
 def write_comparison(comparison: Comparison, folder: Path) -> None:
     changes = comparison.changes
-    summary = [*parts.summarise_changes(changes, {}), *([sentence] for sentence in comparison.unpaired)]
+    summary = [*parts.summarise_changes(changes, {}), *([sentence] for sentence in comparison.notes)]
     differed = [Paragraph([line]) for line in _difference_lines(changes) or ["Nothing that was recorded."]]
     opening = [
         Section("result", "Result", [Paragraph(sentence) for sentence in summary]),

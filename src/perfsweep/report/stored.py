@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from perfsweep.analysis.findings import Finding
-from perfsweep.analysis.snapshot import Snapshot, SnapshotFile, Timing, pattern_states, timing_of
+from perfsweep.analysis.snapshot import Answer, Snapshot, SnapshotFile, Timing, pattern_states, timing_of
 from perfsweep.errors import FormatError, StoreError
 from perfsweep.readers.delimited import find_header
 from perfsweep.readers.numbers import Numbers
@@ -30,8 +30,19 @@ class _Findings:
 def load_variants(path: Path) -> list[Snapshot]:
     folder = find_results(path)
     if (folder / "snapshot.json").is_file():
-        return files.load(folder / "snapshot.json", SnapshotFile).variants
+        return _with_answers(files.load(folder / "snapshot.json", SnapshotFile).variants, folder)
     return _from_tables(folder)
+
+
+def _with_answers(variants: list[Snapshot], folder: Path) -> list[Snapshot]:
+    """The snapshots of 407fbaf have no figures, but its summaries do."""
+    if any(each.question for each in variants) or not (folder / "summary.csv").is_file():
+        return variants
+    try:
+        answers = {each.id: each.answers for each in _variants(folder / "summary.csv")}
+    except FormatError:
+        return variants
+    return [replace(each, answers=each.answers or answers.get(each.id, {})) for each in variants]
 
 
 def load_findings(path: Path) -> list[Finding]:
@@ -92,6 +103,12 @@ def _variants(path: Path) -> Iterator[Snapshot]:
             figure=row["ranked_by"] if values else "",
             figure_values=values,
             better="higher" if row["better"] == "higher" else "lower",
+            answers={
+                name.removeprefix("figure_"): Answer(value, abs(value))
+                for name in list(row)
+                if name.startswith("figure_")
+                for value in read_series(row[name], path, line)
+            },
             facts={name: row[name] for name in ("compiler", "threads", "ranks", "nodes") if row[name]},
             complete=False,
         )

@@ -36,6 +36,9 @@ class Store:
     def references(self, problem: str) -> Path:
         return self.root / "references" / problem
 
+    def comparison(self, key: str) -> Path:
+        return self.root / "comparisons" / key
+
     def lock(self, name: str) -> Path:
         return self.cache / "locks" / name
 

@@ -43,7 +43,7 @@ class BuildRecord:
     remark_files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     provenance: dict[str, str] = field(default_factory=dict)
-    #: How many files the build left, to notice a purge.
+    #: How many files the build left beside this record, to notice a purge.
     files: int = 0
     #: Whether it calls an OpenMP runtime. None for a script, and in the records of 407fbaf.
     openmp: bool | None = None
@@ -51,7 +51,7 @@ class BuildRecord:
     sourced: dict[str, str] | None = None
 
     def is_whole(self, folder: Path) -> bool:
-        return (folder / self.binary).exists() and count_files(folder) >= self.files
+        return (folder / self.binary).exists() and count_files(folder) > self.files
 
 
 @dataclass

@@ -14,6 +14,7 @@ from perfsweep.store.records import RECORD, Kept, new_attempt
 
 #: The folder of the output under ordinary rounding.
 ANSWER = "answer"
+_KEPT = "kept.json"
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,10 @@ class References:
                 shutil.copytree(origin, folder / name, symlinks=True, copy_function=_link)
         except OSError as error:
             raise unwritable(error, folder) from error
+        for name in outputs:
+            (folder / name / RECORD).unlink(missing_ok=True)
         record.files = count_files(folder)
-        save(folder / RECORD, record)
+        save(folder / _KEPT, record)
         return Stored(folder, record)
 
     def drop(self, plans: Iterable[VariantPlan]) -> None:
@@ -65,7 +68,7 @@ class References:
             set_aside(folder)
 
     def fingerprint(self) -> list[str]:
-        return sorted(self.store.relative(path) for path in self.store.references("").glob(f"*/*/*/{RECORD}"))
+        return sorted(self.store.relative(path) for path in self.store.references("").glob(f"*/*/*/{_KEPT}"))
 
     def _folders(self, plans: Iterable[VariantPlan]) -> list[Path]:
         keys = dict.fromkeys((each.problem, each.variant.experiment) for each in plans if each.problem)
@@ -73,7 +76,7 @@ class References:
 
 
 def _read(folder: Path) -> list[Stored]:
-    paths = sorted(folder.glob(f"reference.*/{RECORD}"), key=lambda path: (len(path.parent.name), path))
+    paths = sorted(folder.glob(f"reference.*/{_KEPT}"), key=lambda path: (len(path.parent.name), path))
     return [Stored(path.parent, load(path, Kept)) for path in paths]
 
 

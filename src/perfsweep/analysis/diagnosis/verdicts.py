@@ -50,6 +50,8 @@ class _Verdict:
 def diagnose(runs: list[Run], knowledge: Knowledge) -> list[Finding]:
     """What was found, by the time at stake; then what is clear; then what was not measured."""
     patterns = load_patterns(knowledge)
+    # Threads that never started are no imbalance, and no step of a curve.
+    runs = [replace(run, threads=run.threads_seen) if run.lacked_threads else run for run in runs]
     curves = curve_facts(runs)
     parallel_cases = {run.case for run in runs if run.status == "ok" and run.workers > 1 and run.case}
     findings = []

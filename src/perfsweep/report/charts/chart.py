@@ -7,7 +7,17 @@ from typing import Any, Literal
 from perfsweep.store.files import digest
 
 ChartKind = Literal[
-    "repeats", "scaling", "breakdown", "roofline", "timeline", "balance", "history", "changes"
+    "repeats",
+    "scaling",
+    "breakdown",
+    "roofline",
+    "timeline",
+    "balance",
+    "history",
+    "changes",
+    "tuning",
+    "growth",
+    "map",
 ]
 
 

@@ -1,4 +1,4 @@
-"""Charts along an axis of workers, builds or time."""
+"""Charts along an axis of workers, parameter values, builds or time."""
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -43,6 +43,28 @@ def draw_scaling(figure: Figure, chart: Chart) -> None:
         axes.set_xlabel(chart.labels["workers"])
         axes.grid()
     keys.append(Line2D([], [], color=style.GREY, linestyle="--", linewidth=1, label="ideal"))
+    figure.legend(handles=keys, loc="outside lower center", ncols=2)
+
+
+def draw_tuning(figure: Figure, chart: Chart) -> None:
+    series = style.grouped(chart.rows, "series")
+    figure.set_figheight(2.4 + 0.2 * (len(series) // 2))
+    axes = figure.add_subplot()
+    values = list(style.grouped(chart.rows, "value"))
+    factor, symbol = quantities.scale(max(row["median"] for row in chart.rows), chart.labels["unit"])
+    keys = []
+    for index, (name, rows) in enumerate(series.items()):
+        colour, marker = style.COLOURS[index], style.MARKERS[index]
+        places = [values.index(row["value"]) for row in rows]
+        axes.plot(places, [row["median"] / factor for row in rows], color=colour, marker=marker, markersize=5)
+        lows, highs = ([row[end] / factor for row in rows] for end in ("least", "most"))
+        axes.vlines(places, lows, highs, color=colour, linewidth=1)
+        keys.append(Line2D([], [], color=colour, marker=marker, label=style.label(name)))
+    ticks = range(0, len(values), len(values) // 12 + 1)
+    axes.set_xticks(ticks, [style.label(values[place])[:12] for place in ticks])
+    measure = style.label(chart.labels["measure"]) + (f" ({style.label(symbol)})" if symbol else "")
+    axes.set(xlabel=style.label(chart.labels["parameter"]), ylabel=measure, ylim=(0, None))
+    axes.grid(axis="y")
     figure.legend(handles=keys, loc="outside lower center", ncols=2)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import matplotlib
 from matplotlib.figure import Figure
 
-from perfsweep.report.charts import bars, curves, roofs, style
+from perfsweep.report.charts import bars, curves, differences, roofs, style
 from perfsweep.report.charts.chart import Chart, ChartKind
 
 DRAWERS: dict[ChartKind, Callable[[Figure, Chart], None]] = {
@@ -16,9 +16,12 @@ DRAWERS: dict[ChartKind, Callable[[Figure, Chart], None]] = {
     "balance": bars.draw_balance,
     "changes": bars.draw_changes,
     "scaling": curves.draw_scaling,
+    "tuning": curves.draw_tuning,
     "history": curves.draw_history,
     "timeline": curves.draw_timeline,
     "roofline": roofs.draw_roofline,
+    "growth": differences.draw_growth,
+    "map": differences.draw_map,
 }
 #: Without a date, the same data gives the same bytes.
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}

@@ -16,6 +16,7 @@ from perfsweep.report.charts.chart import Chart
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.report.sections.problems import STATUS_WORDS
+from perfsweep.report.sections.tuning import tuning_pictures
 
 MOST_CHARTS = 8
 MOST_BARS = 24
@@ -48,6 +49,7 @@ def _pictures(report: Report) -> Iterator[Picture]:
     for case in report.cases:
         if len(case.ranked) > 1:
             yield _picture(case.name, case.name, case.ranked, case.scores)
+            yield from tuning_pictures(case)
         elif case.ranked:
             (score,) = case.ranked
             lone[score.run.experiment].append(

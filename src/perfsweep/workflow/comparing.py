@@ -1,0 +1,143 @@
+"""Prepares the pairs of `perfsweep compare`: holds each answer to the earlier one, and adds controls."""
+
+import dataclasses
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+from perfsweep.analysis.drift import differences, is_in_doubt
+from perfsweep.analysis.snapshot import Snapshot
+from perfsweep.answers.check import Reference
+from perfsweep.answers.references import Keeper
+from perfsweep.answers.verdict import comparisons_of
+from perfsweep.collect.run import Run
+from perfsweep.phrases import listed
+from perfsweep.plan.baselines import answer_groups
+from perfsweep.store.records import Attempt, Execution
+from perfsweep.workflow.controls import NoControl, stored_controls, time_controls
+from perfsweep.workflow.sides import Side, find_side, open_store
+
+Pair = tuple[Snapshot, Snapshot]
+#: A spreadsheet may have rounded the figures of a summary.
+_SAVED_PRECISION = 1e-9
+_STORES = "both whole results folders, with their stores"
+
+
+class Comparing:
+    def __init__(self, before: Path, after: Path, controls: bool) -> None:
+        self.stores = open_store(before, after), open_store(after, before)
+        self.controls = controls
+        #: By sentence, the variants that it is about.
+        self._notes: dict[str, list[str]] = {}
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{listed(names)}: {note}" for note, names in self._notes.items()]
+
+    def prepare(self, pairs: list[Pair]) -> list[Pair]:
+        comparisons = sum(before.status == after.status == "ok" for before, after in pairs)
+        return [self._prepare(pair, comparisons) for pair in pairs]
+
+    def _prepare(self, pair: Pair, comparisons: int) -> Pair:
+        before, after = pair
+        if not (before.status == after.status == "ok" and before.times and after.times):
+            return pair
+        sides = [side for side in map(find_side, pair, self.stores) if side]
+        reasons = self._by_stores(after, *sides) if len(sides) == 2 else self._by_figures(before, after)
+        if reason := next(reasons, ""):
+            asked = (before.question, after.question) if before.question and after.question else ()
+            if after.accepted and after.accepted != before.accepted:
+                self._note(after, "The answer has changed, and was accepted.")
+            elif before.parameters != after.parameters or len({*asked}) > 1 or _other_inputs(sides):
+                self._note(after, f"The arguments or inputs differ, and so does the answer. {reason}")
+            else:
+                step = f"If that was meant, run `perfsweep accept {after.experiment}` in the later study."
+                return before, dataclasses.replace(after, status="wrong_answer", reason=f"{reason} {step}")
+        if len(sides) == 2:
+            return self._with_controls(pair, sides, comparisons)
+        if before.trials.trials and after.trials.trials and _is_in_doubt(before, after):
+            self._note(after, f"No control was timed: it needs {_STORES}.")
+        return pair
+
+    def _by_stores(self, after: Snapshot, old: Side, new: Side) -> Iterator[str]:
+        if old.outputs[0].started == new.outputs[0].started:
+            return
+        reference = Reference(old.outputs[0], "the earlier results", old.planned.variant.figures)
+        for check in comparisons_of(new.planned.variant):
+            if not check.is_in(reference):
+                self._note(after, f"The earlier results have no {check.name} to compare with.")
+                continue
+            rounded = _keeper(old).rounded(check) or _keeper(new).rounded(check)
+            for output in new.outputs:
+                match = check.compare(output, dataclasses.replace(reference, rounded=rounded))
+                if match.unjudged:
+                    self._note(after, match.unjudged)
+                yield from [match.fault.reason] if match.fault else []
+
+    def _by_figures(self, before: Snapshot, after: Snapshot) -> Iterator[str]:
+        for name in filter(before.answers.__contains__, after.answers):
+            old, new = before.answers[name], after.answers[name]
+            tolerance = old.tolerance if new.tolerance is None else new.tolerance
+            if isinstance(tolerance, dict):
+                floor = 0 if before.question and after.question else _SAVED_PRECISION
+                allowed = tolerance.get("atol", 0) + (tolerance.get("rtol", 0) + floor) * max(
+                    old.size, new.size
+                )
+                if abs(new.value - old.value) > allowed:
+                    yield f"The figure {name} is {new.value!r}, but {old.value!r} in the earlier results."
+        given = {name for name, answer in after.answers.items() if isinstance(answer.tolerance, dict)}
+        if lacking := [name for name in after.compared if name not in given]:
+            self._note(after, f"Comparing {listed(lacking)} needs {_STORES}.")
+
+    def _with_controls(self, pair: Pair, sides: list[Side], comparisons: int) -> Pair:
+        if _is_in_doubt(*map(_with_trials, pair, sides, ([], []))):
+            try:
+                if not self.controls:
+                    raise NoControl("you asked for none")
+                time_controls(sides, comparisons)
+            except NoControl as error:
+                self._note(pair[1], f"No control was timed: {error.cause}.")
+        before, after = map(_with_trials, pair, sides, stored_controls(sides))
+        return before, after
+
+    def _note(self, snapshot: Snapshot, text: str) -> None:
+        self._notes.setdefault(text, []).append(snapshot.id)
+
+
+def _with_trials(snapshot: Snapshot, side: Side, controls: list[Attempt[Execution]]) -> Snapshot:
+    """A snapshot of 407fbaf has none. A later one has the controls of its own study too."""
+    trials = side.trials(controls)
+    trials.trials.extend(each for each in snapshot.trials.trials if each.is_control)
+    return dataclasses.replace(snapshot, trials=trials)
+
+
+def _is_in_doubt(before: Snapshot, after: Snapshot) -> bool:
+    old, new = before.trials, after.trials
+    shared = {each.round or each.started for each in old.trials} & {
+        each.round or each.started for each in new.trials
+    }
+    if min(len(before.times), len(after.times)) < 2 or len(shared) >= min(
+        3, len(before.times), len(after.times)
+    ):
+        return False
+    if old.program == new.program and not differences(old, new):
+        return False
+    by_figure = before.figure_values and after.figure_values
+    values = [each.figure_values if by_figure else each.times for each in (before, after)]
+    earlier, later = map(statistics.median, values)
+    return min(earlier, later) > 0 and is_in_doubt(later / earlier, old, new)
+
+
+def _other_inputs(sides: list[Side]) -> bool:
+    return len({side.planned.problem for side in sides} - {""}) > 1
+
+
+def _keeper(side: Side) -> Keeper:
+    """Of the group that gives its reference."""
+    plans = {planned.variant.id: planned for planned in side.progress.plan.variants}
+    groups = answer_groups([planned.variant for planned in plans.values()])
+    group = next(group for group in groups if side.planned.variant in group.variants)
+    while group.follows and not plans[group.variants[0].id].tasks_of("rounding"):
+        group = group.follows
+    runs = [Run(variant.id, variant.experiment) for variant in group.variants]
+    return Keeper(group, runs, [plans[variant.id] for variant in group.variants], side.progress)
