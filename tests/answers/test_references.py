@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from perfsweep.report.headlines import agreement
-from tests.pipeline.direct import measure
+from tests.pipeline.direct import accept, measure
 
 APPLICATIONS = """\
 applications:
@@ -144,7 +144,7 @@ def test_a_port_does_not_become_the_reference_while_the_baseline_fails(study):
     runs = measure(study)
     assert [run.status for run in runs.values()] == ["ok", "wrong_answer"]
     assert "accept" not in runs[PARALLEL].reason
-    study.perfsweep("accept", PARALLEL)
+    accept(study, PARALLEL)
     assert statuses(study) == {SERIAL: "wrong_answer", PARALLEL: "ok"}
 
 
@@ -168,7 +168,7 @@ def test_an_experiment_is_held_to_its_baseline_until_it_is_accepted(study):
     printing(study, 2, "branch/app.sh")
     study.configure(APPLICATIONS, ONE, "  b: {<<: *e, application: branch, baseline: e}\n")
     assert "but 1.0 in e/cpu_serial" in measure(study)["b/cpu_serial"].reason
-    study.perfsweep("accept", "b")
+    accept(study, "b/cpu_serial")
     run = measure(study)["b/cpu_serial"]
     assert run.status == "ok"
     assert "not that of e/cpu_serial" in run.warnings[-1]
@@ -179,10 +179,10 @@ def test_accepting_all_leaves_an_experiment_that_agrees_held_to_its_baseline(stu
     printing(study, 1.0, "branch/app.sh")
     study.configure(APPLICATIONS, ONE, "  b: {<<: *e, application: branch, baseline: e}\n")
     assert measure(study)["b/cpu_serial"].agreed == ["norm"]
-    study.perfsweep("accept")
+    accept(study, SERIAL, "b/cpu_serial")
     printing(study, 2)
     measure(study)
-    study.perfsweep("accept", "e")
+    accept(study, SERIAL)
     assert statuses(study) == {SERIAL: "ok", "b/cpu_serial": "wrong_answer"}
 
 
@@ -235,7 +235,7 @@ def test_the_runs_with_other_rounding_are_made_once_for_a_reference(study):
     printing(study, 1.0)
     measure(study)
     assert len(study.starts()) == 2
-    study.perfsweep("accept")
+    accept(study, SERIAL)
     measure(study)
     assert len(study.starts()) == 3
 

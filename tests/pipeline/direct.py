@@ -27,6 +27,12 @@ def measure(study, only=None, between=lambda stage: None):
         return {run.id: run for run in judged_runs(Progress(stored_plan(store), store), Knowledge())}
 
 
+def accept(study, *variants):
+    """Does what `perfsweep accept` would, but writes no report."""
+    store = Store(study.folder)
+    judged_runs(Progress(stored_plan(store), store), Knowledge(), variants)
+
+
 def _run(job, store):
     with exiting_on_error():
         run(job, store)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from unittest import mock
 
 import pytest
 
@@ -136,7 +137,8 @@ def before(study):
 
 def reported(study):
     measure(study)
-    write_study_results(Store(study.folder))
+    with mock.patch("perfsweep.report.charts.drawing.draw", return_value={"svg": b"<svg/>", "pdf": b""}):
+        write_study_results(Store(study.folder))
 
 
 def compare(study, before, *options, status=0):
@@ -187,7 +189,8 @@ def test_rounds_that_outlast_a_job_go_on_in_the_next(study, monkeypatch):
 
 def test_tuned_values_are_ranked_together_and_charted_in_order(study):
     configure(study, "16, 4, 8", "repeats: 2")
-    reported(study)
+    measure(study)
+    write_study_results(Store(study.folder))
     assert [row["place"] for row in study.summary()] == ["3", "1", "2"]
     (chart,) = study.results.glob("charts/tuning-*.csv")
     assert [line.split(",")[:2] for line in chart.read_text().splitlines()[1:]] == [

@@ -121,7 +121,7 @@ def _too_noisy(run: Run) -> Doubt | None:
     return Doubt(
         "too noisy",
         f"{what} vary by {spread:.0%}. Other work may share the machine; "
-        "measure on an idle one, or set `repeats: auto`.",
+        "measure on an idle one, or add repeats.",
     )
 
 
