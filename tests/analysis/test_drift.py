@@ -160,3 +160,31 @@ def test_differences_are_named():
         "with different libraries (b.so: 1 against 2)",
     ]
     assert differences(one, one) == []
+
+
+def test_timings_taken_apart_are_widened_for_many_comparisons_too():
+    assert fair_ratio(sample(SLOW), sample(QUICK, "b"), 9).high == pytest.approx(
+        ratio(SLOW, QUICK, 9).high * 1.25
+    )
+
+
+def test_a_round_without_its_figure_is_no_pair():
+    lacking = replace(sample(SLOW), by_figure=True)
+    whole = replace(sample(QUICK, trial={"figure": 1.0}), by_figure=True)
+    assert fair_ratio(lacking, whole).timed == fair_ratio(whole, lacking).timed == "apart"
+
+
+def test_the_reader_is_told_why_an_interval_is_wide():
+    same = fair_ratio(sample(QUICK, program="p"), sample(SLOW, "b", program="p"))
+    assert (same.high, same.caveat[:62]) == (
+        1,
+        "They were timed apart, and the code and settings are the same,",
+    )
+    once = fair_ratio(sample([2.0], trial={"hosts": "n1"}), sample([1.0], "b", {"hosts": "n2"}))
+    assert once.caveat == "They were timed on different nodes (n1 against n2)."
+
+
+def test_a_run_that_only_waited_still_has_an_interval():
+    waiting = sample([1.0] * 5, trial={"delay": 1.0}, is_serial=True)
+    assert fair_ratio(waiting, sample([1.0] * 5, "b")).high == pytest.approx(125)
+    assert fair_ratio(waiting, sample([1.0] * 5, is_serial=True)).high == 1
