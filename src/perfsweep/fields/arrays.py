@@ -14,7 +14,7 @@ from perfsweep.fields.precision import Precision
 Box = tuple[slice, ...]
 Values = NDArray[Any]
 
-#: Few enough for a comparison to stay in the processor's cache, and enough to hide the cost of a call.
+#: Enough to hide the cost of a call to a library.
 BLOCK_POINTS = 2**17
 
 
@@ -25,6 +25,9 @@ class Block:
     fills: tuple[Any, ...] = ()
     #: Where a model wrote no tile because all is land. Nothing is compared there.
     absent: NDArray[np.bool_] | None = None
+
+    def cut(self, take: Callable[[Values], Values]) -> "Block":
+        return Block(take(self.values), self.fills, None if self.absent is None else take(self.absent))
 
     def without_value(self) -> NDArray[np.bool_]:
         mask: NDArray[np.bool_] = np.isnan(self.values)

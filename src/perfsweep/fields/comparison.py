@@ -16,9 +16,10 @@ from perfsweep.fields.structure import find_mismatch
 from perfsweep.fields.wording import describe_failure
 from perfsweep.phrases import listed
 
-#: A stored or printed precision that hides more of a variable than this is worth a note.
+#: A derived tolerance that is always a larger share of its variable than this is worth a note.
 _COARSE = 0.005
 _HIDDEN = "rounding alone makes differences nearly as large as the values."
+_SHARPEN = "More digits or earlier steps in the output would show smaller ones."
 _GIVE_ONE = "give `agree` a tolerance, as in {rtol: 1e-10}"
 _NOT_RUN = (
     f"There are no runs with other rounding to derive a tolerance from. Run the study again, or {_GIVE_ONE}."
@@ -111,7 +112,8 @@ class Comparison:
             *variables
         ]
         within = f" in {self.source}" if self.source else ""
-        if all(derived[name].hidden.all() for name in telling):
+        # Equality to the last bit needs no tolerance.
+        if outcome.evidence and all(derived[name].hidden.all() for name in telling):
             return dataclasses.replace(
                 outcome,
                 unjudged=f"Nothing can be judged of {listed(telling)}{within}: {_HIDDEN} "
@@ -127,9 +129,7 @@ class Comparison:
             notes.insert(0, f"{since}: {_HIDDEN}{rest}")
         if coarse := [name for name in telling if derived[name].coarseness > _COARSE]:
             share = max(derived[name].coarseness for name in coarse)
-            notes.append(
-                f"Too few digits of {listed(coarse)}{within} are written to show an error of {share:.0%}."
-            )
+            notes.append(f"An error of up to {share:.0%} in {listed(coarse)}{within} would pass. {_SHARPEN}")
         return dataclasses.replace(outcome, notes=[*notes, *outcome.notes])
 
 

@@ -1,41 +1,22 @@
 """Compares two variables point by point, and keeps a few numbers for each step."""
 
+import collections
+import itertools
+import math
+import operator
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perfsweep.fields.answer import Part, Variable
-from perfsweep.fields.arrays import Block, Box, Values
+from perfsweep.fields.arrays import BLOCK_POINTS, Array, Block, Box, Values
+from perfsweep.fields.distance import row_distance
 
-#: A fill value beyond this, against a number, shows in the plain difference.
-_HUGE = 1e18
-
-
-def distance(ours: Block, theirs: Block) -> Values:
-    """Zero where neither has a value, and infinite where only one has."""
-    with np.errstate(all="ignore"):
-        gaps: Values = np.subtract(ours.values, theirs.values, dtype=_common(ours.values, theirs.values))
-    np.abs(gaps, out=gaps)
-    fills = {*ours.fills, *theirs.fills}
-    is_plain = ours.fills == theirs.fills and all(abs(float(fill)) > _HUGE for fill in fills)
-    if not (is_plain and gaps.max() < _HUGE / 2):
-        own, other = ours.without_value(), theirs.without_value()
-        np.fmax(gaps, 0, out=gaps)
-        if len(fills) > 1 or ours.fills != theirs.fills:
-            gaps[own & other] = 0
-        gaps[own ^ other] = np.inf
-    for absent in (ours.absent, theirs.absent):
-        if absent is not None:
-            gaps[absent] = 0
-    return gaps
-
-
-def _common(*sides: Values) -> np.dtype[Any]:
-    """A double cannot hold every 64-bit integer."""
-    widths = [each.dtype.itemsize for each in sides if each.dtype.kind != "f"]
-    return np.result_type(*sides, np.longdouble if 8 in widths else np.float64 if widths else np.float32)
+#: So few that the passes over them stay in the second-level cache.
+PIECE_POINTS = 2**16
 
 
 @dataclass(frozen=True, order=True)
@@ -62,63 +43,95 @@ class Tally:
         self.size: float | None = None
 
     def add(self, ours: Part, theirs: Part) -> None:
-        for box in theirs.array.boxes():
-            own, other = ours.array.read(box), theirs.array.read(box)
+        for box, own, other in _read_ahead(ours.array, theirs.array):
             if self.size is None and own.fills == other.fills and np.array_equal(own.values, other.values):
                 continue
-            self._add(own, other, box, theirs.offset + box[0].start)
+            with np.errstate(all="ignore"):
+                for row, column, pair in _pieces(own, other):
+                    self._add(pair[0], pair[1], theirs.offset + box[0].start + row, _Place(box, column))
 
-    def _add(self, own: Block, other: Block, box: Box, start: int) -> None:
-        count = len(own.values)
-        gaps, rows, steps = (
-            distance(own, other).reshape(count, -1),
-            np.arange(count),
-            slice(start, start + count),
-        )
-        columns = gaps.argmax(axis=1)
-        if not (errors := gaps[rows, columns]).any():
-            return
-        if self.size is None:
-            self.size = float(other.sizes()[: np.flatnonzero(errors)[0] + 1].max())
-        failures = np.zeros(count, np.int64)
-        expected, atol = other.values.reshape(count, -1), self.atol[steps]
-        if (errors > atol).any() and (failing := self._failing(gaps, errors, expected, atol)).any():
-            failures = (
-                np.count_nonzero(failing, axis=1) if count > 1 else np.array([np.count_nonzero(failing)])
-            )
-            if not failing[rows, columns][failures > 0].all():
-                columns = np.where(failures, (gaps * failing).argmax(axis=1), columns)
+    def _add(self, own: Block, other: Block, start: int, place: "_Place") -> None:
+        """The blocks have a row for each step."""
+        gaps, columns = row_distance(own, other)
+        rows, steps = np.arange(len(gaps)), slice(start, start + len(gaps))
+        errors, atol, failures = gaps[rows, columns], self.atol[steps], np.zeros(len(gaps), np.int64)
+        if (errors > atol).any() and (
+            count := np.count_nonzero(failing := self._failing(gaps, errors, other, atol))
+        ):
+            failures += count if len(gaps) == 1 else np.count_nonzero(failing, axis=1)
+            if (failing[rows, columns] != (failures > 0)).any():
+                columns = np.where(failures, np.where(failing, gaps, 0).argmax(axis=1), columns)
                 errors = gaps[rows, columns]
 
             def point(row: int, column: int) -> Point:
-                within = np.unravel_index(column, own.values.shape[1:]) if own.values.ndim > 1 else ()
-                index = tuple(int(at + each.start) for at, each in zip(within, box[1:], strict=True))
-                allowed = atol[row] + (self.rtol * abs(float(expected[row, column])) if self.rtol else 0)
-                return Point(start + row, index, float(gaps[row, column]), float(allowed))
+                allowed = atol[row] + (self.rtol * abs(float(other.values[row, column])) if self.rtol else 0)
+                return Point(start + row, place.index(column), float(gaps[row, column]), float(allowed))
 
-            row = int(np.flatnonzero(failures)[0])
-            self.first = min(filter(None, [self.first, point(row, int(failing[row].argmax()))]))
+            row = int((failures > 0).argmax())
+            if not self.first or start + row <= self.first.step:
+                self.first = min(filter(None, [self.first, point(row, int(failing[row].argmax()))]))
             row = int(np.where(failures, errors, 0).argmax())
             if not self.worst or errors[row] > self.worst.error:
                 self.worst = point(row, int(columns[row]))
-        fails, failed = failures > 0, self.failures[steps] > 0
-        is_worse = np.where(fails == failed, errors > self.errors[steps], fails)
+            is_worse = np.where(
+                (failures > 0) == (self.failures[steps] > 0), errors > self.errors[steps], failures > 0
+            )
+            self.failures[steps] += failures
+        else:
+            is_worse = (errors > self.errors[steps]) & (self.failures[steps] == 0)
+        if not is_worse.any():
+            return
+        if self.size is None:
+            self.size = float(other.sizes()[: is_worse.argmax() + 1].max())
         self.errors[steps][is_worse] = errors[is_worse]
-        self.failures[steps] += failures
         if self.rtol:
-            allowed = atol + self.rtol * np.abs(expected[rows, columns], dtype=np.float64)
+            allowed = atol + self.rtol * np.abs(other.values[rows, columns], dtype=np.float64)
             self.allowed[steps][is_worse] = np.where(np.isinf(errors), np.nan, allowed)[is_worse]
 
-    def _failing(self, gaps: Values, errors: Values, expected: Values, atol: Values) -> NDArray[np.bool_]:
-        with np.errstate(all="ignore"):
-            allowed = atol[:, None].astype(gaps.dtype)
-            if self.rtol:
-                allowed = np.abs(expected, dtype=gaps.dtype)
-                allowed *= self.rtol
-                if atol.any():
-                    allowed += atol[:, None].astype(gaps.dtype)
+    def _failing(self, gaps: Values, errors: Values, expected: Block, atol: Values) -> NDArray[np.bool_]:
+        allowed = floor = atol[:, None].astype(gaps.dtype)
+        if self.rtol:
+            allowed = np.abs(expected.values, dtype=gaps.dtype)
+            allowed *= self.rtol
+            if atol[0]:
+                allowed += floor
         failing: NDArray[np.bool_] = gaps > allowed
-        if np.isinf(errors).any():
+        if errors.max() == np.inf:
             # The tolerance of a reference that is NaN or infinite is so too.
-            failing |= np.isinf(gaps) & np.isfinite(atol)[:, None]
+            failing |= np.isinf(gaps) & np.isfinite(floor)
         return failing
+
+
+@dataclass(frozen=True)
+class _Place:
+    box: Box
+    #: The points of a step in the box that come before a piece.
+    skipped: int
+
+    def index(self, column: int) -> tuple[int, ...]:
+        axes = self.box[1:]
+        within = np.unravel_index(self.skipped + column, [each.stop - each.start for each in axes])
+        return tuple(int(at + each.start) for at, each in zip(within, axes, strict=True))
+
+
+def _pieces(*blocks: Block) -> Iterator[tuple[int, int, list[Block]]]:
+    """Each with its first row and column."""
+    flat = [block.cut(lambda values: values.reshape(len(values), -1)) for block in blocks]
+    steps, points = flat[0].values.shape
+    height, width = max(1, PIECE_POINTS // points), math.ceil(points / math.ceil(points / PIECE_POINTS))
+    for row, column in itertools.product(range(0, steps, height), range(0, points, width)):
+        cut = operator.itemgetter((slice(row, row + height), slice(column, column + width)))
+        yield row, column, [block.cut(cut) for block in flat]
+
+
+def _read_ahead(ours: Array, theirs: Array) -> Iterator[tuple[Box, Block, Block]]:
+    """One thread reads the next blocks while these are compared. HDF5 allows no second reader."""
+    pairs = ((box, ours.read(box), theirs.read(box)) for box in theirs.boxes())
+    if math.prod(theirs.shape) < 8 * BLOCK_POINTS:
+        yield from pairs
+        return
+    with ThreadPoolExecutor(1) as reader:
+        coming = collections.deque(reader.submit(next, pairs, None) for _ in range(2))
+        while pair := coming.popleft().result():
+            coming.append(reader.submit(next, pairs, None))
+            yield pair

@@ -14,11 +14,12 @@ UNFINISHED = "Check that the program closes it before it ends, and that the disk
 
 class Handles:
     def __init__(self) -> None:
-        self._open: dict[Path, Any] = {}
+        self._open: dict[object, Any] = {}
 
     def get(self, path: Path, opener: Callable[[Path], Any]) -> Any:
-        handle = self._open.pop(path) if path in self._open else opener(path)
-        self._open[path] = handle
+        key = path, opener
+        handle = self._open.pop(key) if key in self._open else opener(path)
+        self._open[key] = handle
         if len(self._open) > _MOST_OPEN:
             self._open.pop(next(iter(self._open))).close()
         return handle

@@ -1,6 +1,5 @@
 """NetCDF files, classic and 4."""
 
-import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,10 +8,14 @@ from typing import Any
 import netCDF4
 import numpy as np
 
-from perfsweep.errors import FormatError
 from perfsweep.fields.arrays import Box, Sheet, Span
+from perfsweep.fields.classic import Extent, find_extents
 from perfsweep.fields.conventions import ATTRIBUTES, Stored, counts_steps
-from perfsweep.fields.handles import UNFINISHED, Handles, reading
+from perfsweep.fields.direct import Stream
+from perfsweep.fields.handles import Handles, reading
+
+#: For compressed chunks. Others are read without a cache, which saves a copy.
+_CACHE_BYTES = 64 * 2**20
 
 
 class _File:
@@ -20,16 +23,21 @@ class _File:
         self.root: Any = netCDF4.Dataset(path)
         self.root.set_auto_maskandscale(False)
         self.root.set_auto_chartostring(False)
+        self.name = ""
         self.current: Any = None
 
     def fetch(self, name: str, box: Box) -> Any:
-        variable = self.root[name]
-        if variable is not self.current:
-            if self.current is not None and isinstance(self.current.chunking(), list):
-                # Each variable keeps its own cache of chunks until this empties it.
-                self.current.set_var_chunk_cache(*self.current.get_var_chunk_cache())
-            self.current = variable
-        return variable[box or ...]
+        if name != self.name:
+            # Each variable has its own cache of chunks, which only this empties.
+            if self.name:
+                self.current.set_var_chunk_cache(0)
+            self.name, self.current = name, self.root[name]
+            self.current.set_var_chunk_cache(_CACHE_BYTES * any(self.current.filters().values()))
+        if not box:
+            return self.current[...]
+        # Indexing would copy the values once more.
+        starts, counts = [each.start for each in box], [each.stop - each.start for each in box]
+        return self.current._get(starts, counts, [1] * len(box))
 
     def close(self) -> None:
         self.root.close()
@@ -37,14 +45,11 @@ class _File:
 
 def read_netcdf(path: Path, name: str, handles: Handles) -> Sheet:
     root = handles.get(path, _File).root
-    if root.data_model.startswith("NETCDF3") and (size := path.stat().st_size) < (least := _length(root)):
-        # The library would give zeros for what is not there.
-        cause = f"is cut short: it has {size:,} bytes, and its header calls for {least:,}"
-        raise FormatError(cause, file=path, remedy=UNFINISHED)
+    extents = iter(find_extents(path) if root.data_model.startswith("NETCDF3") else [])
     sheet = Sheet(name, {}, spans=_nemo_spans(root) or _fms_spans(root))
     sheet.tiles = int(np.ravel(_attributes(root, "DOMAIN_number_total", "NumFilesInSet", default=0))[0])
     for full_name, variable in _variables(root, ""):
-        stored = _stored(path, full_name, variable, handles)
+        stored = _stored(path, full_name, variable, next(extents, None), handles)
         sheet.arrays.update(stored.arrays(full_name))
         if stored.has_steps and stored.dims == (full_name,) and full_name in sheet.arrays and variable.size:
             sheet.time = float(variable[0])
@@ -59,12 +64,16 @@ def _variables(group: Any, prefix: str) -> Iterator[tuple[str, Any]]:
         yield from _variables(inner, f"{prefix}{name}/")
 
 
-def _stored(path: Path, name: str, variable: Any, handles: Handles) -> Stored:
+def _stored(path: Path, name: str, variable: Any, extent: Extent | None, handles: Handles) -> Stored:
+    dtype, chunks = variable.dtype, variable.chunking()
+    stream = Stream(path, handles).add(extent.start, path.stat().st_size) if extent else None
+
     def fetch(box: Box) -> Any:
+        if stream and extent:
+            return stream.read(box, dtype.newbyteorder(">"), extent.strides)
         with reading(path):
             return handles.get(path, _File).fetch(name, box)
 
-    dtype, chunks = variable.dtype, variable.chunking()
     attributes = {key: variable.getncattr(key) for key in variable.ncattrs() if key in ATTRIBUTES}
     if dtype.kind in "fiu" and dtype.itemsize > 1:
         attributes.setdefault("_FillValue", np.array(netCDF4.default_fillvals[dtype.str[1:]], dtype))
@@ -115,36 +124,3 @@ def _fms_spans(root: Any) -> dict[str, Span]:
             start, end, own_start, _ = map(int, ends)
             spans[axis] = Span(own_start - start, len(root.dimensions[axis]), end - start + 1)
     return spans
-
-
-def _length(root: Any) -> int:
-    """The fewest bytes of a classic file, by the format's grammar in the NetCDF User's Guide."""
-    count = 8 if root.data_model == "NETCDF3_64BIT_DATA" else 4
-    offset = 4 if root.data_model == "NETCDF3_CLASSIC" else 8
-
-    def padded(size: int) -> int:
-        return size + -size % 4
-
-    def attributes(owner: Any) -> int:
-        values = {name: owner.getncattr(name) for name in owner.ncattrs()}
-        sizes = {
-            name: len(value) if isinstance(value, str | bytes) else np.asarray(value).nbytes
-            for name, value in values.items()
-        }
-        return (
-            4 + count + sum(2 * count + 4 + padded(len(name)) + padded(size) for name, size in sizes.items())
-        )
-
-    total = 12 + 3 * count + attributes(root) + sum(2 * count + padded(len(name)) for name in root.dimensions)
-    growing = [
-        each for each in root.variables.values() if any(axis.isunlimited() for axis in each.get_dims())
-    ]
-    for name, each in root.variables.items():
-        total += (3 + each.ndim) * count + padded(len(name)) + attributes(each) + 4 + offset
-        if each in growing:
-            record = math.prod(each.shape[1:]) * each.dtype.itemsize
-            total += each.shape[0] * (padded(record) if len(growing) > 1 else record)
-        else:
-            total += padded(math.prod(each.shape) * each.dtype.itemsize)
-    # Some writers leave out the padding at the very end.
-    return total - 3

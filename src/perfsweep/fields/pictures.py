@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from perfsweep.fields.answer import Variable
-from perfsweep.fields.differences import Point, Tally, distance
+from perfsweep.fields.differences import Point, Tally
+from perfsweep.fields.distance import distance
 from perfsweep.fields.evidence import DifferenceMap, Evidence
 
 _MOST_STEPS = 400

@@ -10,7 +10,8 @@ from perfsweep.fields.arrays import Array, Box
 from perfsweep.fields.conventions import is_coordinate
 
 #: Up to this many points, every step is read. Beyond, a sample is, since NaN stays once it is there.
-SCANNED_POINTS = 2**25
+SCANNED_POINTS = 2**24
+_LEAST_STRIDE = 20
 _IGNORE = "If that is meant, list it under `ignore`."
 
 
@@ -19,8 +20,9 @@ def find_flaw(answer: Answer, source: str) -> str:
     variables = list(answer.variables.values())
     total = sum(math.prod(part.array.shape) for variable in variables for part in variable.parts)
     counts = {variable.name: np.full(variable.steps, -1) for variable in variables}
+    stride = 1 if total <= SCANNED_POINTS else max(_LEAST_STRIDE, total // SCANNED_POINTS)
     for variable, index in answer.in_file_order():
-        _sample(variable, index, counts[variable.name], math.ceil(total / SCANNED_POINTS))
+        _sample(variable, index, counts[variable.name], stride)
     turns = [
         (step, each) for each in variables if (step := _turn(each, counts[each.name], answer)) is not None
     ]

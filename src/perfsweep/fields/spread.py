@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from perfsweep.fields.answer import Answer, Variable
 from perfsweep.fields.arrays import Block
-from perfsweep.fields.differences import distance
+from perfsweep.fields.distance import distance
 from perfsweep.fields.precision import Precision
 
 #: Times the spread.
@@ -41,7 +41,7 @@ class Derived:
     atol: NDArray[np.float64]
     #: The steps in which the tolerance would be as large as the variable.
     hidden: NDArray[np.bool_]
-    #: The share of the variable that its stored or printed precision alone hides.
+    #: The smallest share of the variable that an error must reach, once rounding has had an effect.
     coarseness: float
 
 
@@ -107,8 +107,8 @@ def derive(spread: Spread, reference: Variable, ours: Precision) -> Derived:
         hidden[onsets[0] + 1 :] = True
     is_noise = hidden.any() and not (~hidden & (sizes > 0)).any()
     atol[hidden] = NOISE_FACTOR * atol.max() if is_noise else np.inf
-    largest = int(sizes.argmax()) if sizes.any() else None
-    return Derived(atol, hidden, 0.0 if largest is None else float(floor[largest] / sizes[largest]))
+    telling = ~hidden & (sizes > 0) & ((widths > 0) | (not widths.any()))
+    return Derived(atol, hidden, float((atol[telling] / sizes[telling]).min()) if telling.any() else 0.0)
 
 
 def _fitted(values: list[float], steps: int) -> NDArray[np.float64]:

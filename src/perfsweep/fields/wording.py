@@ -15,7 +15,7 @@ _JUMP = 1000
 
 
 def describe_failure(tally: Tally, ours: Variable, subject: str, is_derived: bool) -> str:
-    """Two sentences. `subject` starts the first, as "The figure energy" does."""
+    """`subject` starts the first sentence, as "The figure energy" does."""
     first, worst = tally.first, tally.worst
     assert first and worst
     values = f"{_value(ours, first)}, but {_value(tally.variable, first)} in {WHOSE}"
@@ -72,9 +72,11 @@ def _growth(tally: Tally, ours: Variable, first: Point, worst: Point, is_derived
     else:
         rest = f"is gone in the next step; at worst it is {_worst(ours, worst)}"
     if not is_jump.any():
-        advice = "" if is_derived else " If the model is chaotic, use `agree: auto`."
-        start = f"The difference starts at the size of rounding, {errors[onset]:.2g} in step {onset + 1}"
-        return f"{start}, and {rest.replace('grows', 'grows gradually')}.{advice}"
+        start, rest = f"{errors[onset]:.2g} in step {onset + 1}", rest.replace("grows", "grows gradually")
+        if is_derived:
+            return f"The difference starts at {start}, and {rest}."
+        advice = "If that is chaos, `agree: auto` allows for it."
+        return f"The difference starts at the size of rounding, {start}, and {rest}. {advice}"
     if not (step := int(np.flatnonzero(is_jump)[-1])):
         jump = f"is {errors[0]:.2g} from the start"
     else:

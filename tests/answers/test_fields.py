@@ -1,0 +1,54 @@
+"""`fields` in a study."""
+
+import subprocess
+import sys
+
+from tests.pipeline.direct import measure
+
+CONFIG = """\
+applications:
+  app:
+    binary: app/app.sh
+    args: ["{setup}"]
+    fields: [{from: run.stat, agree: {rtol: 1e-6}}]
+experiments:
+  e: {application: app, setups: [cpu_serial, cpu_parallel], threads: 1, warmup: 0, repeats: 2, profilers: []}
+"""
+WRITING = """\
+[ "$1" = cpu_serial ] && last={} || last={}
+printf 'it 1 ssh 0.5\\nit 2 ssh %s\\n' $last > run.stat
+"""
+
+
+def judged(study, serial, parallel):
+    study.script(WRITING.format(serial, parallel))
+    study.configure(CONFIG)
+    return measure(study).values()
+
+
+def test_a_field_is_held_to_the_reference_across_setups_and_edits(study):
+    _, parallel = judged(study, "0.25", "0.2500001")
+    assert (parallel.status, parallel.agreed, parallel.evidence[0].variable) == ("ok", ["run.stat"], "ssh")
+    serial, parallel = judged(study, "0.26", "0.25")
+    assert (serial.status, parallel.status) == ("wrong_answer", "ok")
+    assert "ssh first differs too much in step 2: it is 0.26, but 0.25 in the reference" in serial.reason
+
+
+def test_a_run_that_turns_to_nan_does_not_become_the_reference(study):
+    serial, _ = judged(study, "NaN", "NaN")
+    assert "ssh turns to NaN or infinity in step 2" in serial.reason
+    assert [run.status for run in judged(study, "0.25", "0.25")] == ["ok", "ok"]
+
+
+def test_a_second_judgement_reads_no_file_again(study, monkeypatch):
+    judged(study, "0.25", "0.3")
+    monkeypatch.delattr("perfsweep.fields.answer.opened")
+    assert [run.status for run in measure(study).values()] == ["ok", "wrong_answer"]
+
+
+def test_the_checks_load_no_heavy_library_until_they_need_it():
+    script = (
+        "import sys; from perfsweep.answers import command, fields, figures; "
+        "print({'numpy', 'netCDF4', 'h5py'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60) == "set()\n"
