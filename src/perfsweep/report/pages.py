@@ -10,6 +10,7 @@ from perfsweep.report.charts.store import save_charts
 from perfsweep.report.html import render_html
 from perfsweep.report.markdown import render_markdown
 from perfsweep.report.report import Report
+from perfsweep.report.sections.answers import answers_section
 from perfsweep.report.sections.balance import balance_section
 from perfsweep.report.sections.breakdown import breakdown_section
 from perfsweep.report.sections.changes import change_blocks
@@ -35,6 +36,7 @@ def study_page(report: Report, timelines: list[Timeline]) -> Page:
     sections = [
         setups_section(report),
         problems_section(report),
+        answers_section(report),
         Section("changes", "Before and after", change_blocks(report.changes), no_baseline),
         scaling_section(report),
         breakdown_section(report),
