@@ -32,7 +32,7 @@ def answers_section(report: Report) -> Section:
         if pictures := _pictures(run, evidence):
             reason = [Paragraph([run.reason])] if evidence.first_failure else []
             blocks += [Heading(f"{report.names[run.id]}: {_variable(evidence)}"), *reason, *pictures]
-    return Section("answers", "Differences in the answers", blocks)
+    return Section("differences", "Differences in the answers", blocks)
 
 
 def _notes(report: Report) -> list[Block]:
@@ -63,7 +63,10 @@ def _number(value: float, infinite: str) -> Inline:
 
 def _row(report: Report, run: Run, evidence: Evidence) -> list[Inline]:
     steps = list(zip(evidence.errors, evidence.steps, evidence.tolerances, strict=True))
-    error, step, allowed = max(steps, key=lambda each: (not math.isinf(each[2]), each[0]))
+    judged = [each for each in steps if not math.isinf(each[2])]
+    error, step, allowed = max(
+        [each for each in judged if each[0] and not each[0] <= each[2]] or judged or steps
+    )
     has_steps = len(steps) > 1
     if evidence.first_failure:
         outcome = Span("fails" + f" from step {evidence.first_failure}" * has_steps, tone="bad")
