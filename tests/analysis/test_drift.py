@@ -102,6 +102,12 @@ def test_a_figure_is_compared_as_printed():
         ({"trial": {"processor": "A"}}, {"trial": {"processor": "B"}}, 2),
         ({"trial": {"processor": "A"}}, {"trial": {"processor": "A"}}, 1.25),
         ({"trial": {"processor": "A"}}, {}, 1.25),
+        ({"trial": {"processor": "A"}, "node_kind": "c"}, {"trial": {"processor": "B"}, "node_kind": "c"}, 2),
+        (
+            {"trial": {"processor": "A"}, "node_kind": "c"},
+            {"trial": {"processor": "B"}, "node_kind": "g"},
+            1.25,
+        ),
         ({"trial": {"delay": 1.1}}, {}, 2.5),
     ],
 )
@@ -109,7 +115,7 @@ def test_timings_taken_apart_are_widened(ours, theirs, factor):
     plain, estimate = ratio(SLOW, QUICK), fair_ratio(sample(SLOW, **ours), sample(QUICK, "b", **theirs))
     assert (plain.low / factor, plain.high * factor) == bounds(estimate)
     assert (estimate.value, estimate.timed) == (plain.value, "apart")
-    assert (f"widened by {factor - 1:.0%}" in estimate.caveat) == (factor >= 2)
+    assert (f"widened by {factor - 1:.0%}" in estimate.caveat) == (factor >= 2 or "node_kind" in ours)
 
 
 @pytest.mark.parametrize("sides", [(SLOW, QUICK), (QUICK, SLOW)])

@@ -68,7 +68,8 @@ def find_doubts(run: Run) -> list[Doubt]:
 def doubts_about_gain(run: Run, baseline: Run, gain: Estimate) -> list[Doubt]:
     doubts = []
     if gain.caveat:
-        again = " `perfsweep remeasure --timing` times them together." * (gain.timed == "apart")
+        can_share = (run.nodes, run.trials.node_kind) == (baseline.nodes, baseline.trials.node_kind)
+        again = " `perfsweep remeasure --timing` times them together." * (gain.timed == "apart" and can_share)
         doubts.append(Doubt("timed apart", f"{gain.caveat} Its baseline is {baseline.id}.{again}"))
     alike = all(
         getattr(run, name) == getattr(baseline, name)

@@ -121,7 +121,9 @@ def _apart(plain: Estimate, one: Trials, other: Trials) -> Estimate:
 def _allowance(one: Trials, other: Trials) -> float:
     processors = [{trial.processor for trial in side.repeats} - {""} for side in (one, other)]
     drift = EXCLUSIVE_DRIFT if one.exclusive and other.exclusive else SHARED_DRIFT
-    if all(processors) and processors[0] != processors[1]:
+    # Between a CPU partition and a GPU partition, the hardware is the question.
+    is_meant = one.node_kind and other.node_kind and one.node_kind != other.node_kind
+    if all(processors) and processors[0] != processors[1] and not is_meant:
         drift = OTHER_PROCESSOR
     delays = (statistics.median(t.delay / (t.seconds or 1) for t in side.repeats) for side in (one, other))
     return drift / (1 - min(0.99, max(delays)))

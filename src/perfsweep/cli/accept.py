@@ -39,7 +39,9 @@ def run(arguments: argparse.Namespace) -> int:
             "Nothing was accepted: these answers agree with their `baseline`, or fail a check of their own."
         )
         return int(not {planned.variant.experiment for planned in chosen}.isdisjoint(written.failed))
-    print("The present answers are now the reference. The earlier ones stay in the store.")
+    print(
+        "The present answers are now the reference. The earlier ones stay until `perfsweep clean --delete`."
+    )
     if any(planned.variant.derived_tolerances for planned in chosen):
         print("Run snakemake, so that `agree: auto` derives its tolerances for them.")
     return 0

@@ -16,6 +16,7 @@ _PARTS = {
     "measurements": "store/raw",
     "builds": "store/builds",
     "sources and inputs": "store/copies",
+    "references": "store/references",
     "ceilings": "store/ceilings",
     "cache": "cache",
 }

@@ -85,7 +85,7 @@ def add_times(run: Run, repeats: Repeats) -> None:
 def trials(planned: VariantPlan, repeats: Repeats, progress: Progress) -> Trials:
     folder = next(iter(repeats.values())).folder.parent
     controls = progress.executions(folder.with_name(CONTROLS)).values()
-    return read_trials(planned.variant, progress.store, list(repeats.values()), list(controls))
+    return read_trials(planned, progress.store, list(repeats.values()), list(controls))
 
 
 def add_figures(run: Run, variant: Variant) -> None:
@@ -130,7 +130,7 @@ def timing_readings(run: Run, variant: Variant, repeats: Repeats, store: Store) 
 def history(planned: VariantPlan, progress: Progress) -> list[PastTiming]:
     """Every build of this variant that was timed under the same conditions, the current one last."""
     current = progress.folder(planned, planned.timing)
-    timings = []
+    timings, by_wall_time = [], replace(planned, variant=replace(planned.variant, rank_by=""))
     for folder in progress.store.raw(planned.conditions).glob("*/time*"):
         attempts = progress.executions(folder)
         repeats = [a for name, a in sorted(attempts.items()) if a.ok and name.startswith("repeat")]
@@ -138,7 +138,7 @@ def history(planned: VariantPlan, progress: Progress) -> list[PastTiming]:
         if records and (folder == current or records[0].history_key == planned.history_key):
             times = [record.seconds for record in records if record.seconds is not None]
             date, commit = min(record.started for record in records), records[0].provenance.get("commit", "")
-            past = read_trials(replace(planned.variant, rank_by=""), progress.store, repeats, [])
+            past = read_trials(by_wall_time, progress.store, repeats, [])
             output = Output(progress.store, repeats[0].folder, records[0].started)
             timing = PastTiming(date, folder.parent.name[:8], commit, times, past, output)
             timings.append((folder == current, timing))

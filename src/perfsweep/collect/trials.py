@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from perfsweep.collect.printed import Output, read_figure
 from perfsweep.config.variant import LOOKS, Variant
 from perfsweep.store.layout import Store
+from perfsweep.store.plan import VariantPlan
 from perfsweep.store.records import Attempt, Execution
 
 
@@ -31,6 +32,8 @@ class Trials:
     #: Equal where the same code ran with the same settings and inputs.
     program: str = ""
     exclusive: bool = False
+    #: The partition and constraint that it asked Slurm for.
+    node_kind: str = ""
     #: One thread on a CPU, so that its delay is all the time that other work cost it.
     is_serial: bool = False
     #: How often `repeats: auto` could have stopped.
@@ -43,10 +46,11 @@ class Trials:
 
 
 def read_trials(
-    variant: Variant, store: Store, repeats: list[Attempt[Execution]], controls: list[Attempt[Execution]]
+    planned: VariantPlan, store: Store, repeats: list[Attempt[Execution]], controls: list[Attempt[Execution]]
 ) -> Trials:
     if not repeats:
         return Trials()
+    variant, request = planned.variant, planned.allocation
     trials = [_trial(attempt, variant, store, is_control=False) for attempt in repeats]
     trials += [
         _trial(each, variant, store, is_control=True) for each in controls if each.ok and each.record.round
@@ -55,6 +59,7 @@ def read_trials(
         trials,
         program="/".join(repeats[0].folder.parts[-4:-2]),
         exclusive=all(attempt.record.exclusive for attempt in repeats),
+        node_kind=f"{request.partition} {request.constraint}".strip() if request else "",
         is_serial=variant.threads * variant.ranks == 1 and not variant.gpu,
         looks=len(LOOKS) if variant.auto_repeats else 1,
         libraries={name: about for attempt in repeats for name, about in attempt.record.libraries.items()},

@@ -13,10 +13,10 @@ import sys
 import time
 
 _FIRST_LOOK, _LONGEST_PAUSE = 0.005, 10.0
-#: For a `tee` or the like to end after the program.
+#: For the other end of a pipe to finish after the program.
 _LINGERING = 0.05
-#: MPI libraries and profilers start these, and end them in their own time.
-_HELPERS = ("orted", "prte", "hydra", "mpiexec", "nsys", "nvidia-cuda-mps", "likwid-access")
+#: MPI libraries, profilers and scripts start these, and they end in their own time.
+_HELPERS = ("tee", "orted", "prte", "hydra", "mpiexec", "nsys", "nvidia-cuda-mps", "likwid-access")
 
 
 def _number(variables: list[str]) -> int:

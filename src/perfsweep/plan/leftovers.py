@@ -30,6 +30,7 @@ def find_leftovers(planner: Planner, store: Store) -> list[Path]:
     copies |= {ceilings.build.source for ceilings in plan.ceilings.values()}
     return [
         *raw,
+        *sorted(store.references("").glob(f"*/*{SET_ASIDE}*")),
         *(path for path in _children(store.root / "builds") if _key(path) not in builds),
         *(path for path in _children(store.root / "copies") if path.name not in copies),
     ]

@@ -30,7 +30,7 @@ def verdict_lines(report: Report, page: Page) -> list[str]:
     failures = [problem for problem in problems if problem.tone == "bad"]
     for failure in failures[:MOST_FAILURES]:
         log = f" Log: {find_file(report.folder, failure.log)}" if failure.log else ""
-        said = f"{failure.run}: {failure.what}. {failure.reason[:400]}".rstrip()
+        said = f"{failure.run}: {failure.what}. {failure.reason[:800]}".rstrip()
         lines.append(said + "." * (said[-1] not in ".?") + log)
     if len(failures) > MOST_FAILURES:
         lines.append(f"The report has {phrases.counted(len(failures) - MOST_FAILURES, 'more failure')}.")

@@ -33,7 +33,8 @@ class References:
 
     def own(self, plans: Iterable[VariantPlan]) -> list[Stored]:
         """Oldest first. A later one adds what the earlier ones lack, such as a new figure."""
-        return next(filter(None, map(_read, self._folders(plans))), [])
+        found = (each for folder in self._folders(plans) for each in _read(folder))
+        return sorted(found, key=lambda each: each.record.started)
 
     def inherited(self, planned: VariantPlan) -> list[Stored]:
         """Those of an experiment that ran the same variant, as before a change of its name."""

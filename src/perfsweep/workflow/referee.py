@@ -34,7 +34,8 @@ def sample_of(member: Member) -> "Sample":
     from perfsweep.collect.trials import read_trials
 
     repeats = list(counted_repeats(member.executions, member.variant).values())
-    trials = read_trials(member.variant, member.store, repeats, list(member.controls.values()))
+    assert member.job.planned
+    trials = read_trials(member.job.planned, member.store, repeats, list(member.controls.values()))
     sample = Sample([], trials, bool(member.variant.rank_by))
     return Sample(list(map(sample.value, trials.repeats)), trials, sample.by_figure)
 

@@ -26,7 +26,7 @@ class Side:
         return [Output(self.progress.store, each.folder, each.record.started) for each in self.repeats]
 
     def trials(self, controls: list[Attempt[Execution]]) -> Trials:
-        return read_trials(self.planned.variant, self.progress.store, self.repeats, controls)
+        return read_trials(self.planned, self.progress.store, self.repeats, controls)
 
 
 def open_store(results: Path, other: Path) -> Progress | None:

@@ -39,7 +39,7 @@ def stages(study: Study, slurm: bool, experiments: Collection[str], dry: bool = 
         yield Stage("survey", [_survey(study, machine, store)])
         planner = make_plan(study, find_machine(study, slurm, submitting=True))
     if not dry:
-        planner.surroundings.drop_provisional(planner.plan)
+        planner.surroundings.drop_provisional(narrowed(planner.plan, experiments))
         keep_released_answers(planner.plan, store)
     plan, chosen = planner.plan, narrowed(planner.plan, experiments)
     if chosen.variants != plan.variants and store.plan.exists():
