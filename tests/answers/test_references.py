@@ -247,3 +247,25 @@ def test_accept_says_what_it_needs(study):
     measure(study)
     assert "Add `agree`" in study.perfsweep("accept", status=1)
     assert "no experiment or variant 'x'" in study.perfsweep("accept", "x", status=1)
+
+
+def test_a_check_that_only_the_branch_has_is_held_to_its_baseline_s_output(study):
+    printing(study, 1)
+    printing(study, 2, "branch/app.sh")
+    plain = "  plain: {<<: *app, figures: {}}\n"
+    branch = "  b: {<<: *e, application: branch, baseline: e}\n"
+    study.configure(APPLICATIONS, plain, ONE.replace("application: app", "application: plain"), branch)
+    assert statuses(study) == {SERIAL: "ok", "b/cpu_serial": "wrong_answer"}
+
+
+def test_a_parameter_with_one_value_is_not_offered_for_tune(study):
+    printing(study, 1)
+    study.configure(APPLICATIONS, ONE.replace("repeats", "parameters: {n: [1]}, repeats"))
+    assert "first answer" in agreement(list(measure(study).values()))
+
+
+def test_a_missing_text_names_the_log_to_look_at(study):
+    printing(study, 1)
+    study.configure(APPLICATIONS.replace("    figures", "    checks: {must_match: PASSED}\n    figures"), ONE)
+    run = measure(study)[SERIAL]
+    assert (run.status, run.log_tail) == ("wrong_answer", "norm = 1")
