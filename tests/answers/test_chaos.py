@@ -73,3 +73,33 @@ def test_what_cannot_be_judged_is_neither_right_nor_wrong(study, match, link, st
     for run in judged(study, FIGURE.format(match, "auto"), link):
         assert (run.status, run.checks_passed) == ("ok", 0)
         assert step in run.unchecked
+
+
+VECTOR = """\
+program p
+  real(KIND) :: x(256), y(256)
+  integer :: i
+  x = [(i / real(40, KIND) + command_argument_count(), i = 1, 256)]
+  y = exp(-x) + log(x) + sin(x) + x**(x / 9) + tanh(x) + atan2(x, x + 1) + 4
+  open (10, file='y.bin', access='stream')
+  write (10) y * (1 + ERROR)
+end
+"""
+
+
+@pytest.mark.parametrize(("kind", "flags", "error"), [(8, "", "1d-11"), (4, "-march=native", "1e-4")])
+def test_vector_functions_do_not_widen_the_tolerance(study, kind, flags, error):
+    study.write("src/p.F90", VECTOR)
+    study.configure(f"""\
+applications:
+  p:
+    source: src
+    build: $FC $FFLAGS -Ofast {flags} -DKIND={kind} p.F90 -o p
+    binary: p
+    fields: [{{from: y.bin, type: float{8 * kind}, agree: auto}}]
+experiments:
+  e:
+    {{application: p, flags: {{ref: -DERROR=0, bug: -DERROR={error}}}, setups: [cpu_serial], profilers: [],
+     repeats: 1, warmup: 0}}
+""")
+    assert [run.status for run in measure(study).values()] == ["ok", "wrong_answer"]
