@@ -11,7 +11,7 @@ GROWTH = np.minimum(1e-13 * 100.0 ** np.arange(8), 0.5)[:, None, None]
 
 
 def match(bench, ours, theirs=A, spread=GROWTH, **others):
-    directed = None if spread is None else [netcdf(a=theirs + spread, **others), netcdf(a=theirs, **others)]
+    directed = None if spread is None else [netcdf(a=theirs + spread * share, **others) for share in (1, 0.1)]
     return bench.match(netcdf(a=ours, **others), netcdf(a=theirs, **others), "auto", directed)
 
 
@@ -117,3 +117,16 @@ def test_a_large_record_does_not_widen_the_tolerance_of_a_small_one(bench):
     assert "in record 2" in bench.reason(
         written(0, 1e-9), written(0, 0), "auto", [written(1e-14, 0)], type="float64"
     )
+
+
+def test_one_mode_that_writes_a_time_step_later_does_not_hide_a_frozen_field(bench):
+    def wave(times):
+        return netcdf(a=np.sin(np.add.outer(times, np.linspace(0, 6, 60))).reshape(-1, 6, 10))
+
+    times = np.arange(8.0) / 2
+    late = times + 0.06 * (times > 0)
+    directed = [wave(late), wave(times + 1e-13), wave(times - 1e-13)]
+    assert "in step 2" in bench.reason(wave(times * 0), wave(times), "auto", directed)
+    assert passed(bench.match(wave(late), wave(times), "auto", directed))
+    # Where all modes are that far off, it is chaos.
+    assert passed(bench.match(wave(times * 0), wave(times), "auto", [wave(late), wave(late + 1e-3)]))

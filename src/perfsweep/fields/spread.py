@@ -17,6 +17,10 @@ FACTOR = 20
 FLOOR_UNITS = 4
 #: Times the tolerance, for a variable that is nothing but rounding noise, such as a residual.
 NOISE_FACTOR = 1000
+#: A mode that is this much further off than another has taken another branch, since growth takes all alike.
+_BRANCH_RATIO = 1e4
+#: A branch widens the tolerance to at most this share of the variable, or to twice its own effect.
+_BRANCH_SHARE = 0.25
 #: With fewer points in a step, its spread is small by chance too often.
 _MANY_POINTS = 16
 #: A run that prints fewer digits than this does not widen its own tolerance.
@@ -31,6 +35,8 @@ class Spread:
     sizes: list[float]
     #: The largest difference from that in any directed mode.
     widths: list[float]
+    #: The same, in the mode that stays closest.
+    narrowest: list[float]
     #: Whether all its numbers are so short in binary, as 3 or 0.25, that none was rounded.
     is_exact: bool
 
@@ -49,31 +55,40 @@ def measure_spread(ordinary: Answer, directed: Iterable[Answer]) -> dict[str, Sp
     """A mode counts for the steps that it shares, since rounding can add a step to a loop over time."""
     others = list(directed)
     sizes = {name: np.zeros(variable.steps) for name, variable in ordinary.variables.items()}
-    widths = {name: np.zeros_like(each) for name, each in sizes.items()}
+    # A row for each mode, and NaN in the steps that it lacks.
+    widths = {name: np.full((len(others), len(each)), np.nan) for name, each in sizes.items()}
     exact = dict.fromkeys(sizes, True)
     for variable, index in ordinary.in_file_order():
         name, part = variable.name, variable.parts[index]
-        alike = (
-            other.variables[name].parts[index : index + 1] for other in others if name in other.variables
-        )
-        arrays = [each.array for own in alike for each in own if each.array.shape[1:] == part.array.shape[1:]]
+        arrays = {
+            mode: each.array
+            for mode, other in enumerate(others)
+            if name in other.variables
+            for each in other.variables[name].parts[index : index + 1]
+            if each.array.shape[1:] == part.array.shape[1:]
+        }
         for box in part.array.boxes():
             block, start = part.array.read(box), part.offset + box[0].start
             _raise(sizes[name], start, block.sizes())
             exact[name] = exact[name] and _is_exact(block)
-            for array in arrays:
+            for mode, array in arrays.items():
                 if (count := min(box[0].stop, array.shape[0]) - box[0].start) > 0:
                     shared = (slice(box[0].start, box[0].start + count), *box[1:])
                     own = block if count == len(block.values) else part.array.read(shared)
-                    _raise(
-                        widths[name], start, distance(array.read(shared), own).reshape(count, -1).max(axis=1)
-                    )
-    return {name: Spread(sizes[name].tolist(), widths[name].tolist(), exact[name]) for name in sizes}
+                    gaps = distance(array.read(shared), own).reshape(count, -1)
+                    _raise(widths[name][mode], start, gaps.max(axis=1))
+    return {name: _spread(sizes[name], widths[name], exact[name]) for name in sizes}
+
+
+def _spread(sizes: NDArray[np.float64], widths: NDArray[np.float64], is_exact: bool) -> Spread:
+    widest = np.fmax.reduce(widths, initial=0)
+    narrowest = np.minimum(np.fmin.reduce(widths, initial=np.inf), widest)
+    return Spread(sizes.tolist(), widest.tolist(), narrowest.tolist(), is_exact)
 
 
 def _raise(largest: NDArray[np.float64], start: int, values: NDArray[np.float64]) -> None:
     steps = slice(start, start + len(values))
-    largest[steps] = np.maximum(largest[steps], values)
+    largest[steps] = np.fmax(largest[steps], values)
 
 
 def _is_exact(block: Block) -> bool:
@@ -87,7 +102,9 @@ def _is_exact(block: Block) -> bool:
 
 
 def derive(spread: Spread, reference: Variable, ours: Precision) -> Derived:
-    sizes, widths = (_fitted(values, reference.steps) for values in (spread.sizes, spread.widths))
+    sizes, widths, narrowest = (
+        _fitted(values, reference.steps) for values in (spread.sizes, spread.widths, spread.narrowest)
+    )
     theirs = reference.first.precision
     is_series = reference.is_timed or reference.first.points < _MANY_POINTS
 
@@ -97,7 +114,9 @@ def derive(spread: Spread, reference: Variable, ours: Precision) -> Derived:
     # A directed mode also rounds the last digit as it is stored or printed, and that error does not grow.
     # The margin covers the conversion from decimal.
     unit = theirs.unit(sizes) * 1.001
-    grown = FACTOR * so_far(np.maximum(widths - unit, 0))
+    widest, closest = (so_far(np.maximum(each - unit, 0)) for each in (widths, narrowest))
+    limit = np.maximum(2 * widest, _BRANCH_SHARE * so_far(sizes))
+    grown = np.where(widest > _BRANCH_RATIO * closest, np.minimum(FACTOR * widest, limit), FACTOR * widest)
     floor = np.maximum(unit, FLOOR_UNITS * max(theirs.epsilon, ours.epsilon) * sizes)
     if ours.digits >= _FEWEST_DIGITS:
         floor = np.maximum(floor, ours.unit(sizes))
