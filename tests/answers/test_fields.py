@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 from tests.pipeline.direct import measure
+from tests.pipeline.harness import needs_mpi
 
 CONFIG = """\
 applications:
@@ -52,3 +53,17 @@ def test_the_checks_load_no_heavy_library_until_they_need_it():
         "print({'numpy', 'netCDF4', 'h5py'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60) == "set()\n"
+
+
+@needs_mpi
+def test_a_kept_reference_remembers_how_many_ranks_wrote_it(study):
+    study.script('echo "sum $((6 / OMPI_COMM_WORLD_SIZE))" > sum$OMPI_COMM_WORLD_RANK\n')
+    study.configure("""\
+site: {mpi: {options: [--oversubscribe]}}
+applications: {app: {binary: app/app.sh, mpi: true, fields: [{from: "sum*", agree: {rtol: 0}}]}}
+experiments:
+  e: {application: app, setups: cpu_parallel, threads: 1, ranks: [2, 3], repeats: 1, profilers: []}
+""")
+    for _ in range(2):
+        _, three = measure(study).values()
+        assert (three.status, "split among the ranks" in three.unchecked) == ("ok", True)

@@ -1,6 +1,5 @@
 """Run folders that the tests fill, and the check that compares them."""
 
-import json
 import struct
 import uuid
 
@@ -63,16 +62,13 @@ class Bench:
     def output(self, files, ranks=1):
         folder = self.store.root / uuid.uuid4().hex
         (folder / "run").mkdir(parents=True)
-        places = [{"rank": rank, "host": "a", "cpus": [0], "gpus": None} for rank in range(ranks)]
-        record = {"format": 1, "status": "ok", "started": folder.name, "placements": places}
-        (folder / "record.json").write_text(json.dumps(record))
         for name, content in (files if isinstance(files, dict) else {"out": files}).items():
             path = folder / "run" / name
             if callable(content):
                 content(path)
             else:
                 path.write_bytes(content.encode() if isinstance(content, str) else bytes(content))
-        return Output(self.store, folder, folder.name)
+        return Output(self.store, folder, folder.name, ranks)
 
     def flaw(self, files, ranks=1, **rule):
         fault = FieldCheck(FieldRule("out*", {}, **rule)).inspect(self.output(files, ranks))

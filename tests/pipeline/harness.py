@@ -15,6 +15,7 @@ import pytest
 
 from perfsweep.bundle import BUNDLE
 
+needs_mpi = pytest.mark.skipif(not shutil.which("mpif90"), reason="MPI is not installed")
 needs_gfortran = pytest.mark.skipif(not shutil.which("gfortran"), reason="gfortran is not installed")
 
 #: Notes each start in $TALLY, which no hash holds, and then does what its test asks.

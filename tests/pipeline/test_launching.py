@@ -2,14 +2,12 @@
 
 import json
 import os
-import shutil
 
 import pytest
 
-from tests.pipeline.harness import COUNTING, COUNTING_APPLICATION, SCRIPT_APPLICATION
+from tests.pipeline.harness import COUNTING, COUNTING_APPLICATION, SCRIPT_APPLICATION, needs_mpi
 
 needs_two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is only one core")
-needs_mpi = pytest.mark.skipif(not shutil.which("mpif90"), reason="MPI is not installed")
 TIMED = "setups: cpu_serial, repeats: 2, warmup: 0, profilers: []"
 
 

@@ -10,11 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from perfsweep.answers.check import Check, Fault, Match, Reference, Rounded
 from perfsweep.collect.printed import Output
 from perfsweep.config.variant import FieldRule
-from perfsweep.errors import FormatError, StoreError, suggest
+from perfsweep.errors import FormatError, suggest
 from perfsweep.fields.evidence import WHOSE, Outcome
 from perfsweep.store.cache import cached, code_stamp
-from perfsweep.store.files import load
-from perfsweep.store.records import RECORD, Execution
 
 # These need numpy, so they are imported only when a result is not in the cache.
 if TYPE_CHECKING:
@@ -107,15 +105,16 @@ class FieldCheck(Check):
     def _opened(self, output: Output) -> "contextlib.AbstractContextManager[Answer]":
         from perfsweep.fields.answer import opened
 
-        ranks = 1
-        with contextlib.suppress(StoreError):
-            ranks = len(load(output.folder / RECORD, Execution).placements) or 1
-        return opened(self._files(output), self.rule, ranks)
+        return opened(self._files(output), self.rule, output.ranks)
 
     def _cached(self, job: str, outputs: list[Output], kind: Any, make: Callable[[], T]) -> T:
         """Not by folder, since a reference is a run's files linked into another."""
         stamps = [
-            [each.started, *([os.fsencode(name), *_stamp(path)] for name, path in self._files(each).items())]
+            [
+                each.started,
+                each.ranks,
+                *([os.fsencode(name), *_stamp(path)] for name, path in self._files(each).items()),
+            ]
             for each in outputs
         ]
         return cached(outputs[0].store, [job, stamps, self.rule, code_stamp("fields")], kind, make)

@@ -78,6 +78,7 @@ class Keeper:
         record.variant, record.commit = run.id, run.provenance.get("commit", "")
         record.history_key, record.figures = planned.history_key, planned.variant.figures
         record.outputs = {name: output.started for name, output in outputs.items()}
+        record.ranks = outputs[ANSWER].ranks
         if self.plans[0].problem:
             folders = {name: output.folder for name, output in outputs.items()}
             self.own.append(self.references.keep(self.plans[0], record, folders))
@@ -102,7 +103,9 @@ class Keeper:
         return dataclasses.replace(reference, whose=f"the reference ({record.variant} at {made})")
 
     def _output(self, stored: Stored, name: str) -> Output:
-        return Output(self.progress.store, stored.folder / name, stored.record.outputs[name])
+        return Output(
+            self.progress.store, stored.folder / name, stored.record.outputs[name], stored.record.ranks
+        )
 
     def _present_rounding(self) -> dict[str, Output]:
         planned, progress = self.plans[0], self.progress
@@ -111,7 +114,4 @@ class Keeper:
         good = [
             mode for mode in ROUNDING_MODES if OUTCOME in attempts and mode in attempts and attempts[mode].ok
         ]
-        return {
-            mode: Output(progress.store, attempts[mode].folder, attempts[mode].record.started)
-            for mode in good
-        }
+        return {mode: Output.of(progress.store, attempts[mode]) for mode in good}

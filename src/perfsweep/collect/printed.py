@@ -11,7 +11,7 @@ from pathlib import Path
 from perfsweep.config.variant import FigureRule
 from perfsweep.store.cache import cached, code_stamp
 from perfsweep.store.layout import Store
-from perfsweep.store.records import STDERR, STDOUT
+from perfsweep.store.records import STDERR, STDOUT, Attempt, Execution
 
 #: Fortran drops the letter from a three-digit exponent: 0.1-100.
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+))(?:[eEdDqQ]([-+]?\d+)|([-+]\d{3})(?!\d))?")
@@ -28,6 +28,11 @@ class Output:
     folder: Path
     #: Tells it from any other execution that had this folder.
     started: str
+    ranks: int = 1
+
+    @classmethod
+    def of(cls, store: Store, attempt: Attempt[Execution]) -> "Output":
+        return cls(store, attempt.folder, attempt.record.started, len(attempt.record.placements) or 1)
 
     @property
     def key(self) -> list[str]:

@@ -27,7 +27,7 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
         variant, run = planned.variant, _named(planned, progress.plan.site)
         if repeats := timings.add_status(run, planned, progress):
             timings.add_times(run, repeats)
-            run.outputs = [Output(store, each.folder, each.record.started) for each in repeats.values()]
+            run.outputs = [Output.of(store, each) for each in repeats.values()]
             run.trials = timings.trials(planned, repeats, progress)
             timings.add_figures(run, variant)
             run.history = timings.history(planned, progress)

@@ -139,7 +139,7 @@ def history(planned: VariantPlan, progress: Progress) -> list[PastTiming]:
             times = [record.seconds for record in records if record.seconds is not None]
             date, commit = min(record.started for record in records), records[0].provenance.get("commit", "")
             past = read_trials(by_wall_time, progress.store, repeats, [])
-            output = Output(progress.store, repeats[0].folder, records[0].started)
+            output = Output.of(progress.store, repeats[0])
             timing = PastTiming(date, folder.parent.name[:8], commit, times, past, output)
             timings.append((folder == current, timing))
     return [timing for _, timing in sorted(timings, key=lambda pair: (pair[0], pair[1].date))]

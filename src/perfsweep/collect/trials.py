@@ -69,7 +69,7 @@ def read_trials(
 def _trial(attempt: Attempt[Execution], variant: Variant, store: Store, is_control: bool) -> Trial:
     record, figure = attempt.record, math.nan
     if variant.rank_by:
-        output = Output(store, attempt.folder, record.started)
+        output = Output.of(store, attempt)
         figure = read_figure(output, variant.figures[variant.rank_by]).mean
     seconds = record.seconds or 0.0
     # While it waits for its own children or threads, those use the core, and that is no delay.

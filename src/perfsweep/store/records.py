@@ -111,6 +111,7 @@ class Kept:
     commit: str = ""
     #: By the folder of each output, when its execution started.
     outputs: dict[str, str] = field(default_factory=dict)
+    ranks: int = 1
     files: int = 0
     figures: dict[str, FigureRule] = field(default_factory=dict)
     #: The figures and fields for which it holds runs with other rounding.

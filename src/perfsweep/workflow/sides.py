@@ -23,7 +23,7 @@ class Side:
 
     @property
     def outputs(self) -> list[Output]:
-        return [Output(self.progress.store, each.folder, each.record.started) for each in self.repeats]
+        return [Output.of(self.progress.store, each) for each in self.repeats]
 
     def trials(self, controls: list[Attempt[Execution]]) -> Trials:
         return read_trials(self.planned, self.progress.store, self.repeats, controls)
