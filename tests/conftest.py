@@ -15,6 +15,13 @@ def corpus():
     return CORPUS
 
 
+@pytest.fixture(scope="session")
+def real_timers():
+    if not (folder := CORPUS.with_name("timers")).is_dir():
+        pytest.skip("the timers' output from public repositories is not beside the checkout")
+    return folder
+
+
 @pytest.fixture
 def study(tmp_path):
     return Study(tmp_path / "study")

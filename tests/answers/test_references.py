@@ -226,11 +226,12 @@ def test_a_block_size_is_held_to_one_answer_only_under_tune(study, key):
 
 
 def test_the_runs_with_other_rounding_are_made_once_for_a_reference(study):
-    study.script("echo norm = 1; echo $LD_PRELOAD >> $TALLY.preloaded")
+    library = "${LD_LIBRARY_PATH%%:*}/$LD_PRELOAD"
+    study.script(f"echo norm = 1; [ -z $LD_PRELOAD ] || cksum < {library} >> $TALLY.sums")
     study.configure(APPLICATIONS.replace("{rtol: 1e-6}", "auto"), ONE)
     measure(study)
-    preloaded = study.tally.with_suffix(".preloaded").read_text().split()
-    assert preloaded == ["round-upward.so", "round-downward.so", "round-towardzero.so"]
+    preloaded = study.tally.with_suffix(".sums").read_text().splitlines()
+    assert len(preloaded) == len(set(preloaded)) == 3
     study.starts()
     printing(study, 1.0)
     measure(study)

@@ -15,8 +15,10 @@ from tests.pipeline.direct import measure
 
 #: Prints a time: its argument's, on a machine that slows by $DRIFT with each start and has noise of $NOISE.
 CLOCK = """\
-awk -v own="$2" -v n="$(wc -l < "$TALLY")" -v drift="${DRIFT:-0}" -v noise="${NOISE:-0.002}" 'BEGIN {
-  srand(n); print "t =", own * (1 + drift) ^ n * (1 + noise * (rand() - 0.5)); print "norm =", NORM }'
+awk -v own="$2" -v n="$(wc -l < "$TALLY")" -v drift="${DRIFT:-0}" -v noise="${NOISE:-0.002}" \\
+  -v starts="$(grep -cxF "$*" "$TALLY")" 'BEGIN {
+  srand(starts + 1000 * length(own))
+  print "t =", own * (1 + drift) ^ n * (1 + noise * (rand() - 0.5)); print "norm =", NORM }'
 """
 APPLICATION = """\
 applications:

@@ -9,9 +9,12 @@ PERF = PROFILERS["perf"]
 needs_perf = pytest.mark.skipif(not shutil.which("perf"), reason="perf is not installed")
 
 
-@pytest.mark.parametrize(("threads", "ranks", "frequency"), [(1, 1, "997"), (8, 2, "97"), (128, 8, "23")])
-def test_more_threads_are_sampled_less_often(threads, ranks, frequency):
-    assert after(PERF.passes(request(threads=threads, ranks=ranks))[0].command, "-F") == frequency
+@pytest.mark.parametrize(
+    ("threads", "seconds", "frequency"), [(1, 5, 499), (16, 5, 97), (128, 5, 47), (1, 3600, 2)]
+)
+def test_more_threads_and_longer_runs_are_sampled_less_often(threads, seconds, frequency):
+    command = PERF.passes(request(threads=threads, seconds=seconds))[0].command
+    assert after(command, "-e").startswith(f"cpu-clock/freq={frequency}/")
 
 
 def test_a_gpu_setup_is_sampled_but_not_counted():

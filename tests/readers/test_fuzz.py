@@ -19,7 +19,7 @@ CORPUS_BYTES = 60_000
 #: The gallery's many captures repeat formats that the other samples have.
 FOLDERS = [folder for folder in sorted(SAMPLES.iterdir()) if folder.is_dir() and folder.name != "gallery"]
 #: NVIDIA's binary reports are closed formats, which these readers do not parse.
-FUZZED = [reader for reader in registry.READERS if reader.name not in ("nsys report", "ncu report")]
+FUZZED = [reader for reader in registry.all_readers() if reader.name not in ("nsys report", "ncu report")]
 
 
 def reader_of(path):
@@ -50,7 +50,7 @@ def samples(tmp_path_factory):
 
 @pytest.mark.parametrize("reader", FUZZED, ids=lambda reader: reader.name)
 def test_damaged_samples_give_records_or_a_format_error(reader, samples, tmp_path):
-    own = [path for path in samples if reader_of(path) is reader]
+    own = [path for path in samples if reader_of(path).name == reader.name]
     assert own, "every reader needs a sample"
     assert [fault for path in own for fault in faults(path, tmp_path, ROUNDS)] == []
 
@@ -76,7 +76,7 @@ def spin(path):
     ],
 )
 def test_a_slip_a_hang_and_a_bad_value_are_noticed(monkeypatch, read, fault):
-    monkeypatch.setattr(registry, "READERS", [Reader("faulty", lambda path, head: True, read)])
+    monkeypatch.setattr(registry, "TOOL_READERS", [Reader("faulty", lambda path, head: True, read)])
     assert fault in fault_in_reading(SAMPLES / "perf" / "stat.txt", seconds=0.1)
 
 
@@ -84,6 +84,6 @@ def test_the_damage_reaches_a_careless_reader(monkeypatch, tmp_path):
     def read(path):
         return Reading("tool", [Record("program", "", "first", float(path.read_text().partition(",")[0]))])
 
-    monkeypatch.setattr(registry, "READERS", [Reader("careless", lambda path, head: True, read)])
+    monkeypatch.setattr(registry, "TOOL_READERS", [Reader("careless", lambda path, head: True, read)])
     assert fault_in_reading(SAMPLES / "perf" / "stat.csv") is None
     assert faults(SAMPLES / "perf" / "stat.csv", tmp_path, 40)

@@ -23,7 +23,8 @@ def test_every_runtime_tells_the_same_bytes_per_variable_and_line(name):
     }
     ((label, location),) = {(r.label, r.location) for r in reading.records if r.kind == "kernel"}
     assert (decode(label).key, decode(label).line, location) == ("advect", 40, "flow.F90:40")
-    assert figures(reading, label) == {"calls": 2, "grid_threads": 1024, "block_threads": 128}
+    expected = {"calls": 2, "grid_threads": 1024, "block_threads": 128}
+    assert figures(reading, label) == expected | ({"shared_bytes": 0} if name == "llvm.log" else {})
     assert reading.tool in DEBUG_TOOLS
 
 

@@ -1,12 +1,15 @@
 """A report with every section, whose names are full of markup, as a browser and other readers see it."""
 
+import io
 import os
 import shutil
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
+from pypdf import PdfReader
 
+from perfsweep.collect.costs import Calls, Cost, Site
 from perfsweep.collect.run import Figure, PastTiming
 from perfsweep.readers.records import Record
 from perfsweep.table.profile import Profile, Region
@@ -24,7 +27,7 @@ end subroutine
 end module
 """
 SECTIONS = """setups problems changes scaling breakdown timelines roofline findings patterns kernels details
-balance movement energy history provenance"""
+calls throughput balance movement energy history provenance"""
 
 
 def gpu_runs(folder):
@@ -53,8 +56,17 @@ def results(tmp_path_factory):
         [Region("program", "", "", metrics={"sampled_time": 10, "openmp_wait_time": 2}, workers=loads)]
     )
     history = [PastTiming("2026-01-05T10:00:00Z", "0123456789", commit, [8, 8.1]) for commit in ("$a^$", "b")]
+    paths = [(Site("main"), Site(name)) for name in ("dyn::advect", MARKUP)]
+    calls = Calls([Cost(path, "own", "", "loop", 4) for path in paths])
     runs = [
-        timed("cpu_serial", 8, history=history, figures={MARKUP: Figure([1.0], MARKUP)}),
+        timed(
+            "cpu_serial",
+            8,
+            history=history,
+            calls=calls,
+            simulated_seconds=86400,
+            figures={MARKUP: Figure([1.0], MARKUP)},
+        ),
         timed("cpu_parallel", 5, threads=2, profile=sampled),
         timed(MARKUP, 7),
         timed(
@@ -145,6 +157,57 @@ def test_a_finding_leads_to_its_kernel_with_source_remarks_and_metrics(page):
 def test_printing_unfolds_the_detail(page):
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert page.locator("details:not([open])").count() == 0
+
+
+def test_back_returns_to_the_link(page):
+    link = page.locator("#kernels tbody a").first
+    link.scroll_into_view_if_needed()
+    before = page.evaluate("scrollY")
+    link.click()
+    page.wait_for_function("before => Math.abs(scrollY - before) > 100", arg=before)
+    page.go_back()
+    page.wait_for_function("before => Math.abs(scrollY - before) < 5", arg=before, timeout=5000)
+
+
+def test_a_phone_has_navigation_legible_charts_and_each_rows_name(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.locator("nav a[href='#kernels']").click()
+    assert page.locator("nav").bounding_box()["y"] == 0
+    assert page.locator("figure img").first.bounding_box()["width"] >= 700
+    table = page.locator("#kernels .table", has_text="Each call").first
+    table.scroll_into_view_if_needed()
+    assert table.evaluate("table => { table.scrollLeft = 300; return table.scrollLeft }") > 100
+    assert 0 <= table.locator("tbody td").first.bounding_box()["x"] < 30
+
+
+def test_the_first_printed_page_holds_the_verdict(page):
+    first = PdfReader(io.BytesIO(page.pdf(format="A4"))).pages[0].extract_text()
+    assert "is fastest" in " ".join(first.split())
+
+
+def test_the_filter_keeps_the_rows_with_every_word(page):
+    table = page.locator("#patterns .table").first
+    table.scroll_into_view_if_needed()
+    everything = table.locator("tbody tr:visible").count()
+    page.locator("#patterns input").first.fill("IMBALANCE load")
+    assert table.locator("tbody tr:visible").count() == 1 < everything
+
+
+def test_a_dark_system_gets_light_text_on_a_dark_page(page):
+    page.emulate_media(color_scheme="dark")
+    paper, ink = (
+        page.evaluate(f"+getComputedStyle(document.body).{name}.match(/\\d+/)[0]")
+        for name in ("backgroundColor", "color")
+    )
+    assert paper < 60 and ink > 200
+
+
+def test_the_call_tree_folds(page):
+    advect = page.locator("#calls .tree").get_by_text("dyn::advect")
+    assert advect.is_visible() and page.locator("#calls .flames span[title^='dyn::advect']").is_visible()
+    page.locator("#calls .tree summary").first.click()
+    assert not advect.is_visible()
 
 
 def test_names_stay_text_in_html(page):

@@ -40,3 +40,19 @@ def test_passes_that_differ_are_joined_per_launch_with_a_warning():
     (warning,) = profile.warnings
     assert warning.startswith(ADVECT)
     assert "3 launches in rocprof-pass-mismatch/pass2.csv and 2 in rocprof-pass-mismatch/pass1.csv" in warning
+
+
+def test_indented_remarks_are_read():
+    (reading,), *_ = read_folder(CASES / "minfo-indented")
+    assert sorted((r.region, r.location.rpartition(":")[2]) for r in reading.records) == [
+        *[("advect", "40")] * 2,
+        ("advect", "41"),
+    ]
+
+
+def test_counts_from_unequal_spans_are_not_divided():
+    profile = profile_of("likwid-groups-take-turns")
+    metrics = profile.program.metrics
+    assert (metrics["flop_rate"], metrics["memory_bandwidth"]) == pytest.approx((2e9, 8e9))
+    assert metrics.get("arithmetic_intensity", 0.25) == pytest.approx(0.25)
+    assert any("BRANCH" in warning for warning in profile.warnings)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from perfsweep.analysis.comparison import Change, compare_pairs
 from perfsweep.analysis.diagnosis import diagnose
-from perfsweep.analysis.findings import Finding
+from perfsweep.analysis.findings import Finding, joint_gain
 from perfsweep.analysis.hotspots import Hotspot, find_hotspots
 from perfsweep.analysis.ranking import Case, Score, rank_cases, score_runs
 from perfsweep.analysis.roofline import ceilings_for, roofline_points
@@ -15,6 +15,8 @@ from perfsweep.analysis.scaling import Curve, scaling_curves
 from perfsweep.analysis.snapshot import Snapshot, capture
 from perfsweep.collect.run import Run
 from perfsweep.knowledge.library import Knowledge
+
+MOST_CHANGES = 3
 
 
 @dataclass(frozen=True)
@@ -72,19 +74,38 @@ class Analysis:
             if ranked and ranked[0].workers == 1 and not ranked[0].uses_gpu:
                 best += [run for run in ranked if run.workers > 1 and not run.uses_gpu][:1]
             runs += best or [score.run for score in case.scores if score.run.status == "ok"]
-        return list({run.id: run for run in runs}.values())
+        return sorted({run.id: run for run in runs}.values(), key=self._stake, reverse=True)
+
+    @functools.cached_property
+    def best_changes(self) -> list[list[Finding]]:
+        """A change is one pattern, wherever one run has it. The runs worth tuning come before any others."""
+        by_change = defaultdict(list)
+        for finding in self.findings:
+            if finding.status == "found" and finding.costs_time:
+                by_change[finding.run, finding.pattern].append(finding)
+        featured = {run.id for run in self.featured}
+        changes: dict[str, list[Finding]] = {}
+        for findings in sorted(
+            by_change.values(),
+            key=lambda each: (each[0].run not in featured, each[0].tier, -joint_gain(each) * each[0].weight),
+        ):
+            changes.setdefault(findings[0].pattern, findings)
+        return list(changes.values())[:MOST_CHANGES]
 
     @functools.cached_property
     def by_interest(self) -> list[Run]:
-        """The valid runs, featured ones first, for sections that cannot show them all."""
-        return list({run.id: run for run in (*self.featured, *self.valid)}.values())
+        """The valid runs, for sections that cannot show all: advised ones first, then featured ones."""
+        runs = {run.id: run for run in self.valid}
+        advised = (runs[findings[0].run] for findings in self.best_changes)
+        others = sorted(self.valid, key=self._stake, reverse=True)
+        return list({run.id: run for run in (*advised, *self.featured, *others)}.values())
 
     @functools.cached_property
     def valid_by_case(self) -> dict[str, list[Run]]:
         """The valid runs whose profiles belong side by side: those of a case, and all imports."""
-        cases = defaultdict(list)
+        cases: dict[str, list[Run]] = {_case_of(run): [] for run in self.by_interest}
         for run in self.valid:
-            cases[(run.case or run.experiment) if not run.imported else "imports"].append(run)
+            cases[_case_of(run)].append(run)
         return cases
 
     @functools.cached_property
@@ -97,17 +118,29 @@ class Analysis:
         return {score.run.id: place for case in self.cases for place, score in enumerate(case.ranked, 1)}
 
     def representatives(self, runs: list[Run], most: int) -> list[Run]:
-        """In their order. The best of each setup is chosen before the second best of any."""
+        """In their order. Those that the advice is about are chosen first, then the best of each setup."""
+        advised = {findings[0].run for findings in self.best_changes}
         seen: Counter[str] = Counter()
         turns = {}
         for run in sorted(runs, key=lambda run: self.places.get(run.id, math.inf)):
             seen[run.setup] += 1
-            turns[run.id] = seen[run.setup]
+            turns[run.id] = 0 if run.id in advised else seen[run.setup]
         chosen = set(sorted(turns, key=turns.__getitem__)[:most])
         return [run for run in runs if run.id in chosen]
+
+    def _stake(self, run: Run) -> float:
+        """The largest share of its time that one change in its time loop could save."""
+        findings = self.findings_by_run[run.id]
+        return max(
+            (each.gain_at_most or 0 for each in findings if each.costs_time and not each.tier), default=0
+        )
 
     def _capture(self, run: Run) -> Snapshot:
         points = roofline_points(run, self.knowledge) if run.profile.regions else []
         devices = dict.fromkeys(point.device for point in points)
         ceilings = [each for device in devices for each in ceilings_for(run, device, self.knowledge).values()]
         return capture(run, self.findings_by_run[run.id], points, ceilings)
+
+
+def _case_of(run: Run) -> str:
+    return "imports" if run.imported else run.case or run.experiment

@@ -131,7 +131,9 @@ def _not_ranked(run: Run) -> Doubt | None:
         return None
     return Doubt(
         "not ranked",
-        f"The figure '{run.rank_by}' is missing or not positive. Check its pattern.",
+        f"The figure '{run.rank_by}' is missing or not positive. Check its pattern."
+        if run.rank_by in run.figures
+        else f"The routine {run.rank_by} has no time.",
     )
 
 

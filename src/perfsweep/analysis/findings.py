@@ -30,3 +30,18 @@ class Finding:
     remarks: list[str] = field(default_factory=list)
     #: What to change; for not_measured, the profiler, group or thread count that would settle it.
     remedy: str = ""
+    #: Findings are ranked by their bound times this. Below 1 where only a part of the bound is within reach.
+    weight: float = 1.0
+
+    @property
+    def tier(self) -> int:
+        """The time loop comes first, then start-up, and then guesses, whose bounds are the loosest."""
+        if self.status != "found":
+            return 0
+        return 2 if self.confidence == "possible" else int(self.pattern == "startup_dominated")
+
+
+def joint_gain(findings: list[Finding]) -> float:
+    """Gains in separate regions add up, and one for the whole program includes them."""
+    in_regions = sum(finding.gain_at_most or 0 for finding in findings if finding.region)
+    return min(1.0, max(in_regions, *(finding.gain_at_most or 0 for finding in findings)))

@@ -1,7 +1,7 @@
 """Each run's median, speed-up and efficiency, and the order of the runs that solve the same problem."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from perfsweep.analysis.doubts import Doubt, doubts_about_gain, find_doubts
 from perfsweep.analysis.scaling import Curve, count_comparisons, speedup
@@ -19,6 +19,9 @@ class Score:
     speedup: Estimate | None
     efficiency: Estimate | None
     doubts: list[Doubt]
+    #: For a GPU run: the best CPU run of its case, and the speed-up over that.
+    best_cpu: Run | None = None
+    over_best_cpu: Estimate | None = None
 
     @property
     def warnings(self) -> list[str]:
@@ -38,8 +41,16 @@ def score_runs(runs: list[Run], curves: list[Curve]) -> list[Score]:
     by_id = {run.id: run for run in runs}
     efficiencies = {step.run.id: step.efficiency for curve in curves for step in curve.steps}
     comparisons = count_comparisons(runs)
-    return [
+    scores = [
         _score(run, by_id.get(run.baseline), efficiencies.get(run.id), comparisons[run.id]) for run in runs
+    ]
+    on_cpus = rank_cases([score for score in scores if not score.run.uses_gpu])
+    best = {case.name: case.ranked[0].run for case in on_cpus if case.ranked}
+    return [
+        replace(score, best_cpu=cpu, over_best_cpu=speedup(score.run, cpu, comparisons[score.run.id]))
+        if score.run.uses_gpu and (cpu := best.get(score.run.case))
+        else score
+        for score in scores
     ]
 
 

@@ -5,7 +5,15 @@ import statistics
 from perfsweep.collect.run import Run
 from perfsweep.table.profile import Region
 
-_TIMELINE = ("gpu_span", "gpu_busy_time", "launch_gap", "startup_time")
+_TIMELINE = (
+    "gpu_span",
+    "gpu_busy_time",
+    "launch_gap",
+    "startup_time",
+    "kernel_span",
+    "edge_transfer_time",
+    "closing_time",
+)
 
 
 def region_seconds(region: Region) -> float | None:
@@ -46,6 +54,8 @@ def run_seconds(run: Run) -> float | None:
     program = program_metrics(run)
     seen = next((program[name] for name in ("time", "traced_time", "gpu_span") if program.get(name)), 0)
     whole = statistics.median(run.times) if run.times else seen
+    if run.times and run.calls.costs:
+        return whole  # The account is fitted to this time, however long the sampled run took.
     device = (
         region_seconds(each) or 0 for each in run.profile.regions if each.kind in ("kernel", "transfer")
     )

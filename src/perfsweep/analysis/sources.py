@@ -8,10 +8,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from perfsweep.collect.run import Run
+from perfsweep.collect.source import folder_of, macros_of, outline_of, split_location
 from perfsweep.fortran.directives import Construct
-from perfsweep.fortran.folder import Folder
-from perfsweep.fortran.outline import Loop, Outline, Routine
-from perfsweep.fortran.preprocess import given_macros
+from perfsweep.fortran.outline import Loop, Routine
 from perfsweep.readers.names import decode
 from perfsweep.readers.records import Record
 from perfsweep.table.profile import Region
@@ -37,7 +36,7 @@ def locate(run: Run, region: Region) -> str:
 def excerpt(run: Run, location: str, length: int = 14) -> list[tuple[int, str]]:
     """Numbered lines from just before `file:line`. Empty if the source folder has no such file."""
     name, line = split_location(location)
-    folder = _folder(run.source_folder)
+    folder = folder_of(run)
     file = folder.resolve(name)
     if not file or line is None:
         return []
@@ -47,8 +46,13 @@ def excerpt(run: Run, location: str, length: int = 14) -> list[tuple[int, str]]:
 
 def remarks_near(run: Run, region: Region) -> list[Record]:
     """What the compiler said about a kernel's loop nest or a routine's body, in order of line."""
-    if not run.profile.remarks:
-        return []
+    remarks = _remarks_near(run, region) if run.profile.remarks else []
+    # gfortran also compiles each kernel for the host, and its vectoriser speaks only of that version.
+    on_gpu = region.kind == "kernel" and decode(region.leaf).ordinal is not None
+    return [each for each in remarks if not (on_gpu and each.metric in ("vectorised", "not_vectorised"))]
+
+
+def _remarks_near(run: Run, region: Region) -> list[Record]:
     name = decode(region.leaf)
     if span := find_span(run, region):
         return remarks_in(run, span, name.routine)
@@ -71,37 +75,32 @@ def remarks_in(run: Run, span: Span, routine: str = "") -> list[Record]:
 
 
 def span_lines(run: Run, span: Span) -> list[str]:
-    return _folder(run.source_folder).lines(span.file)[span.first - 1 : span.last]
+    return folder_of(run).lines(span.file)[span.first - 1 : span.last]
 
 
 def inner_loops(run: Run, span: Span) -> list[Loop]:
     """The counted loops that hold no other, in every branch of the preprocessor."""
-    loops = (loop for loop in _outline(run, span.file).loops if loop.is_innermost and loop.indices)
+    loops = (loop for loop in outline_of(run, span.file).loops if loop.is_innermost and loop.indices)
     return [loop for loop in loops if span.first <= loop.first and loop.last <= span.last]
 
 
 def called_spans(run: Run, span: Span) -> list[Span]:
     """The routines of the source folder that the span's lines name."""
-    names = {name for line, name in _outline(run, span.file).calls if span.first <= line <= span.last}
-    called = (each for name in names for each in _folder(run.source_folder).routines(name, _macros(run)))
+    names = {name for line, name in outline_of(run, span.file).calls if span.first <= line <= span.last}
+    called = (each for name in names for each in folder_of(run).routines(name, macros_of(run)))
     spans = (Span(file, routine.first, routine.first, routine.last) for file, routine in called)
     return [each for each in spans if each.file != span.file or not each.first <= span.line <= each.last]
-
-
-def split_location(location: str) -> tuple[str, int | None]:
-    match = re.fullmatch(r"(.*?):?(?<![^:])(\d{1,9})(?::\d+)?", location)
-    return (match[1], int(match[2])) if match else (location, None)
 
 
 def find_span(run: Run, region: Region) -> Span | None:
     if not run.source_folder or region.kind not in ("kernel", "region"):
         return None
-    folder = _folder(run.source_folder)
+    folder = folder_of(run)
     name = decode(region.leaf)
     given_file, given_line = split_location(region.location)
     file, line = folder.resolve(given_file), given_line or name.line
     if file and line:
-        routine = _outline(run, file).routine_at(line) or Routine("", "", line, len(folder.lines(file)))
+        routine = outline_of(run, file).routine_at(line) or Routine("", "", line, len(folder.lines(file)))
     elif found := _routine(run, (name.routine or region.leaf).lower(), name.module.lower(), line):
         file, routine = found
     else:
@@ -110,7 +109,7 @@ def find_span(run: Run, region: Region) -> Span | None:
     if start is None or not routine.first <= start <= routine.last:
         inside = line is not None and routine.first <= line <= routine.last
         return Span(file, line if line and inside else routine.first, routine.first, routine.last)
-    last = _outline(run, file).construct_end(start, routine.last)
+    last = outline_of(run, file).construct_end(start, routine.last)
     return Span(file, line if line and start <= line <= last else start, start, last)
 
 
@@ -119,7 +118,7 @@ def _routine(run: Run, name: str, module: str, line: int | None) -> tuple[str, R
 
     A folder often holds several versions of a program. The remarks tell which one was compiled.
     """
-    folder, macros = _folder(run.source_folder), _macros(run)
+    folder, macros = folder_of(run), macros_of(run)
     found = folder.routines(name, macros) or folder.routines(name.rstrip("_"), macros)
     if module:
         found = [each for each in found if each[1].module == module] or found
@@ -133,12 +132,12 @@ def _construct_line(run: Run, file: str, routine: Routine, region: Region) -> in
     """gfortran numbers a routine's constructs in source order, counting those that the flags enable."""
     if not (match := _ORDINAL.search(region.leaf)):
         return None
-    every = _outline(run, file)
+    every = outline_of(run, file)
     # A macro may also come from a makefile, where it cannot be seen. Then every construct counts.
-    for outline in (_folder(run.source_folder).compiled(file, _macros(run)), every):
+    for outline in (folder_of(run).compiled(file, macros_of(run)), every):
         own = (each for each in outline.directives if every.routine_at(each.line) == routine)
         constructs = [(kind, each.line) for each in own for kind in each.constructs]
-        enabled = [each for each in constructs if each[0] != "acc" or "_OPENACC" in _macros(run)]
+        enabled = [each for each in constructs if each[0] != "acc" or "_OPENACC" in macros_of(run)]
         if line := _nth(enabled, int(match[1]), region.kind):
             return line
     return None
@@ -155,20 +154,6 @@ def _nth(constructs: list[tuple[Construct, int]], ordinal: int, kind: str) -> in
         wanted = {"host", "inside_target"} if omp else {"acc"}
     fitting = (each[ordinal] for each in choices if ordinal < len(each))
     return next((line for construct, line in fitting if construct in wanted), None)
-
-
-def _outline(run: Run, file: str) -> Outline:
-    return _folder(run.source_folder).outline(file, _macros(run))
-
-
-def _macros(run: Run) -> dict[str, str]:
-    """A construct's symbol proves that its model was enabled, even where the flags cannot be seen."""
-    command = " ".join(run.provenance.get(key, "") for key in ("flags", "build_command"))
-    without_acc = "-fopenmp" in command and "-fopenacc" not in command
-    return {"_OPENMP": "201511"} | ({} if without_acc else {"_OPENACC": "201711"}) | given_macros(command)
-
-
-_folder = functools.lru_cache(maxsize=256)(Folder)
 
 
 @functools.lru_cache(maxsize=2**14)

@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    profile = build_profile([read_path(arguments.path)], Knowledge(Path("config")))
+    knowledge = Knowledge(Path("config"))
+    profile = build_profile([read_path(arguments.path, knowledge)], knowledge)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     write_rows(sys.stdout, ((str(arguments.path), "", reading) for reading in profile.readings))

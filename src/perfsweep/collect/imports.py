@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from perfsweep.collect.run import Run
+from perfsweep.collect.stacks.gather import sampled_calls
 from perfsweep.errors import FormatError, PerfsweepError, UnknownFormatError
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.records import Reading
@@ -23,7 +24,7 @@ def import_runs(
             raise FormatError("no such file or folder", file=path, remedy="Check the path.")
     runs, problems = [], []
     for path in dict.fromkeys(paths):
-        readings, own = read_folder(path)
+        readings, own = read_folder(path, knowledge)
         own = _shortened(own, path)
         problems += own
         named = path.resolve() if path.name in ("", "..") else path
@@ -32,6 +33,7 @@ def import_runs(
         if readings:
             _fill(run, readings, knowledge)
             run.source_folder = os.path.abspath(source) if source else ""  # noqa: PTH100
+            run.calls = sampled_calls(run, readings, lambda frames: {})
         else:
             run.status, run.reason, run.warnings = "failed", run.warnings[0], run.warnings[1:]
         runs.append(run)

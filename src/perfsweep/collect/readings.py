@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from perfsweep.collect.run import Run, ToolOutcome
+from perfsweep.collect.stacks.lines import Places, find_places
 from perfsweep.collect.timings import log_of
 from perfsweep.errors import FormatError, UnknownFormatError
 from perfsweep.readers.ceilings import read_ceilings
@@ -13,6 +14,7 @@ from perfsweep.readers.logs import read_runtime_log
 from perfsweep.readers.records import Reading
 from perfsweep.readers.registry import read_path
 from perfsweep.readers.remarks import read_remarks
+from perfsweep.readers.stacks import Frame
 from perfsweep.store.cache import cached, code_stamp
 from perfsweep.store.plan import Task, VariantPlan
 from perfsweep.store.progress import Progress
@@ -34,6 +36,16 @@ class Readings:
         for key in planned.ceilings:
             readings += self._of_ceilings(run, key)
         return readings
+
+    def places(self, planned: VariantPlan, frames: list[Frame]) -> dict[Frame, Places]:
+        if (build := self.progress.built(planned.timing.build)) is None:
+            return {}
+
+        def find() -> list[tuple[Frame, Places]]:
+            return list(find_places(frames, build.folder).items())
+
+        key = [self.store.relative(build.folder), build.record.started, frames, code_stamp("collect")]
+        return dict(cached(self.store, key, list[tuple[Frame, Places]], find))
 
     def _of_build(self, build: Attempt[BuildRecord] | None, execution: str) -> list[Reading]:
         if build is None:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from perfsweep.collect.costs import Calls
 from perfsweep.collect.printed import Output
 from perfsweep.collect.trials import Trials
 from perfsweep.config.variant import Tolerance
 from perfsweep.fields.evidence import Evidence
 from perfsweep.hardware import Ceiling, Hardware
+from perfsweep.readers.records import Reading
 from perfsweep.table.profile import Profile
 
 Status = Literal["ok", "skipped", "build_failed", "failed", "timed_out", "wrong_answer", "not_on_gpu"]
@@ -112,6 +114,10 @@ class Run:
     cpu_times: list[float] = field(default_factory=list)
     peak_memory_bytes: list[float] = field(default_factory=list)
     gpu_energy_joules: list[float] = field(default_factory=list)
+    #: Of all its nodes, with their GPUs.
+    node_energy_joules: list[float] = field(default_factory=list)
+    #: The time that one run simulates, in seconds.
+    simulated_seconds: float | None = None
     figures: dict[str, Figure] = field(default_factory=dict)
     #: The figure to rank by. Empty for wall time.
     rank_by: str = ""
@@ -140,6 +146,9 @@ class Run:
     history: list[PastTiming] = field(default_factory=list)
 
     profile: Profile = field(default_factory=Profile)
+    calls: Calls = field(default_factory=Calls)
+    #: The tables that the model's own timers wrote in one timed repeat.
+    timers: list[Reading] = field(default_factory=list)
     tools: list[ToolOutcome] = field(default_factory=list)
     hardware: Hardware = field(default_factory=Hardware)
     ceilings: list[Ceiling] = field(default_factory=list)

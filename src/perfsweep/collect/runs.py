@@ -1,16 +1,25 @@
 """Gathers what the store holds for a plan into runs."""
 
+import contextlib
+import functools
 import math
 import statistics
+from collections import defaultdict
 
 from perfsweep.collect import timings
 from perfsweep.collect.ignored import note_ignored_settings
 from perfsweep.collect.printed import Output, fortran_number
 from perfsweep.collect.readings import Readings
+from perfsweep.collect.routine_rank import rank_by_routine
 from perfsweep.collect.run import Run, Work
+from perfsweep.collect.stacks.gather import add_denormals, sampled_calls
+from perfsweep.collect.timers import read_timers
 from perfsweep.errors import ConfigError
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.plan.baselines import find_counterparts
+from perfsweep.profilers.perf import FLUSHED, SAMPLED
+from perfsweep.readers.records import Reading
+from perfsweep.readers.timers import load_timers
 from perfsweep.store.plan import VariantPlan
 from perfsweep.store.progress import Progress
 from perfsweep.table.formulas import evaluate
@@ -22,7 +31,7 @@ _OUTDATED = "It was measured before the last change to its sources or settings. 
 def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
     readings, store = Readings(progress), progress.store
     counterparts = find_counterparts([planned.variant for planned in progress.plan.variants])
-    runs = []
+    runs, timers = [], load_timers(knowledge)
     for planned in progress.plan.variants:
         variant, run = planned.variant, _named(planned, progress.plan.site)
         if repeats := timings.add_status(run, planned, progress):
@@ -31,14 +40,10 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
             run.trials = timings.trials(planned, repeats, progress)
             timings.add_figures(run, variant)
             run.history = timings.history(planned, progress)
-            _add_declared_work(run, planned)
-            found = [
-                *timings.timing_readings(run, variant, repeats, store),
-                *readings.collect(run, planned),
-            ]
-            run.profile = build_profile(
-                found, knowledge, run.hardware, statistics.median(run.times), variant.profiling.focus
-            )
+            _add_declared(run, planned)
+            timed = timings.timing_readings(run, variant, repeats, store)
+            run.timers = read_timers(run, list(repeats.values()), timers, store)
+            _add_profile(run, planned, [*timed, *readings.collect(run, planned)], readings, knowledge)
         elif debug := planned.tasks_of("debug"):
             run.profile = build_profile(readings.of_task(run, planned, debug[0]), knowledge)
         if before := counterparts.get(run.id):
@@ -48,6 +53,29 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
         runs.append(run)
     note_ignored_settings(runs, progress)
     return runs
+
+
+def _add_profile(
+    run: Run, planned: VariantPlan, found: list[Reading], readings: Readings, knowledge: Knowledge
+) -> None:
+    # perf's further sampled runs each serve one comparison, and are no part of the profile.
+    sampled = defaultdict(list)
+    for reading in (
+        each for each in found if each.execution.startswith("perf-") and each.execution != "perf-stat"
+    ):
+        sampled[reading.execution.removeprefix("perf-")].append(reading)
+    aside = {f"perf-{name}" for name in sampled if name != SAMPLED}
+    kept = [reading for reading in found if reading.execution not in aside]
+    wall, focus = statistics.median(run.times), planned.variant.profiling.focus
+    # A timer and a sampled routine may cover the same time, so timers serve only where nothing else does.
+    has_routines = any(record.kind == "region" for reading in kept for record in reading.records)
+    run.profile = build_profile(kept + run.timers * (not has_routines), knowledge, run.hardware, wall, focus)
+    run.profile.readings += run.timers * has_routines
+    locate = functools.partial(readings.places, planned)
+    run.calls = sampled_calls(run, sampled[SAMPLED], locate)
+    add_denormals(run, sampled[SAMPLED], sampled.pop(FLUSHED, []), locate)
+    if routine := planned.variant.ranked_routine:
+        rank_by_routine(run, routine, [sampled_calls(run, each, locate) for each in sampled.values()])
 
 
 def _named(planned: VariantPlan, site: str) -> Run:
@@ -75,19 +103,21 @@ def _named(planned: VariantPlan, site: str) -> Run:
     )
 
 
-def _add_declared_work(run: Run, planned: VariantPlan) -> None:
+def _add_declared(run: Run, planned: VariantPlan) -> None:
     numbers = {name: fortran_number(text) for name, text in planned.variant.placeholders.items()}
     names = {name: value for name, value in numbers.items() if not math.isnan(value)}
     names |= {name: statistics.median(figure.values) for name, figure in run.figures.items() if figure.values}
+
+    def positive(quantity: str, formula: str) -> float | None:
+        with contextlib.suppress(ConfigError):
+            if (value := evaluate(formula, names)) and value > 0:
+                return value
+        run.warnings.append(f"The declared {quantity} ({formula}) gave no positive number.")
+        return None
+
     for region, formulas in planned.variant.work.items():
-        counts = {}
-        for quantity, formula in formulas.items():
-            try:
-                value = evaluate(formula, names)
-            except ConfigError:
-                value = None
-            if value is None or value <= 0:
-                run.warnings.append(f"The declared {quantity} ({formula}) gave no positive number.")
-            else:
-                counts[quantity] = value
-        run.declared_work[region] = Work(**counts)
+        run.declared_work[region] = Work(
+            **{name: positive(name, formula) for name, formula in formulas.items()}
+        )
+    if formula := planned.variant.simulated_time:
+        run.simulated_seconds = positive("simulated_time", formula)

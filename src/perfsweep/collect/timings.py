@@ -66,6 +66,7 @@ def add_times(run: Run, repeats: Repeats) -> None:
     run.cpu_times = [record.cpu_seconds for record in records if record.cpu_seconds is not None]
     run.peak_memory_bytes = [record.peak_memory_bytes for record in records if record.peak_memory_bytes]
     run.gpu_energy_joules = [record.gpu_energy_joules for record in records if record.gpu_energy_joules]
+    run.node_energy_joules = [record.node_energy_joules for record in records if record.node_energy_joules]
     run.warnings += dict.fromkeys(warning for record in records for warning in record.warnings)
     run.threads_seen = max(record.threads_seen or 0 for record in records) or None
     run.left_running = sorted({name for record in records for name in record.left_running})
@@ -108,11 +109,17 @@ def timing_readings(run: Run, variant: Variant, repeats: Repeats, store: Store) 
     readings = []
     for (name, attempt), output in zip(repeats.items(), run.outputs, strict=True):
         record = attempt.record
+        is_amd = record.hardware.gpu and record.hardware.gpu.vendor == "amd"
         measured = (
             ("wall time", record.seconds, "s", "time"),
             ("CPU time", record.cpu_seconds, "s", "cpu_time"),
+            ("system time", record.system_seconds, "s", "system_time"),
+            ("page faults", record.page_faults, "count", "page_faults"),
+            ("time asleep", record.slept_seconds, "s", "sleep_time"),
+            ("time waiting for a core", record.delayed_seconds or None, "s", "delay_time"),
             ("peak resident memory", record.peak_memory_bytes, "bytes", "peak_memory"),
-            ("NVML energy", record.gpu_energy_joules, "J", "gpu_energy"),
+            ("ROCm SMI energy" if is_amd else "NVML energy", record.gpu_energy_joules, "J", "gpu_energy"),
+            ("pm_counters energy", record.node_energy_joules, "J", "node_energy"),
             *(
                 (key, read_figure(output, rule).mean, rule.unit, "figure")
                 for key, rule in variant.figures.items()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from perfsweep.config.durations import parse_simulated
 from perfsweep.config.study import Layer
 from perfsweep.config.variant import FieldRule, FigureRule, TextRule, Tolerance
 from perfsweep.errors import suggest
@@ -87,8 +88,20 @@ def declared_work(application: Layer, names: Iterable[str]) -> dict[str, dict[st
     return {region: formulas for region, formulas in declared.items() if formulas}
 
 
-def _formula(layer: Layer, key: str, names: list[str]) -> str:
-    text = re.sub(r"(?<=[\d.])[dD](?=[-+]?\d)", "e", re.sub(r"[{}]", "", layer.values[key])).strip()
+def simulated_time(layer: Layer, names: list[str]) -> str:
+    """As a formula for seconds. A formula may end in a unit, as in `{days}d` or `steps * dt / 60 min`."""
+    if not (text := layer.values.get("simulated_time", "")):
+        return ""
+    if seconds := parse_simulated(text):
+        return repr(seconds)
+    ending = re.fullmatch(r"(.*(?:[})]|\w\s))\s*([a-zA-Z]+)", text.strip())
+    if ending and (unit := parse_simulated(f"1{ending[2]}")):
+        return f"({_formula(layer, 'simulated_time', names, ending[1])}) * {unit!r}"
+    return _formula(layer, "simulated_time", names)
+
+
+def _formula(layer: Layer, key: str, names: list[str], part: str = "") -> str:
+    text = re.sub(r"(?<=[\d.])[dD](?=[-+]?\d)", "e", re.sub(r"[{}]", "", part or layer.values[key])).strip()
     text = text.replace("^", "**")
     try:
         nodes = list(ast.walk(ast.parse(text, mode="eval")))

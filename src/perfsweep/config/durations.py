@@ -1,5 +1,6 @@
 """Durations as people and Slurm write them."""
 
+import math
 import re
 
 _UNITS = {
@@ -10,12 +11,20 @@ _UNITS = {
     **dict.fromkeys(("d", "day", "days"), 86400),
 }
 _PART = r"((?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?)\s*([a-z]*)\s*"
+YEAR = 365 * 86400
 _LONGEST = 366 * 86400
 FORMS = "Write it as 30s, 10m, 2h, 1h30m or 1:30:00."
 
 
-def parse_duration(text: str) -> float | None:
-    """Seconds, or None if the text is no duration between zero and a year."""
+def parse_simulated(text: str) -> float | None:
+    """A model's time may also be in months or years, and has no upper limit."""
+    if found := re.fullmatch(r"(\d+(?:\.\d*)?)\s*(?:(y|yrs?|years?|a)|mo|mon|months?)", text.strip().lower()):
+        return float(found[1]) * (YEAR if found[2] else YEAR / 12) or None
+    return parse_duration(text, math.inf)
+
+
+def parse_duration(text: str, longest: float = _LONGEST) -> float | None:
+    """Seconds, or None if the text is no duration between zero and `longest`."""
     text = text.strip().lower()[:60]
     if clock := re.fullmatch(r"(?:(\d+)-)?(\d+(?::\d+){1,2})|(\d+)-(\d+)", text):
         days = int(clock[1] or clock[3] or 0)
@@ -29,4 +38,4 @@ def parse_duration(text: str) -> float | None:
         if re.sub(_PART, "", text) or set(units) - set(_UNITS) or (len(parts) > 1 and "" in units):
             return None
         seconds = sum(float(number) * _UNITS[unit] for number, unit in parts)
-    return seconds if 0 < seconds <= _LONGEST else None
+    return seconds if 0 < seconds <= longest else None

@@ -4,13 +4,14 @@ import itertools
 import json
 import math
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from perfsweep import limits
 from perfsweep.config import checks
 from perfsweep.config.inputs import resolve_inputs
 from perfsweep.config.placeholders import fill
 from perfsweep.config.profiling import profiling
+from perfsweep.config.ranking import SAMPLED_RUNS, figure_or_routine
 from perfsweep.config.settings import Settings, duration, settings_for
 from perfsweep.config.study import BUILT_IN_SETUPS, Layer, Setup, Study
 from perfsweep.config.variant import LOOKS, RESERVED_NAMES, Recipe, Step, Variant
@@ -59,7 +60,10 @@ class _Experiment:
             self.application, [*self.parameters, *self.figures, "threads", "ranks"]
         )
         self.profiling = profiling(self.layer, study.folder, defaults.profilers)
-        self.rank_by = self._reference("rank_by", self.figures, "figure")
+        self.simulated_time = checks.simulated_time(
+            self.layer if "simulated_time" in self.given else self.application,
+            [*self.parameters, *self.figures, "threads", "ranks"],
+        )
         others = [other for other in study.root.values["experiments"] if other != name]
         self.before = self._reference("baseline", others, "other experiment")
 
@@ -113,7 +117,7 @@ class _Experiment:
             case=case,
             series="/".join(series),
             scaling=self.given.get("scaling", "strong"),
-            rank_by=self.rank_by,
+            simulated_time=self.simulated_time,
             before=self.before,
             problem=json.dumps(
                 [self.application_name, sizes, *map(self.given.get, ("args", "env", "inputs"))],
@@ -148,6 +152,11 @@ class _Experiment:
         variant.timeout = duration(self.layer, "timeout", "10m")
         variant.max_output_bytes = int(self.given.get("max_output_mb", 256) * 2**20)
         variant.profiling = self.profiling
+        source = self.study.folder / variant.recipe.source if variant.recipe.source else None
+        variant.rank_by, variant.ranked_routine = figure_or_routine(self.layer, self.figures, source)
+        if variant.ranked_routine:
+            perf = {"runs": SAMPLED_RUNS} | self.profiling.options.get("perf", {})
+            variant.profiling = replace(self.profiling, options=self.profiling.options | {"perf": perf})
         variant.figures, variant.checks = self.figures, self.checks
         variant.fields, variant.commands = self.fields, self.commands
         variant.gpu_evidence, variant.work = self.evidence, self.work

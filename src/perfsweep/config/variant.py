@@ -142,6 +142,10 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
     #: Formulas for flops and bytes by region; "" is the whole program.
     work: dict[str, dict[str, str]] = {}
     rank_by: str = ""
+    #: What `rank_by` names if that is no figure.
+    ranked_routine: str = ""
+    #: A formula for the seconds that one run simulates.
+    simulated_time: str = ""
     scaling: Literal["strong", "weak"] = "strong"
     #: Variants that solve one problem share a case; those that differ only in threads and ranks, a series.
     case: str = ""

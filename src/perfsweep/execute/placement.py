@@ -25,6 +25,17 @@ class RankReport:
     threads: int
     left_running: list[str]
     libraries: list[str]
+    system_seconds: float = 0.0
+    page_faults: int = 0
+    first_thread_seconds: float = 0.0
+    node_joules: float = 0.0
+
+    @property
+    def slept_seconds(self) -> float | None:
+        """Of its first thread. None if that only waited for others, as a script's does."""
+        if self.first_thread_seconds < 0.1 * self.cpu_seconds / max(1, self.threads):
+            return None
+        return max(0.0, self.seconds - self.first_thread_seconds - self.delayed_seconds)
 
     @property
     def placement(self) -> Placement:
@@ -40,6 +51,12 @@ def take_reports(folder: Path) -> list[RankReport]:
             continue  # Cut short when the rank was killed, so it counts as missing.
         path.unlink()
     return sorted(reports, key=lambda report: report.rank)
+
+
+def node_energy(reports: list[RankReport]) -> float | None:
+    """Each rank reads its whole node's counter. None unless all nodes have one."""
+    nodes = {report.host: report.node_joules for report in sorted(reports, key=lambda each: each.node_joules)}
+    return sum(nodes.values()) if all(joules > 0 for joules in nodes.values()) else None
 
 
 def placement_warnings(placements: list[Placement], threads: int, available: int | None = None) -> list[str]:

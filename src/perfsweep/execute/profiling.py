@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from perfsweep.errors import ConfigError, FormatError
 from perfsweep.execute.attempts import attempt_in
 from perfsweep.execute.logs import both_ends, tail
+from perfsweep.execute.preload import preloading
 from perfsweep.execute.process import Limits, run_process
 from perfsweep.execute.runner import Options, Runner
 from perfsweep.knowledge.library import Knowledge
@@ -24,6 +26,8 @@ from perfsweep.store.records import OUTCOME, PROOF, STDERR, STDOUT, Attempt, Exe
 #: Reads traces into their kernels, longest first.
 KernelReader = Callable[[list[Path]], list[TracedKernel]]
 _EXPORT_LOG = "export.txt"
+#: Left in a pass's folder by a program that met denormal numbers.
+_DENORMALS = "denormals"
 _EXPORT_LIMITS = Limits(3600, 2**36)
 
 
@@ -38,6 +42,8 @@ class Profiling:
         self.knowledge = Knowledge(self.runner.store.study / "config")
         self.version = self._ask(self.profiler.version_command)
         self.listing = self._ask(self.profiler.listing_command)
+        timed = read_attempts(self.runner.folder.with_name("time"), Execution).values()
+        self.seconds = statistics.median([each.record.seconds or 0.0 for each in timed if each.ok] or [0.0])
 
     def run(self) -> None:
         try:
@@ -79,6 +85,12 @@ class Profiling:
         tried: set[str] = set()
         while queue := [passes for passes in queue if _name(passes) not in tried]:
             name = _name(queue[0])
+            if _first(queue[0]).preload == "FLUSH":
+                # A program may fail without its denormal numbers, and that is no failure of the profile.
+                if name not in done and any(self.runner.folder.glob(f"*/{_DENORMALS}")):
+                    self._run_pass(name, queue[0])
+                tried.add(name)
+                continue
             attempt = done.get(name) or self._run_pass(name, queue[0])
             if not attempt.ok:
                 failures.append(attempt.record)
@@ -98,7 +110,9 @@ class Profiling:
         )
         by_rank = [
             self.profiler.passes(
-                replace(request, kernels=kernels, version=self.version, listing=self.listing)
+                replace(
+                    request, kernels=kernels, version=self.version, listing=self.listing, seconds=self.seconds
+                )
             )
             for request in requests
         ]
@@ -118,10 +132,14 @@ class Profiling:
             for rank, one in passes.items():
                 _write_files(folder / "out" / str(rank), one.files)
             wrapped = {rank: (one.command, one.environment) for rank, one in passes.items()}
-            ending = self.runner.run(attempt, Options(wrapped, slowdown=SLOWDOWN))
+            env = {}
+            if mode := _first(passes).preload:
+                env = preloading("denormals", mode, folder, self.runner.env)
+                env["PERFSWEEP_DENORMALS"] = str((folder / _DENORMALS).absolute())
+            ending = self.runner.run(attempt, Options(wrapped, env, SLOWDOWN))
             if ending.stopped:
                 return attempt
-            crash = "" if next(iter(passes.values())).ends_early else record.reason
+            crash = "" if _first(passes).ends_early else record.reason
             record.status = "failed"
             empty = [rank for rank, one in passes.items() if crash or not self._collect(attempt, rank, one)]
             record.status, record.reason = (
@@ -164,7 +182,11 @@ def _version_line(printed: str) -> str:
 
 
 def _name(passes: dict[int, Pass]) -> str:
-    return next(iter(passes.values())).name
+    return _first(passes).name
+
+
+def _first(passes: dict[int, Pass]) -> Pass:
+    return next(iter(passes.values()))
 
 
 def _write_files(out: Path, files: dict[str, str]) -> None:

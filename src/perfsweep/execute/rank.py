@@ -36,6 +36,12 @@ def _read(path: str) -> str:
         return ""
 
 
+def node_joules(path: str = "/sys/cray/pm_counters/energy") -> float:
+    """Since the node started, as in `2041958 J 1677150000000000 us`. 0 on any machine but a Cray."""
+    words = _read(path).split()
+    return float(words[0]) if words[1:2] == ["J"] else 0.0
+
+
 def _listed(folder: str) -> list[str]:
     try:
         return os.listdir(folder)
@@ -103,6 +109,7 @@ def main(folder: str) -> int:
     os.close(inherited)
     seen, libraries = {"threads": 0}, set[str]()
 
+    joules = node_joules()
     start = time.perf_counter()
     try:
         process = _spawn(own["command"], launch["stdin"])
@@ -114,6 +121,7 @@ def main(folder: str) -> int:
     )
     os.waitid(os.P_PID, process, os.WEXITED | os.WNOWAIT)
     seconds = time.perf_counter() - start
+    joules = node_joules() - joules if joules else 0.0
     scheduled = _read(f"/proc/{process}/schedstat").split()
     _, wait_status, usage = os.wait4(process, 0)
     os.close(passed)
@@ -124,7 +132,11 @@ def main(folder: str) -> int:
         "status": status,
         "seconds": seconds,
         "cpu_seconds": usage.ru_utime + usage.ru_stime,
+        "system_seconds": usage.ru_stime,
+        "page_faults": usage.ru_minflt + usage.ru_majflt,
+        "first_thread_seconds": int(scheduled[0]) / 1e9 if scheduled else 0.0,
         "peak_memory_bytes": usage.ru_maxrss * 1024,
+        "node_joules": joules,
         "host": os.uname().nodename,
         "cpus": sorted(os.sched_getaffinity(0)),
         "gpus": os.environ.get(variable),

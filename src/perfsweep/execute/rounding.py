@@ -4,15 +4,10 @@ from pathlib import Path
 
 from perfsweep.execute.attempts import attempt_in
 from perfsweep.execute.logs import last_words
-from perfsweep.execute.process import Limits, run_process
+from perfsweep.execute.preload import preloading
 from perfsweep.execute.runner import Options, Runner
 from perfsweep.plan.pending import SLOWDOWN
 from perfsweep.store.records import BUILD_LOG, OUTCOME, ROUNDING_MODES, Attempt, Execution, read_attempts
-
-#: A site's `cc` may be a wrapper that links MPI. gfortran compiles C too.
-_COMPILE = (
-    'for cc in gcc cc gfortran; do "$cc" -shared -fPIC -DMODE="$1" "$2" -o "$3" -lm && exit; done; exit 1'
-)
 
 
 def run_rounded(runner: Runner, folder: Path) -> None:
@@ -30,14 +25,8 @@ def run_rounded(runner: Runner, folder: Path) -> None:
 
 
 def _run(runner: Runner, attempt: Attempt[Execution], mode: str) -> None:
-    folder, library = attempt.folder, f"round-{mode}.so"
-    source = str(Path(__file__).with_suffix(".c"))
-    command = ["sh", "-c", _COMPILE, "sh", f"FE_{mode.upper()}", source, library]
-    if run_process(command, folder, runner.env, [folder / BUILD_LOG], Limits(120, 2**20)).status:
-        said = last_words(folder / BUILD_LOG, folder)
+    if env := preloading("rounding", f"MODE=FE_{mode.upper()}", attempt.folder, runner.env):
+        runner.run(attempt, Options(env=env, slowdown=SLOWDOWN))
+    else:
+        said = last_words(attempt.folder / BUILD_LOG, attempt.folder)
         attempt.record.reason = f"It needs a C compiler on the node, and none worked: {said}."
-        return
-    # LD_PRELOAD splits at blanks, which a study's path may hold, so the library is found by its name.
-    found = {"LD_PRELOAD": library, "LD_LIBRARY_PATH": str(folder.absolute())}
-    env = {name: ":".join(filter(None, [value, runner.env.get(name)])) for name, value in found.items()}
-    runner.run(attempt, Options(env=env, slowdown=SLOWDOWN))

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from perfsweep.execute.energy import EnergyMeter
+from perfsweep.execute.energy import AmdMeter, NvidiaMeter
 from perfsweep.execute.guard import Guard, check_scripts
 from perfsweep.execute.logs import duration_words, exit_words, last_words
-from perfsweep.execute.placement import RankReport, placement_warnings, take_reports
+from perfsweep.execute.placement import RankReport, node_energy, placement_warnings, take_reports
 from perfsweep.execute.process import Ending, Limits, run_process
 from perfsweep.execute.staging import stage, unstage
 from perfsweep.hardware import Hardware
@@ -74,10 +74,13 @@ class Runner:
         gpu = (detect_gpu(self.env) or job.hardware.gpu) if self.variant.gpu else None
         self.hardware = Hardware(detect_cpu(), gpu)
         self.gpu_variable = VISIBLE_GPUS.get(gpu.vendor, "") if gpu else ""
-        self.meter = None
-        if gpu and gpu.vendor == "nvidia" and planned.launch.nodes == 1:
+        self.meter: NvidiaMeter | AmdMeter | None = None
+        if gpu and gpu.vendor in ("nvidia", "amd") and planned.launch.nodes == 1:
             used = self.variant.ranks if planned.launch.gpu_per_rank else gpu.count or 1
-            self.meter = EnergyMeter(self.env.get(self.gpu_variable), used)
+            visible = self.env.get(self.gpu_variable)
+            self.meter = (
+                AmdMeter(visible, used, self.env) if gpu.vendor == "amd" else NvidiaMeter(visible, used)
+            )
         binary = str((build.folder / build.record.binary).absolute())
         self.command = [*self.variant.wrapper, binary, *self.variant.args]
 
@@ -127,7 +130,11 @@ class Runner:
             unstage(copies)
             record.seconds = max(report.seconds for report in reports)
             record.cpu_seconds = sum(report.cpu_seconds for report in reports)
+            record.system_seconds = sum(report.system_seconds for report in reports)
+            record.page_faults = sum(report.page_faults for report in reports)
+            record.slept_seconds = reports[0].slept_seconds
             record.peak_memory_bytes = sum(report.peak_memory_bytes for report in reports)
+            record.node_energy_joules = node_energy(reports)
             record.placements = [report.placement for report in reports]
             record.delayed_seconds = max(report.delayed_seconds for report in reports)
             record.exclusive = bool(

@@ -19,6 +19,7 @@ _HEADERS = {".h", ".fh"}
 _FILE_BYTES = 8 * 2**20
 #: Only tells which files are worth parsing.
 _UNIT_NAME = re.compile(r"(subroutine|function|program|procedure)(?=[ \t&]+(?:\n[\s&]*)?(\w+))")
+_CALL = re.compile(r"\bcall[ \t]+(\w+)")
 _C_KERNEL = re.compile(r"__global__\s+(?:static\s+)?void\s+(?:__launch_bounds__\s*\([^)]*\)\s*)?(\w+)")
 
 
@@ -78,6 +79,13 @@ class Folder:
         )
         return [(file, each) for file, each in found if name in (each.name, each.is_program and "main")]
 
+    def calls_of(self, name: str, macros: Mapping[str, str]) -> list[tuple[str, int]]:
+        """The file and line of each call of a subroutine."""
+        files = self._mentions.get(f"call {name}", [])
+        return [
+            (file, line) for file in files for line, each in self.outline(file, macros).calls if each == name
+        ]
+
     def _parsed(self, file: str, macros: Mapping[str, str], keep: Branches) -> Outline:
         if (key := (file, keep, *macros.items())) not in self._outlines:
             if PurePosixPath(file).suffix.lower() in _FORTRAN:
@@ -89,14 +97,16 @@ class Folder:
 
     @functools.cached_property
     def _mentions(self) -> dict[str, list[str]]:
-        """The files that may define each name."""
+        """The files that may define each name, and under `call NAME` those that may call it."""
         mentions: dict[str, list[str]] = {}
         for file in itertools.chain(*self.files.values()):
             suffix = PurePosixPath(file).suffix.lower()
             text = "" if suffix in _HEADERS else "\n".join(self.lines(file)).lower()
             units = _UNIT_NAME.findall(text) if suffix in _FORTRAN else []
             names = {name for _, name in units} | {"main" for kind, _ in units if kind == "program"}
-            for name in names.union(_C_KERNEL.findall(text)):
+            for name in names.union(
+                _C_KERNEL.findall(text), (f"call {each}" for each in _CALL.findall(text))
+            ):
                 mentions.setdefault(name, []).append(file)
         return mentions
 

@@ -52,10 +52,20 @@ class Outline:
     directives: list[Directive] = field(default_factory=list)
     #: The line and name of each call, and of each array reference, which looks the same.
     calls: list[tuple[int, str]] = field(default_factory=list)
+    #: The line and name of each array that a statement allocates.
+    allocations: list[tuple[int, str]] = field(default_factory=list)
+    #: The same for declarations of local arrays whose size is not a number.
+    automatic_arrays: list[tuple[int, str]] = field(default_factory=list)
+    #: The first and last line of each call that passes an array section.
+    section_calls: list[tuple[int, int]] = field(default_factory=list)
     has_errors: bool = False
 
     def routine_at(self, line: int) -> Routine | None:
         return next((each for each in reversed(self.routines) if each.first <= line <= each.last), None)
+
+    def loops_at(self, line: int) -> list[Loop]:
+        """Outermost first."""
+        return [loop for loop in self.loops if loop.first <= line <= loop.last]
 
     def construct_end(self, first: int, limit: int) -> int:
         """The last line of the construct or loop nest that starts at `first`; `limit` if none is sooner."""
@@ -79,6 +89,9 @@ class Outline:
             sorted(self.loops + loops, key=lambda loop: loop.first),
             [directives[line] for line in sorted(directives)],
             sorted({*self.calls, *other.calls}),
+            sorted({*self.allocations, *other.allocations}),
+            sorted({*self.automatic_arrays, *other.automatic_arrays}),
+            sorted({*self.section_calls, *other.section_calls}),
         )
 
 
@@ -103,8 +116,20 @@ class _Builder:
             elif node.type in ("call_expression", "subroutine_call"):
                 name = text_of(node.named_children[0]).rpartition("%")[2]
                 self.outline.calls.append((self._lines(node)[0], name))
+                if node.type == "subroutine_call" and any(e.type == "extent_specifier" for e in walk(node)):
+                    self.outline.section_calls.append(self._lines(node))
+            elif node.type == "allocate_statement":
+                arrays = (
+                    each.named_children[0]
+                    for each in node.children_by_field_name("allocation")
+                    if each.named_children
+                )
+                self.outline.allocations += [(self._lines(node)[0], text_of(each)) for each in arrays]
             elif node.type in ("variable_declaration", "parameter_statement"):
                 self._parameters(node)
+                self.outline.automatic_arrays += [
+                    (self._lines(node)[0], name) for name in self._automatic(node)
+                ]
 
     def _lines(self, node: Node) -> tuple[int, int]:
         # A statement's node may end after its newline.
@@ -142,6 +167,22 @@ class _Builder:
         if node.type == "parameter_statement" or "parameter" in map(text_of, children):
             pairs = (text_of(child).partition("=") for child in children)
             self.parameters |= {name: value for name, _, value in pairs if value}
+
+    def _automatic(self, declaration: Node) -> list[str]:
+        unit = declaration.parent
+        if not unit or unit.type not in _ROUTINES[1:]:
+            return []
+        header = {text_of(each) for each in walk(unit.children[0])}
+        attributes = declaration.children_by_field_name("attribute")
+        shared = [each for each in attributes if text_of(each).startswith("dimension")]
+        names = []
+        for declarator in declaration.children_by_field_name("declarator"):
+            is_sized = declarator.type == "sized_declarator"
+            name, *bounds = declarator.named_children if is_sized else (declarator, *shared)
+            sizes = {text_of(each) for bound in bounds for each in walk(bound) if each.type == "identifier"}
+            if text_of(name) not in header and sizes - self.parameters.keys():
+                names.append(text_of(name))
+        return names
 
 
 def _name(unit: Node) -> str:

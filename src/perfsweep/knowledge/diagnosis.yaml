@@ -18,3 +18,9 @@ attainable_share:
   reason: >-
     A plain loop reaches this share of a data-sheet peak. Possible gains are computed up to this share, not up to
     the peak.
+sampling_margin:
+  value: 0.2
+  reason: >-
+    A time from one profiled run may differ by this share from the timed runs', and so may the rest of the run. A
+    bound from call stacks allows for both, so 20% becomes 26% and 80% becomes 85%. A kernel's own time hardly varies,
+    so its bound allows only for the rest. Imports, and runs without call stacks, get no margin.

@@ -4,6 +4,7 @@ import functools
 from pathlib import Path
 from typing import Any
 
+from perfsweep.errors import ConfigError
 from perfsweep.knowledge.document import Schema, read_document
 
 SHIPPED = Path(__file__).parent
@@ -43,6 +44,12 @@ class Knowledge:
                 override.validate(schema, entries)
             self._topics[name] = entries
         return self._topics[name]
+
+    def error(self, topic: str, entry: str, cause: str, remedy: str) -> ConfigError:
+        """At the line of the study's last file that has the entry."""
+        documents = map(read_document, reversed(_files(self.config, topic) if self.config else []))
+        placed = (document.error((entry,), cause, remedy) for document in documents if entry in document.data)
+        return next(placed, ConfigError(cause, remedy=remedy))
 
 
 @functools.cache

@@ -37,6 +37,8 @@ class Request:
     threads: int = 1
     ranks: int = 1
     rank: int = 0
+    #: How long a timed repeat took. 0 before the job runs.
+    seconds: float = 0.0
     #: openmpi or mpich, if the variant runs under a launcher.
     mpi: str = ""
     #: The profiler's entry under `profiler_options`. A `*_file` option holds that file's text.
@@ -74,6 +76,8 @@ class Pass:
     native_files: list[str] = field(default_factory=list)
     #: The tool ends the program once it has its data, so only `outputs` tell whether the pass worked.
     ends_early: bool = False
+    #: WATCH notes whether the program meets denormal numbers. FLUSH runs only if it did, and makes them zero.
+    preload: str = ""
 
 
 def _accept(options: Mapping[str, Any], hardware: Hardware, knowledge: Knowledge) -> None:

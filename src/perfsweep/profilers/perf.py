@@ -10,10 +10,14 @@ EVENTS = (
     *("L1-dcache-loads", "L1-dcache-load-misses", "L1-dcache-stores", "node-loads", "node-load-misses"),
 )
 #: Samples a second on each thread. Primes, so that sampling does not fall into step with the program.
-FREQUENCIES = (997, 499, 251, 97, 47, 23)
-#: Over all threads and ranks. An exported sample takes about 150 bytes.
-SAMPLES_PER_SECOND = 4_000
-FIELDS = "comm,pid,tid,period,event,ip,sym,dso"
+FREQUENCIES = (499, 251, 97, 47, 23, 11, 5, 2, 1)
+#: The samples to aim at: of a whole run, and the fewest of each thread.
+SAMPLES, THREAD_SAMPLES = 12_000, 300
+#: Copied with each sample and unwound afterwards, so that the program needs no frame pointers.
+STACK_BYTES = 16_384
+FIELDS = "comm,pid,tid,time,period,event,ip,sym,symoff,dso"
+#: The pass that gives the profile, and the one in which the processor takes denormal numbers for zero.
+SAMPLED, FLUSHED = "samples", "flushed"
 
 
 def _totals(request: Request) -> Pass:
@@ -22,25 +26,44 @@ def _totals(request: Request) -> Pass:
     return Pass("stat", [*command, "--", *request.command], ["stat.txt"])
 
 
-def _samples(request: Request) -> Pass:
-    allowed = SAMPLES_PER_SECOND / (request.threads * request.ranks)
-    fitting = next((frequency for frequency in FREQUENCIES if frequency <= allowed), FREQUENCIES[-1])
-    data = f"{request.out}/perf.data"
+def _frequency(request: Request) -> int:
+    each = max(THREAD_SAMPLES, SAMPLES / (request.threads * request.ranks))
+    fitting = (frequency for frequency in FREQUENCIES if frequency * request.seconds <= each)
+    return int(request.options.get("frequency", next(fitting, FREQUENCIES[-1])))
+
+
+def _samples(request: Request, name: str, preload: str) -> Pass:
+    frequency, stack = _frequency(request), request.options.get("stack_bytes", STACK_BYTES)
+    events = [f"cpu-clock/freq={frequency}/"]
+    if stack and name != FLUSHED:
+        # These tell what a thread did while the clock took no samples.
+        events += [f"{each}/freq={max(1, frequency // 5)}/" for each in ("page-faults", "context-switches")]
+    data, text = f"{request.out}/perf.data", f"{request.out}/samples.txt"
     command = [
-        *("perf", "record", "-e", "cpu-clock", "-F", str(request.options.get("frequency", fitting))),
+        *("perf", "record", "-e", ",".join(events)),
+        *(["--call-graph", f"dwarf,{stack}"] if stack else []),
         # The cache would copy every binary into ~/.debug.
         "--no-buildid-cache",
         # The ranks of a node share one allowance of locked memory, which the default buffers use up.
-        *(["--mmap-pages", "8"] if request.ranks > 1 else []),
+        *(["--mmap-pages", "32" if stack else "8"] if request.ranks > 1 else []),
         *("-o", data, "--", *request.command),
     ]
-    exports = [(["perf", "script", "-i", data, "-F", FIELDS], "samples.txt")]
-    return Pass("samples", command, ["samples.txt"], exports=exports, native_files=["perf.data"])
+    export = (["perf", "script", "-i", data, "--no-inline", "-F", FIELDS], "samples.txt")
+    if not stack:
+        return Pass(
+            name, command, ["samples.txt"], exports=[export], native_files=["perf.data"], preload=preload
+        )
+    # With the stacks, perf.data is some hundred times larger than what is kept.
+    shrink = (["sh", "-c", 'rm "$0" && { [ ! -s "$1" ] || gzip "$1"; }', data, text], "")
+    return Pass(name, command, ["samples.txt.gz"], exports=[export, shrink], preload=preload)
 
 
 def _passes(request: Request) -> list[Pass]:
+    more = [_samples(request, f"{SAMPLED}-{n}", "") for n in range(2, request.options.get("runs", 1) + 1)]
     # A host that waits for the GPU spins, so its totals would say nothing.
-    return [_samples(request)] if request.uses_gpu else [_samples(request), _totals(request)]
+    if request.uses_gpu:
+        return [_samples(request, SAMPLED, ""), *more]
+    return [_samples(request, SAMPLED, "WATCH"), _totals(request), *more, _samples(request, FLUSHED, "FLUSH")]
 
 
 _CAUSES = {
@@ -73,7 +96,7 @@ PERF = Profiler(
     targets=("cpu", "nvidia", "amd", "intel"),
     passes=_passes,
     explain=explainer(_CAUSES),
-    most_passes=lambda options: 2,
+    most_passes=lambda options: 2 + options.get("runs", 1),
     version_command=("perf", "--version"),
     install="Install the system's package: linux-perf, linux-tools or perf.",
 )

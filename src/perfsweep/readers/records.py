@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from perfsweep.hardware import Ceiling, Hardware
+from perfsweep.readers.stacks import Stack
 
 Kind = Literal["program", "region", "kernel", "transfer", "api", "remark"]
 
@@ -62,6 +63,8 @@ class Reading:
     has_timeline: bool = False
     #: Which execution of a study the file belongs to. Empty for an import.
     execution: str = ""
+    #: Of the first thread of each process, if the file has call chains.
+    stacks: list[Stack] = field(default_factory=list)
 
 
 class Event(NamedTuple):

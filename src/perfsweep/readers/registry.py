@@ -5,20 +5,32 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 
 from perfsweep.errors import FormatError, PerfsweepError, UnknownFormatError
+from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers import amd, ceilings, cpu, logs, nvidia, remarks
 from perfsweep.readers.labels import fill_labels
 from perfsweep.readers.records import Event, Reader, Reading
 from perfsweep.readers.text import HEAD_CHARACTERS, later_excerpts, read_head
+from perfsweep.readers.timers import load_timers
 from perfsweep.readers.unreadable import unknown_format
 
 _LOG_READERS = [nvidia.NCU_LOG, *remarks.READERS, *logs.READERS]
-#: The first that recognises a file reads it. Logs come last: a profiler's table may follow one.
-READERS: list[Reader] = [*nvidia.READERS, *amd.READERS, *cpu.READERS, *ceilings.READERS, *_LOG_READERS]
+TOOL_READERS = [*nvidia.READERS, *amd.READERS, *cpu.READERS, *ceilings.READERS]
 
 
-def read_path(path: Path) -> Reading:
+def all_readers(knowledge: Knowledge | None = None) -> Iterator[Reader]:
+    """The first that recognises a file reads it. Logs come last: a profiler's table may follow one."""
+    yield from TOOL_READERS
+    yield from (timer.reader for timer in load_timers(knowledge or Knowledge()))
+    yield from _LOG_READERS
+
+
+def read_path(path: Path, knowledge: Knowledge | None = None) -> Reading:
+    """`knowledge` may hold a study's own timers."""
     with _as_format_errors(path):
-        reading = find_reader(path).read(path)
+        reader = find_reader(path, knowledge)
+        reading = reader.read(path)
+    if reading == Reading(reading.tool, source=reading.source):
+        reading.warnings.append(f"The file looks like {reader.name}, but nothing in it could be read.")
     reading.source = str(path)
     fill_labels(reading)
     return reading
@@ -31,18 +43,18 @@ def read_events(path: Path) -> Iterator[Event]:
             yield from events(path)
 
 
-def find_reader(path: Path) -> Reader:
+def find_reader(path: Path, knowledge: Knowledge | None = None) -> Reader:
     if path.exists() and not (path.is_dir() or path.is_file()):
         raise UnknownFormatError("not a regular file", file=path, remedy="Save the output to a file first.")
     head = "" if path.is_dir() else read_head(path)
     if path.is_file() and not head.strip():
         raise UnknownFormatError("the file is empty", file=path, remedy="Check that the tool ran to its end.")
-    reader = _first_to_recognise(path, head)
+    reader = _first_to_recognise(path, head, knowledge)
     if len(head) > HEAD_CHARACTERS // 2 and (reader is None or reader in _LOG_READERS) and "\0" not in head:
         # A profiler's table can follow any amount of the program's own output.
         for excerpt in later_excerpts(path):
             # The patterns for logs are the slowest, and need to match only once.
-            found = _first_to_recognise(path, excerpt, _LOG_READERS if reader else ())
+            found = _first_to_recognise(path, excerpt, knowledge, _LOG_READERS if reader else ())
             if found and found not in _LOG_READERS:
                 return found
             reader = reader or found
@@ -51,8 +63,13 @@ def find_reader(path: Path) -> Reader:
     raise unknown_format(path, head)
 
 
-def _first_to_recognise(path: Path, excerpt: str, skipped: Container[Reader] = ()) -> Reader | None:
-    return next((each for each in READERS if each not in skipped and each.recognises(path, excerpt)), None)
+def _first_to_recognise(
+    path: Path, excerpt: str, knowledge: Knowledge | None, skipped: Container[Reader] = ()
+) -> Reader | None:
+    return next(
+        (each for each in all_readers(knowledge) if each not in skipped and each.recognises(path, excerpt)),
+        None,
+    )
 
 
 @contextlib.contextmanager

@@ -4,9 +4,12 @@ from dataclasses import replace
 
 from perfsweep.readers.records import Kind, Record
 
-_UNITS = {"calls": "count", "grid_threads": "count", "block_threads": "count", "bytes": "bytes"}
+#: The units of what describes one launch, of which the largest is kept.
+_SHAPE = dict.fromkeys(("grid_threads", "block_threads", "registers"), "count")
+_SHAPE |= dict.fromkeys(("shared_bytes", "scratch_bytes"), "bytes")
+_UNITS = {"calls": "count", "bytes": "bytes"} | _SHAPE
 #: Any other figure is summed.
-_COMBINE = {"shortest_call": min, "longest_call": max, "grid_threads": max, "block_threads": max}
+_COMBINE = {"shortest_call": min, "longest_call": max} | dict.fromkeys(_SHAPE, max)
 
 
 def subject(
@@ -39,7 +42,7 @@ class Tally:
                 record = replace(
                     about, counter=metric, metric=metric, value=value, unit=_UNITS.get(metric, "s")
                 )
-                record.aggregate = "mean" if metric.endswith("_threads") else "sum"
+                record.aggregate = "mean" if metric in _SHAPE else "sum"
                 self._records[*identity, metric] = record
 
     def records(self) -> list[Record]:

@@ -1,7 +1,7 @@
 """What a report is made of. Sections build these blocks from plain text; only the renderers know markup."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -81,8 +81,28 @@ class Listing:
     """Source code or a log."""
 
     lines: Sequence[str]
-    #: The index of the line to point at.
-    marked: int | None = None
+    #: The indices of the lines to point at.
+    marked: Container[int] = ()
+
+
+@dataclass(frozen=True)
+class Branch:
+    name: str
+    #: Of the whole tree.
+    share: float
+    #: What stands beside its name in a tree.
+    cells: Sequence[str]
+    #: Picks its colour in a flame graph.
+    kind: str
+    children: Sequence["Branch"] = ()
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Drawn twice: as a flame graph, and as rows that fold."""
+
+    columns: Sequence[str]
+    branches: Sequence[Branch]
 
 
 @dataclass(frozen=True)
@@ -101,7 +121,7 @@ class Fold:
     open: bool = False
 
 
-Block = Paragraph | Heading | Items | Table | Facts | Listing | Picture | Fold
+Block = Paragraph | Heading | Items | Table | Facts | Listing | Tree | Picture | Fold
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from perfsweep.analysis.drift import Sample, fair_ratio
 from perfsweep.analysis.ranking import Case, Score
 from perfsweep.analysis.scaling import speedup
 from perfsweep.analysis.statistics import Estimate
+from perfsweep.analysis.throughput import throughput
 from perfsweep.collect.run import NOT_RUN_YET, Run
 from perfsweep.report import wording
 
@@ -49,11 +50,26 @@ def headline_of(case: Case) -> Headline | None:
     details = [f"Median {measure}: {_measure(best)} against {_measure(rival)}."]
     caveats = _on_timing(gain, best.run, rival.run)
     if rival is not others[0] and (lead := speedup(best.run, others[0].run, len(others))):
-        second = names[others[0].run.id]
+        second = names[others[0].run.id] + " (the best CPU variant)" * (best.best_cpu is others[0].run)
         if lead.low is not None and not lead.excludes(1):
             caveats.append(f"There is no measurable difference from the runner-up, {second}.")
         else:
             details.append(f"It is {quantities.multiple(lead.value)} as fast as the runner-up, {second}.")
+    is_named = best.best_cpu is rival.run or best.best_cpu is others[0].run
+    if best.best_cpu and best.over_best_cpu and not is_named:
+        factor = quantities.multiple(best.over_best_cpu.value)
+        details.append(f"It is {factor} as fast as the best CPU variant, {names[best.best_cpu.id]}.")
+    last = others[-1]
+    if (
+        last not in (rival, others[0])
+        and (lead := speedup(best.run, last.run, len(others)))
+        and lead.excludes(1)
+    ):
+        details.append(
+            f"It is {quantities.multiple(lead.value)} as fast as the slowest, {names[last.run.id]}."
+        )
+    if sypd := throughput(best.run).sypd:
+        details.append(f"It simulates {quantities.number(sypd)} years a day.")
     if absent := [names[score.run.id] for score in case.scores if _is_missed(score.run)]:
         details.append(f"Without a valid time, and so not ranked: {phrases.listed(absent)}.")
     caveats += _slower_overall(case, names)

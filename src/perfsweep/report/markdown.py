@@ -1,12 +1,14 @@
 """A page as Markdown for a merge request or a terminal: its sentences and main tables, without the detail."""
 
 import re
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from perfsweep import phrases
 from perfsweep.report import wording
 from perfsweep.report.blocks import (
     Block,
+    Branch,
     Facts,
     Fold,
     Heading,
@@ -18,11 +20,13 @@ from perfsweep.report.blocks import (
     Picture,
     Sentence,
     Table,
+    Tree,
     as_span,
     with_code,
 )
 
 MOST_ROWS = 30
+LEAST_BRANCH_SHARE = 0.05
 #: An underscore between letters is plain text. An escaped @, # or : stops mentions, references and links.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&$~#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _LIST_MARKER = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?= |$))")
@@ -69,11 +73,19 @@ def _block(block: Block) -> str:
             text = wording.printable("\n".join(block.lines))
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
             return f"{fence}text\n{text}\n{fence}"
+        case Tree():
+            return _table(Table(block.columns, list(_branch_rows(block.branches, 0))))
         case Picture():
             return f"![{_escape(block.caption)}](charts/{block.chart.stem}.svg)"
         case Fold(open=True):
             return "\n\n".join(filter(None, [f"#### {_line(block.title)}", *map(_block, block.blocks)]))
     return ""
+
+
+def _branch_rows(branches: Sequence[Branch], depth: int) -> Iterator[list[str]]:
+    for branch in (each for each in branches if each.share >= LEAST_BRANCH_SHARE):
+        yield ["· " * depth + branch.name, *branch.cells]
+        yield from _branch_rows(branch.children, depth + 1)
 
 
 def _table(table: Table) -> str:

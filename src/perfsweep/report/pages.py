@@ -13,10 +13,13 @@ from perfsweep.report.report import Report
 from perfsweep.report.sections.answers import answers_section
 from perfsweep.report.sections.balance import balance_section
 from perfsweep.report.sections.breakdown import breakdown_section
+from perfsweep.report.sections.calls import calls_section
 from perfsweep.report.sections.changes import change_blocks
+from perfsweep.report.sections.community import efficiency_section, throughput_section
+from perfsweep.report.sections.details import details_section
 from perfsweep.report.sections.findings import findings_section, patterns_section
 from perfsweep.report.sections.history import history_section
-from perfsweep.report.sections.kernels import details_section, kernels_section
+from perfsweep.report.sections.kernels import kernels_section
 from perfsweep.report.sections.metrics import glossary_section
 from perfsweep.report.sections.movement import movement_section
 from perfsweep.report.sections.opening import opening
@@ -27,6 +30,7 @@ from perfsweep.report.sections.roofline import roofline_section
 from perfsweep.report.sections.scaling import scaling_section
 from perfsweep.report.sections.setups import setups_section
 from perfsweep.report.sections.timelines import timelines_section
+from perfsweep.report.sections.timers import timers_section
 from perfsweep.report.timelines import Timeline
 from perfsweep.store.files import write_atomically
 
@@ -38,14 +42,18 @@ def study_page(report: Report, timelines: list[Timeline]) -> Page:
         problems_section(report),
         answers_section(report),
         Section("changes", "Before and after", change_blocks(report.changes), no_baseline),
+        throughput_section(report),
         scaling_section(report),
         breakdown_section(report),
+        findings_section(report),
+        calls_section(report),
         timelines_section(report, timelines),
         roofline_section(report),
-        findings_section(report),
         patterns_section(report),
         kernels_section(report),
+        timers_section(report),
         details_section(report),
+        efficiency_section(report),
         balance_section(report),
         movement_section(report),
         energy_section(report),
@@ -75,10 +83,14 @@ def _subtitle(report: Report) -> str:
     gpus, cpus = (
         dict.fromkeys(each[device] for each in hardware if device in each) for device in ("GPU", "CPU")
     )
+    days = sorted(
+        run.provenance["date"][:10] for run in report.runs if run.times and "date" in run.provenance
+    )
     models = phrases.listed(gpus if len(gpus) > 1 else [*gpus, *cpus])
     return (
         phrases.counted(len(report.runs), noun)
         + (f" ({tally})" if tally else "")
         + (f" on {models}" if models else "")
+        + (f", measured {' to '.join(dict.fromkeys(days[:1] + days[-1:]))}" if days else "")
         + ("" if report.headlines else ". Without timed repeats, nothing is ranked.")
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from perfsweep.analysis.ranking import Score
 from perfsweep.analysis.snapshot import spell_parameters
 from perfsweep.analysis.statistics import Estimate, median
+from perfsweep.analysis.throughput import throughput
 from perfsweep.report.spreadsheet import Cell
 
 
@@ -15,7 +16,7 @@ def summary_rows(scores: list[Score], places: dict[str, int]) -> list[dict[str, 
 
 
 def _row(score: Score, place: int | None, figures: list[str]) -> dict[str, Cell]:
-    run = score.run
+    run, yearly = score.run, throughput(score.run)
     return {
         "experiment": run.experiment,
         "setup": run.setup,
@@ -49,6 +50,11 @@ def _row(score: Score, place: int | None, figures: list[str]) -> dict[str, Cell]
         "warnings": " ".join(score.warnings),
         "log": run.log,
         "timed": score.speedup.timed if score.speedup else "",
+        "speedup_over_best_cpu": score.over_best_cpu.value if score.over_best_cpu else None,
+        "sypd": yearly.sypd,
+        "core_hours_per_year": yearly.core_hours,
+        "energy_per_year_j": yearly.joules,
+        "node_energy_j": _middle(run.node_energy_joules),
     }
 
 

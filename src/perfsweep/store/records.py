@@ -71,8 +71,15 @@ class Execution(msgspec.Struct, rename={"history_key": "lineage"}):
     reason: str = ""
     seconds: float | None = None
     cpu_seconds: float | None = None
+    #: The part of `cpu_seconds` that was spent in the operating system.
+    system_seconds: float | None = None
+    page_faults: int | None = None
+    #: How long the first thread of rank 0 neither ran nor waited for a core.
+    slept_seconds: float | None = None
     peak_memory_bytes: int | None = None
     gpu_energy_joules: float | None = None
+    #: Of all its nodes, from Cray's pm_counters.
+    node_energy_joules: float | None = None
     #: Shared by the executions that were timed side by side. Empty in the records of 407fbaf.
     round: str = ""
     #: How long its first thread was ready to run while other work had the core. Of the rank that waited most.

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from perfsweep.table.formulas import evaluate
 from perfsweep.table.rules import Rule, Rules
 
+UNLIKE_SPANS = 1.2
+
 
 class Value(NamedTuple):
     number: float
@@ -63,6 +65,8 @@ def _apply(rule: Rule, scope: Scope) -> Value | None:
     measured = [value for value in inputs.values() if value.tool]
     if number is None or not measured:
         return None
+    if not rule.is_rate and _took_turns(measured):
+        return None
     origin = re.sub(r"counter_\d+", lambda name: inputs[name[0]].origin, rule.expression)
     seconds = _own_time(measured)
     if rule.is_rate:
@@ -71,6 +75,16 @@ def _apply(rule: Rule, scope: Scope) -> Value | None:
             return None
         number, origin = number / seconds, f"{origin} / time"
     return Value(number, origin, measured[0].tool, measured[0].source, seconds, derived=True)
+
+
+def _took_turns(inputs: list[Value]) -> bool:
+    """Groups that share a run each count a part of it. Totals over unlike parts have no ratio."""
+    spans = [value.seconds for value in inputs if value.seconds]
+    return (
+        len({value.source for value in inputs}) == 1
+        and bool(spans)
+        and max(spans) > UNLIKE_SPANS * min(spans)
+    )
 
 
 def _own_time(inputs: list[Value]) -> float | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from perfsweep.errors import FormatError, PerfsweepError, UnknownFormatError
+from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.records import Kind, Reading
 from perfsweep.readers.registry import find_reader, read_path
 from perfsweep.table.kernels import label_kernels
@@ -27,14 +28,14 @@ _RESULTS = ("measurements.csv", "findings.json")
 Totals = dict[str, dict[str, float]]
 
 
-def read_folder(path: Path) -> tuple[list[Reading], list[PerfsweepError]]:
+def read_folder(path: Path, knowledge: Knowledge | None = None) -> tuple[list[Reading], list[PerfsweepError]]:
     """The readings of a file, a database or a folder, and a problem for each file that gave none."""
     readings: list[Reading] = []
     problems: list[PerfsweepError] = []
     for found in _outputs(path, set(), problems):
         try:
-            readings.append(read_path(found))
-        except PerfsweepError as problem:
+            readings.append(read_path(found, knowledge))
+        except FormatError as problem:
             problems.append(problem)
     if not readings and not problems:
         remedy = "Give a folder that holds a profiler's output."

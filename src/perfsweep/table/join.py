@@ -39,12 +39,13 @@ def build_profile(
     profile.remarks = _remarks(readings)
     profile.movements = [record for r in readings if r.tool in DEBUG_TOOLS for record in r.records]
 
+    readings, symbols = _charge_to_callers(readings)
     profiled = best_first(r for r in readings if r.tool not in (*DEBUG_TOOLS, TIMER))
     context = _context(profiled, profile, knowledge, wall_time)
     regions = Regions(profiled, context.rules)
     profile.warnings += keep_one_trace(regions, context.rules)
     joined = {key: join_region(measured, context) for key, measured in regions.by_key.items()}
-    profile.readings = annotate(readings, profiled, regions, joined, context.rules)
+    profile.readings = annotate(readings, profiled, regions, joined, context.rules) + symbols
 
     kept = _focus(list(joined.values()), focus, profile.warnings)
     profile.regions = [one.region for one in kept if one.region.metrics]
@@ -53,6 +54,21 @@ def build_profile(
     profile.regions.sort(key=_longest_first)
     profile.warnings += list_warnings(readings, kept, context.traced)
     return profile
+
+
+def _charge_to_callers(readings: list[Reading]) -> tuple[list[Reading], list[Reading]]:
+    """With call chains, a routine's own time includes its libraries. Their symbols stay as plain rows."""
+    charged, symbols = [], []
+    for reading in readings:
+        if any(record.metric == "charged_time" for record in reading.records):
+            plain = [replace(each, metric="") for each in reading.records if each.metric == "self_time"]
+            symbols.append(Reading(reading.tool, plain, reading.source, execution=reading.execution))
+            kept = (each for each in reading.records if each.metric != "self_time")
+            records = [replace(r, metric="self_time") if r.metric == "charged_time" else r for r in kept]
+            charged.append(replace(reading, records=records))
+        else:
+            charged.append(reading)
+    return charged, symbols
 
 
 def _hardware(sources: list[Hardware]) -> Hardware:

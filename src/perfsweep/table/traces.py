@@ -9,6 +9,7 @@ from perfsweep.table.workers import combine
 _OF_ONE_TRACE = (
     *("kernel_time", "transfer_time", "gpu_busy_time", "gpu_span"),
     *("launch_gap", "startup_time", "context_time", "traced_time"),
+    *("kernel_span", "edge_transfer_time", "closing_time"),
 )
 
 

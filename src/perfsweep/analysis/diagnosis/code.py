@@ -13,9 +13,9 @@ from perfsweep.analysis.sources import (
     remarks_in,
     remarks_near,
     span_lines,
-    split_location,
 )
 from perfsweep.collect.run import Run
+from perfsweep.collect.source import split_location
 from perfsweep.table.profile import Region
 
 

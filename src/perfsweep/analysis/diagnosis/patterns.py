@@ -53,6 +53,8 @@ class Rule:
     share: list[str] = field(default_factory=list)
     points_at: str = ""
     explains: list[str] = field(default_factory=list)
+    stake: str = ""
+    sampled: bool = False
 
     def local_gain(self, facts: Facts) -> float:
         """At most this share of the scope's own time can be saved: all of it, if nothing says less."""
@@ -74,6 +76,7 @@ class Pattern:
     settle: dict[str, str] = field(default_factory=dict)
     fault: bool = False
     parallel: bool = False
+    merges: bool = False
 
     @classmethod
     def from_entry(cls, name: str, entry: dict[str, Any]) -> "Pattern":
@@ -149,7 +152,9 @@ def list_patterns(knowledge: Knowledge) -> list[Pattern]:
 def _check(pattern: Pattern, quantities: set[str], ids: set[str]) -> None:
     """What the schema cannot: a misspelt name would leave a pattern not measured for ever."""
     formulas = [formula for threshold in pattern.thresholds.values() for formula in threshold.of]
-    formulas += [formula for rule in pattern.rules for formula in (*rule.gain, *rule.share)]
+    formulas += [
+        formula for rule in pattern.rules for formula in (*rule.gain, *rule.share, rule.stake) if formula
+    ]
     conditions = [name for rule in pattern.rules for name in (*rule.when, *rule.unless, *rule.also)]
     conditions += pattern.remedies
     for kind, names, known in (

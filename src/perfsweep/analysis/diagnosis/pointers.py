@@ -1,11 +1,14 @@
 """Sends the reader of a finding to a line of source, with what the compiler said there."""
 
+from perfsweep.analysis.call_tree import hot_lines
 from perfsweep.analysis.diagnosis.workers import most_uneven, routines
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.quantities import quantity
 from perfsweep.analysis.shares import own_seconds
-from perfsweep.analysis.sources import find_span, inner_loops, locate, remarks_near, split_location
+from perfsweep.analysis.sources import find_span, inner_loops, locate, remarks_near
+from perfsweep.analysis.stakes.stake import Stake
 from perfsweep.collect.run import Run
+from perfsweep.collect.source import split_location
 from perfsweep.table.profile import Region
 
 MOST_REMARKS = 8
@@ -36,6 +39,17 @@ def point_out(finding: Finding, run: Run, region: Region, points_at: str) -> Non
             finding.evidence += " It was not found in the sources: if it is a library's, look at its callers."
 
 
+def point_at_stake(finding: Finding, run: Run, stake: Stake, points_at: str) -> None:
+    site = stake.site
+    if points_at == "largest_copy":
+        _name_largest_copy(finding, run)
+    if site.label:
+        routine = Region("region", site.routine, site.routine)
+        finding.label, finding.location = site.label, site.location or locate(run, routine)
+        finding.evidence += f" Look first at {site.label}."
+    finding.evidence = f"{finding.evidence} {stake.note}".rstrip()
+
+
 def _suspect(run: Run, points_at: str) -> Region | None:
     if points_at == "most_launched":
         return max(run.profile.of_kind("kernel"), key=lambda each: each.metrics.get("calls", 0), default=None)
@@ -50,7 +64,8 @@ def _suspect(run: Run, points_at: str) -> Region | None:
 
 
 def _locate(finding: Finding, run: Run, region: Region) -> None:
-    finding.location = locate(run, region)
+    hottest = hot_lines(run, region.label)[:1] if region.kind == "region" else []
+    finding.location = "".join(site.location for site, _ in hottest) or locate(run, region)
     ranks = {name: rank for rank, name in enumerate(_REMARK_ORDER)}
     remarks = sorted(remarks_near(run, region), key=lambda remark: ranks.get(remark.metric, len(ranks)))
     finding.remarks = [

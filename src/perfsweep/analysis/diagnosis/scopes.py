@@ -1,8 +1,10 @@
 """The whole program and its longest kernels and routines, each with the facts that the patterns use."""
 
+import functools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from perfsweep.analysis.breakdown import break_down
 from perfsweep.analysis.diagnosis import workers
 from perfsweep.analysis.diagnosis.code import code_facts
 from perfsweep.analysis.roofline import SCALED, ceilings_for, declared_rates, device_of, roof_shares
@@ -15,6 +17,8 @@ from perfsweep.analysis.shares import (
     run_seconds,
     time_share,
 )
+from perfsweep.analysis.stakes import find_stakes
+from perfsweep.analysis.stakes.stake import Stake, grouped, seconds_of
 from perfsweep.collect.run import Run
 from perfsweep.hardware import Ceiling, Device
 from perfsweep.knowledge.library import Knowledge
@@ -27,6 +31,8 @@ MOST_SCOPES = 40
 REMARKED_SHARE = 0.05
 #: From this share of one roof on, no other can be much nearer.
 NEAR_ROOF = 0.5
+#: A longer gap between kernels is host code, and not the cost of a launch.
+LONGEST_LAUNCH = 300e-6
 _RUNTIME_KERNELS = "__amd_rocclr_"
 _COPIES = ("host to device", "device to host", "copy")
 
@@ -36,6 +42,8 @@ class Scope:
     region: Region
     device: Device
     facts: dict[str, float]
+    #: Where the time of each of the call stacks' facts is spent.
+    stakes: Mapping[str, Stake] = field(default_factory=dict)
 
 
 def find_scopes(run: Run, knowledge: Knowledge, curve: Mapping[str, float]) -> list[Scope]:
@@ -65,6 +73,7 @@ class _Survey:
         self.traced = is_traced(run)
         self.program = program_metrics(run)
         self.copies = self._copies()
+        self.breakdown, self.stakes = break_down(run), find_stakes(run)
         self.gpu_facts = self._gpu_times()
 
     def kernels(self) -> Iterator[Scope]:
@@ -98,15 +107,18 @@ class _Survey:
             facts["host_time"] = self._host_time(facts)
         if link := self.roofs["gpu"].get("host_device"):
             facts["link_bandwidth"] = link.value
-        return Scope(profile.program, "gpu", facts)
+        return Scope(profile.program, "gpu", self._account() | facts, self.stakes)
 
     def host_program(self, curve: Mapping[str, float]) -> Scope:
         program = self.run.profile.program
         facts = workers.sample_facts(self.run) | _known(core_use=workers.core_use(self.run))
         # While a GPU works, the host's counters show little but its spinning in the driver.
-        if not uses_gpu(self.run):
+        facts |= self._account()
+        if uses_gpu(self.run):
+            facts.pop("preparing_time", None)
+        else:
             facts |= self._host(program) | dict(curve)
-        return Scope(program, "cpu", facts | {"time_share": 1.0})
+        return Scope(program, "cpu", facts | {"time_share": 1.0}, self.stakes)
 
     def host_regions(self) -> Iterator[Scope]:
         longest = sorted(workers.routines(self.run), key=lambda each: own_seconds(each) or 0, reverse=True)
@@ -123,10 +135,30 @@ class _Survey:
         starts = sum(each.metrics.get("calls", 0) for each in kernels) + self.copies.get("copies", 0)
         busy = sum(region_seconds(each) or 0 for each in kernels) + self.copies.get("copy_time", 0)
         whole = max(self.seconds, busy + starts * self.overhead)
-        return facts | {
-            "run_time": whole,
-            "working_share": min(1, self.program.get("gpu_span", whole) / self.seconds),
-        }
+        account = self._account()
+        launches = sum(each.metrics.get("calls", 0) for each in kernels) if self.traced else 0
+        facts["launch_cost"] = max(self.overhead, self._launch_cost(account, launches) if launches else 0)
+        if "launching_time" in account:
+            facts["sampled_launch_cost"] = facts["launch_cost"]
+        shared = ("loop_time", "working_share", "launching_time", "launch_allocation_time")
+        facts |= {name: account[name] for name in shared if name in account}
+        return facts | {"run_time": max(0 if self.run.calls.costs else whole, account.get("run_time", 0))}
+
+    def _launch_cost(self, account: Mapping[str, float], launches: float) -> float:
+        if "launching_time" in account:
+            return account["launching_time"] / launches
+        # Without call stacks, the gaps between kernels tell. Their mean counts unless some hold host code.
+        usual = self.program.get("launch_gap", 0)
+        mean = (self.program.get("kernel_span", 0) - self.program.get("gpu_busy_time", 0)) / launches
+        return 0 if usual > LONGEST_LAUNCH else max(usual, mean) if mean < 2 * usual else usual
+
+    def _account(self) -> dict[str, float]:
+        if not (breakdown := self.breakdown) or not breakdown.total:
+            return {}
+        facts = {name: stake.seconds for name, stake in self.stakes.items()}
+        if breakdown.extent == "run":
+            facts |= {"run_time": breakdown.total, "preparing_time": breakdown.parts.get("start-up", 0)}
+        return facts | {"loop_time": breakdown.loop, "working_share": breakdown.loop / breakdown.total}
 
     def _host_time(self, facts: Mapping[str, float]) -> float:
         """Calls to the GPU's runtime include the waits for it, so either they or its busy time count."""
@@ -148,6 +180,8 @@ class _Survey:
 
     def _common(self, region: Region, device: Device) -> dict[str, float]:
         share = time_share(region, self.routine_seconds if region.kind == "region" else self.seconds)
+        if share and region.kind == "region":
+            share *= self._loop_shares.get(region.label, 1)
         facts = region.metrics | _known(time_share=share, run_time=self.seconds)
         roofs = self.roofs[device]
         shares = self._attained(region.metrics, roofs)
@@ -171,6 +205,15 @@ class _Survey:
         if region.kind != "program" and (time_share(region, whole or self.seconds) or 0) >= REMARKED_SHARE:
             facts |= code_facts(self.run, region)
         return facts
+
+    @functools.cached_property
+    def _loop_shares(self) -> dict[str, float]:
+        """Of each compiled routine's time, the share that lies in the time loop."""
+        routines = grouped(self.run.calls.costs, lambda cost: cost.compiled_label)
+        return {
+            label: seconds_of(cost for cost in costs if cost.phase == "loop") / seconds_of(costs)
+            for label, costs in routines.items()
+        }
 
     def _attained(self, metrics: Mapping[str, float], roofs: Mapping[str, Ceiling]) -> dict[str, float]:
         shares = {
@@ -197,7 +240,9 @@ class _Survey:
             return sum(each.get(name, 0) for each in copies)
 
         return {
-            "copy_time": total("time") - total("argument_time"),
+            "copy_time": max(
+                0, total("time") - total("argument_time") - self.program.get("edge_transfer_time", 0)
+            ),
             "copies": total("calls") - total("argument_calls"),
             "small_copies": total("small_calls"),
         } | _known(copied_bytes=total("bytes") or None, pageable_bytes=total("pageable_bytes") or None)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from perfsweep.analysis.diagnosis.curves import curve_facts
+from perfsweep.analysis.diagnosis.launches import merge_launches
 from perfsweep.analysis.diagnosis.patterns import Facts, Pattern, Rule, first_value, load_patterns
-from perfsweep.analysis.diagnosis.pointers import point_out
+from perfsweep.analysis.diagnosis.pointers import point_at_stake, point_out
 from perfsweep.analysis.diagnosis.scopes import Scope, find_scopes, uses_gpu
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.quantities import percent
@@ -63,7 +64,7 @@ def diagnose(runs: list[Run], knowledge: Knowledge) -> list[Finding]:
                 pattern.parallel and run.workers == 1 and run.case in parallel_cases
             )
             kept = _worth_a_row([each for each in verdicts if each.pattern is pattern])
-            findings += [_finding(run, each, knowledge) for each in kept if each.decided or not elsewhere]
+            findings += _findings(run, [each for each in kept if each.decided or not elsewhere], knowledge)
     return sorted(findings, key=_rank)
 
 
@@ -92,8 +93,13 @@ def _judge(patterns: list[Pattern], scopes: list[Scope]) -> list[_Verdict]:
 
 def _covers(cause: _Verdict, symptom: _Verdict) -> bool:
     """Whether both speak of the same time, and the cause accounts for at least half of the symptom's."""
-    on_host = cause.scope.device == symptom.scope.device == "cpu"
+    on_host = symptom.scope.device == "cpu" and (
+        cause.scope.device == "cpu" or bool(cause.rule and cause.rule.stake)
+    )
     overlap = cause.scope is symptom.scope or symptom.whole or (cause.whole and on_host)
+    # Call stacks give each second to one cause, so their findings explain only each other.
+    if symptom.rule and symptom.rule.stake and not (cause.rule and cause.rule.stake):
+        return False
     return overlap and (_share(cause) or 0) >= (_share(symptom) or 0) / 2
 
 
@@ -132,6 +138,23 @@ def _repeats(part: _Verdict, whole: _Verdict | None) -> bool:
     return same or (share is not None and share < NAMED_SHARE)
 
 
+def _findings(run: Run, verdicts: list[_Verdict], knowledge: Knowledge) -> list[Finding]:
+    """Of one pattern."""
+    figures = knowledge.topic("diagnosis")
+    findings = [_finding(run, each, knowledge) for each in verdicts]
+    kept = findings
+    if verdicts and verdicts[0].pattern.merges:
+        calls = [each.scope.facts.get("calls", 0) for each in verdicts]
+        kept = merge_launches(findings, calls, figures["least_gain"]["value"])
+    for finding, verdict in zip(findings, verdicts, strict=True):
+        if (gain := finding.gain_at_most) and verdict.rule and run.times and run.calls.costs:
+            is_sampled = verdict.rule.stake or verdict.rule.sampled
+            uncertain_sides = 2 if is_sampled else int(verdict.scope.region.kind == "kernel")
+            raised = gain * (1 + figures["sampling_margin"]["value"]) ** uncertain_sides
+            finding.gain_at_most = min(1.0, raised / (raised + 1 - gain))
+    return kept
+
+
 def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
     pattern, rule, facts, region = verdict.pattern, verdict.rule, verdict.scope.facts, verdict.scope.region
     finding = Finding(pattern.id, run.id, region.name, "clear", "", title=pattern.title, label=region.label)
@@ -150,7 +173,12 @@ def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
     elif rule.status == "found":
         finding.status, finding.remedy = "found", pattern.advice(facts)
         _weigh(finding, rule.local_gain(facts), facts, knowledge)
-        point_out(finding, run, region, rule.points_at)
+        if stake := verdict.scope.stakes.get(
+            "preparing_time" if rule.points_at == "start_up" else rule.stake
+        ):
+            point_at_stake(finding, run, stake, rule.points_at)
+        else:
+            point_out(finding, run, region, rule.points_at)
     return finding
 
 
@@ -172,7 +200,8 @@ def _weigh(finding: Finding, local_gain: float, facts: Facts, knowledge: Knowled
 
 
 def _share(verdict: _Verdict) -> float | None:
-    own = verdict.rule.share if verdict.rule else []
+    rule = verdict.rule
+    own = [] if not rule else [f"{rule.stake} / run_time"] if rule.stake else rule.share
     share = first_value([*own, "time_share"], verdict.scope.facts)
     return None if share is None else min(1.0, max(0.0, share))
 
@@ -186,7 +215,10 @@ def _how_to_settle(run: Run, pattern: Pattern) -> str:
     return f"{advice} In this run {' and '.join(refused)} gave no data." if refused else advice
 
 
-def _rank(finding: Finding) -> tuple[int, bool, bool, float]:
-    """Guesses come after evidence, since their bounds are the loosest."""
-    guess = finding.status == "found" and finding.confidence == "possible"
-    return _STATUSES.index(finding.status), not finding.costs_time, guess, -(finding.gain_at_most or 0)
+def _rank(finding: Finding) -> tuple[int, bool, int, float]:
+    return (
+        _STATUSES.index(finding.status),
+        not finding.costs_time,
+        finding.tier,
+        -(finding.gain_at_most or 0) * finding.weight,
+    )

@@ -5,7 +5,7 @@ import statistics
 from typing import get_args
 
 from perfsweep.collect.run import Run
-from perfsweep.readers.cpu.runtimes import Owner, owner_of, runtime_name
+from perfsweep.readers.cpu.runtimes import Owner, is_maths, owner_of, runtime_name
 from perfsweep.readers.names import decode
 from perfsweep.table.profile import Region
 
@@ -18,12 +18,6 @@ _WAITS = ("openmp_wait_time", "mpi_time")
 _OUTLINED = re.compile(r"_omp_fn|omp_par|omp_outlined|\.DIR\.OMP|\$omp\$|\$ck_L|^__nv_|\.extracted|@li\.")
 _RUNTIMES = {runtime_name(owner) for owner in get_args(Owner)} - {""}
 _NAMELESS = re.compile(r"0x[0-9a-f]+|[<\[]unknown|\[lib")
-_FUNCTIONS = r"(pow[if]?|exp(2|10|m1)?|log(2|10|1p)?|a?(sin|cos|tan)h?|atan2|sincos|cbrt|erfc?|hypot|fmod)f?"
-#: The plain names, and the variants of glibc, Intel, NVIDIA, Cray and AMD.
-_MATHS = re.compile(
-    rf"{_FUNCTIONS}(@.*|_inline)?|(_ZGV\w+?_|__(ieee754_|libm_|svml_d?|[fgpr][sd]_|mth_i_d?|cray2?_)?|amd_(opt_)?)"
-    rf"{_FUNCTIONS}\d*([_@.].*)?"
-)
 
 
 def routines(run: Run) -> list[Region]:
@@ -56,8 +50,7 @@ def sample_facts(run: Run) -> dict[str, float]:
     useful = sampled - waiting
     facts = {"wait_share": waiting / sampled}
     if useful > 0:
-        maths = (each for each in run.profile.of_kind("region") if _MATHS.fullmatch(each.name))
-        facts["maths_share"] = sum(each.metrics.get("self_time", 0) for each in maths) / useful
+        facts["maths_share"] = _maths_share(run, useful)
     team = _team(run)
     if len(team) < 2:
         return facts
@@ -91,10 +84,19 @@ def most_uneven(run: Run) -> Region | None:
     return max((each for each in routines(run) if excess(each) > 0), key=excess, default=None)
 
 
+def _maths_share(run: Run, useful: float) -> float:
+    if working := [cost for cost in run.calls.in_loop if cost.cause not in ("mpi", "openmp")]:
+        return sum(cost.seconds for cost in working if cost.cause == "maths") / sum(
+            c.seconds for c in working
+        )
+    maths = (each for each in run.profile.of_kind("region") if is_maths(each.name))
+    return sum(each.metrics.get("self_time", 0) for each in maths) / useful
+
+
 def _is_own(region: Region) -> bool:
     leaf = region.leaf
     in_runtime = region.label in _RUNTIMES or owner_of(leaf, "") != "program"
-    return not (in_runtime or _NAMELESS.match(leaf) or _MATHS.fullmatch(leaf))
+    return not (in_runtime or _NAMELESS.match(leaf) or is_maths(leaf))
 
 
 def _team(run: Run) -> dict[str, float]:

@@ -207,7 +207,7 @@ arithmetic_intensity:
   unit: flop/bytes
   meaning: Operations per byte of memory traffic, both summed over all threads.
   per_socket: true
-  formulas: [flops / memory_bytes]
+  formulas: [flops / memory_bytes, flop_rate / memory_bandwidth]
 memory_peak_share:
   title: Share of peak memory bandwidth
   unit: fraction

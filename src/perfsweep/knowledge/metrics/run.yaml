@@ -26,6 +26,26 @@ cpu_time:
   cpu:
     counter: task-clock
     formulas: ["{task-clock|cpu-clock}", "{user} + {sys}"]
+system_time:
+  title: System time
+  unit: s
+  meaning: The part of the CPU time that was spent in the operating system.
+page_faults:
+  title: Page faults
+  unit: count
+  meaning: How often the operating system had to supply a page of memory at its first use.
+sleep_time:
+  title: Time asleep
+  unit: s
+  meaning: Time in which the first thread neither ran nor waited for a core.
+delay_time:
+  title: Time waiting for a core
+  unit: s
+  meaning: Time in which the first thread was ready to run while other work had its core.
+node_energy:
+  title: Node energy
+  unit: J
+  meaning: The energy of all the run's nodes, with their memory and GPUs, from Cray's pm_counters.
 peak_memory:
   title: Peak memory
   unit: bytes

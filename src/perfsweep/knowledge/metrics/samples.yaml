@@ -23,3 +23,9 @@ gpu_wait_time:
   title: Time in the GPU runtime
   unit: s
   meaning: Time that the host spends in the GPU's driver and runtime, mostly waiting for kernels and copies.
+charged_time:
+  title: Time with library calls
+  unit: s
+  meaning: >-
+    A routine's own time with that of the libraries and the operating system that it calls, apart from OpenMP, MPI
+    and the GPU runtime.

@@ -100,6 +100,21 @@ gpu_span:
   unit: s
   combine: mean
   meaning: The time from the start of the first kernel or copy to the end of the last.
+kernel_span:
+  title: Span of the kernels
+  unit: s
+  combine: mean
+  meaning: The time from the start of the first kernel to the end of the last.
+edge_transfer_time:
+  title: First and last copies
+  unit: s
+  combine: mean
+  meaning: The time of the copies before the first kernel and after the last.
+closing_time:
+  title: Time after the last kernel
+  unit: s
+  combine: mean
+  meaning: The time from the end of the last kernel to the end of the trace.
 launch_gap:
   title: Gap between kernels
   unit: s

@@ -25,6 +25,13 @@ device_occupancy:
       reason: >-
         As for `small_grid`. Nsight Compute gives hints from 80% down, but most kernels lose nothing at that
         occupancy.
+    nearly_empty:
+      of: [occupancy / occupancy_limit]
+      side: below
+      value: 0.3
+      unit: fraction
+      says: that is {} of what its registers and blocks allow
+      reason: The launch may then be large, but most of its waves find no iteration and end at once.
     limited:
       of: [occupancy_limit]
       side: below
@@ -72,6 +79,11 @@ device_occupancy:
       gain: [1 - device_fill, 1 - nearest_roof_share]
       explains: [global_memory_traffic, divergent_branching]
     - {<<: *small, when: [small_grid], confidence: likely, note: Whether it reaches a roof all the same was not measured.}
+    - <<: *small
+      when: [few_resident, nearly_empty, not near_roof]
+      unless: [brief]
+      also: []
+      gain: [1 - occupancy, 1 - nearest_roof_share]
     - &resident
       status: found
       when: [few_resident, not near_roof]

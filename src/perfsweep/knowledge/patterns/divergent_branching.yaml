@@ -27,7 +27,7 @@ divergent_branching:
       when: [one_lane]
       note: The loop is spread over waves, but not over their lanes.
       gain: [1 - lane_utilisation, 1 - memory_roof_share]
-      explains: [global_memory_traffic]
+      explains: [global_memory_traffic, device_occupancy]
     - {<<: *idle, when: [idle_lanes], note: "", explains: []}
     - {status: clear, when: [not idle_lanes]}
   remedy: >-

@@ -91,31 +91,29 @@ startup_dominated:
   title: Start-up dominates the run
   order: 18
   fault: true
-  devices: [gpu]
+  devices: [gpu, cpu]
   applies_to: [program]
-  signature: Most of the run passes before the GPU starts work.
+  signature: Most of the run passes before the time loop starts.
   thresholds:
     late_start:
-      of: ["max(startup_time, context_time) / traced_time", startup_time / traced_time]
+      of: [preparing_time / run_time]
       side: at_least
       value: 0.5
       unit: fraction
-      says: start-up takes {} of the traced run
-      reason: The time then says more about start-up than about the kernels.
+      says: start-up takes {} of the run
+      reason: The time then says more about start-up than about the model.
     brief_work:
-      of: [gpu_span / run_time]
+      of: [loop_time / run_time]
       side: below
       value: 0.5
       unit: fraction
-      says: the GPU's work spans {} of the run
-      reason: A profiler makes start-up longer, so the time of the unprofiled run must confirm `late_start`.
+      says: the time loop takes {}
+      reason: As for `late_start`.
   rules:
-    - status: found
-      when: [late_start, brief_work]
-      share: ["min(1 - gpu_span / run_time, max(startup_time, context_time) / run_time)", 1 - gpu_span / run_time]
+    - {status: found, when: [late_start, brief_work], share: [preparing_time / run_time], points_at: start_up}
   remedy: >-
-    Run more steps or a larger problem, or `rank_by` a time that the program prints for its main loop. Compile for
-    the GPU's own architecture, so that nothing is compiled at the first launch.
+    Run more steps or a larger problem, or `rank_by` the routine that makes a step. For a GPU, compile for its own
+    architecture, so that nothing is compiled at the first launch.
 host_bound:
   title: Host code limits the GPU
   order: 19
@@ -123,9 +121,22 @@ host_bound:
   devices: [gpu]
   applies_to: [program]
   signature: >-
-    The GPU is idle for most of the time between its first and last operation, and launch overhead does not explain
-    it.
+    The GPU is idle for much of the time loop while the program's own code runs on the host.
   thresholds:
+    routine_weighs:
+      of: [host_routine_time / loop_time]
+      side: at_least
+      value: 0.1
+      unit: fraction
+      says: the GPU idles for {} of the time loop while one routine runs on the host
+      reason: Offloading one routine is a small change, so it is worth a smaller share than POP's 20%.
+    code_weighs:
+      of: [host_code_time / loop_time]
+      side: at_least
+      value: 0.2
+      unit: fraction
+      says: the GPU idles for {} of the time loop while host code runs
+      reason: POP accepts a loss of up to 20%.
     outweighs:
       of: [host_time / (host_time + gpu_busy_time)]
       side: at_least
@@ -151,10 +162,34 @@ host_bound:
         Nsight Systems reports idle gaps from this length on. Loading code and allocating memory explain shorter
         ones.
   rules:
+    - &sampled {status: found, when: [routine_weighs], stake: host_routine_time, explains: [scalar_hot_loop, serial_hot_loop, not_inlined, instruction_mix, instruction_throughput]}
+    - {<<: *sampled, when: [code_weighs], stake: host_code_time}
+    - {status: clear, when: [not code_weighs]}
     - status: found
       when: [outweighs, weighs, long]
+      note: Call stacks from perf would name the routine.
       share: ["host_time / max(gpu_span, run_time)"]
       points_at: hottest
   remedy: >-
     Offload the loops that still run on the host between kernels, even slow ones, or thread them. Overlap output
-    and MPI with kernels through `async` or `nowait`. Samples from perf name the routines.
+    and MPI with kernels through `async` or `nowait`.
+device_allocation:
+  title: GPU memory allocated in every step
+  order: 27
+  fault: true
+  devices: [gpu]
+  applies_to: [program]
+  signature: The GPU runtime allocates and frees memory in the time loop, and each call waits for the GPU.
+  thresholds:
+    weighs:
+      of: [gpu_allocation_time / loop_time]
+      side: at_least
+      value: 0.1
+      unit: fraction
+      says: allocating and freeing GPU memory take {} of the time loop
+      reason: A smaller share is common in healthy code, and its gain is hard to measure.
+  rules:
+    - {status: found, when: [weighs], stake: gpu_allocation_time}
+  remedy: >-
+    Create work arrays on the GPU once: make them module or `save` arrays, put `!$acc enter data create` or
+    `!$omp target enter data map(alloc: ...)` before the time loop, and mark them `present` in the routine.

@@ -5,6 +5,13 @@ host_device_transfers:
   applies_to: [program]
   signature: Copies take longer than the kernels, or there are many small or slow copies.
   thresholds:
+    in_loop:
+      of: [loop_copy_time / loop_time]
+      side: at_least
+      value: 0.1
+      unit: fraction
+      says: copies take {} of the time loop
+      reason: A port that keeps its fields on the GPU copies only halos and output, and stays below this.
     outweigh:
       of: [copy_time / (copy_time + kernel_time)]
       side: at_least
@@ -75,13 +82,15 @@ host_device_transfers:
       says: "{} of the bytes are in memory that is not pinned"
       reason: Pinning helps only if most bytes are pageable.
   rules:
+    - {status: found, when: [in_loop], also: [many_small, slow, pageable], stake: loop_copy_time, points_at: largest_copy}
+    - {status: clear, when: [not in_loop]}
     - &copies
       status: found
       when: [outweigh, recur]
       also: [many_small, slow, pageable]
       share: [(copy_time + copies * launch_overhead) / run_time]
       points_at: largest_copy
-      explains: [host_bound]
+      explains: [host_bound, device_allocation]
     - {<<: *copies, when: [weigh, recur], also: [many_small, slow, pageable]}
     - {<<: *copies, when: [many_small, small_ones_weigh], also: []}
     - {status: clear, when: [few, not delay]}

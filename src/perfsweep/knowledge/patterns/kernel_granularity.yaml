@@ -1,6 +1,7 @@
 kernel_granularity:
   title: Many short launches
   order: 12
+  merges: true
   devices: [gpu]
   applies_to: [kernel, program]
   signature: There are many launches, and each runs for about as long as it takes to launch.
@@ -9,7 +10,8 @@ kernel_granularity:
       of: [launch_time / launch_overhead]
       side: below
       value: 2
-      says: a launch runs for {} times its overhead
+      unit: fraction
+      says: a kernel runs for {} of the time that it takes to launch
       reason: The launch overhead is then at least a third of the total cost.
     short:
       of: [launch_time]
@@ -20,11 +22,26 @@ kernel_granularity:
       reason: >-
         In 50 µs a kernel can sweep about 100 MB, which is a reasonable size. If launching it takes as long, the
         fault lies with a slow runtime and not with the kernel.
+    costly:
+      of: [launch_time / sampled_launch_cost]
+      side: below
+      value: 1
+      unit: fraction
+      says: a kernel runs for {} of the time that the host spends on launching it
+      reason: As for `overhead_outweighs`. A runtime that does much for each launch makes longer kernels too short.
+    allocates:
+      of: [launch_allocation_time / launching_time]
+      side: at_least
+      value: 0.5
+      unit: fraction
+      says: "{} of the cost of launching is the runtime allocating and freeing GPU memory for the arguments"
+      reason: The allocation then explains why a launch costs more than the usual 10 µs.
     overhead_outweighs:
       of: [kernel_time / (calls * launch_overhead)]
       side: below
       value: 1
-      says: the kernels together run for {} times as long as their launches take
+      unit: fraction
+      says: the kernels together run for {} of the time that their launches take
       reason: From here on, launching less often gains more than any tuning of the kernels can.
     many:
       of: [calls]
@@ -51,7 +68,8 @@ kernel_granularity:
       of: [launch_time / launch_overhead]
       side: below
       value: 1
-      says: a launch runs for {} times its overhead
+      unit: fraction
+      says: a kernel runs for {} of the time that it takes to launch
       reason: >-
         Such a kernel spends most of its time filling and draining the GPU, even if the next one follows without a
         gap.
@@ -60,11 +78,14 @@ kernel_granularity:
     - &launches
       status: found
       when: [brief, short, many]
-      share: [calls * (launch_time + launch_overhead) / run_time]
+      also: [allocates]
+      sampled: true
+      share: [calls * (launch_time + launch_cost) / run_time]
       # Even an empty kernel runs for a while, so fusing can save some of the kernels' own time too.
-      gain: [1 - launch_time * nearest_roof_share / (launch_time + launch_overhead)]
+      gain: [1 - launch_time * nearest_roof_share / (launch_time + launch_cost)]
       points_at: most_launched
-      explains: [device_occupancy, host_bound]
+      explains: [device_occupancy, host_bound, device_allocation]
+    - {<<: *launches, when: [costly, many]}
     - {<<: *launches, when: [overhead_outweighs, many]}
     - {status: clear, when: [not brief]}
     - {status: clear, when: [brief, not short]}

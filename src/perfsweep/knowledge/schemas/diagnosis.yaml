@@ -7,6 +7,7 @@ properties:
   least_local_gain: {$ref: "#/$defs/figure"}
   launch_overhead: {$ref: "#/$defs/figure"}
   attainable_share: {$ref: "#/$defs/figure"}
+  sampling_margin: {$ref: "#/$defs/figure"}
 $defs:
   figure:
     type: object

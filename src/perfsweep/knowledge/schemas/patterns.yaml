@@ -8,8 +8,9 @@ additionalProperties:
   properties:
     title: {type: string}
     order: {type: integer, description: Its position in lists and grids.}
-    fault: {type: boolean, description: "True for a fault of the experiment, which is reported only where it is found."}
+    fault: {type: boolean, description: "True for a fault, which is reported only where it is found."}
     parallel: {type: boolean, description: True if it takes several threads or ranks to occur.}
+    merges: {type: boolean, description: True if kernels that are launched about as often share one finding.}
     devices: {type: array, minItems: 1, items: {type: string, enum: [cpu, gpu]}, description: The runs that it concerns.}
     applies_to:
       type: array
@@ -47,7 +48,9 @@ additionalProperties:
           note: {type: string, description: A sentence that ends the evidence.}
           gain: {$ref: "#/$defs/formulas", description: Upper bounds on the share of the scope's own time that the remedy saves. The lowest counts.}
           share: {$ref: "#/$defs/formulas", description: "The share of the run's time at stake, if not that of the scope."}
-          points_at: {type: string, enum: [hottest, hottest_threaded, most_uneven, most_launched, largest_copy, scalar_loop], description: Where a finding about the whole program or a whole routine sends the reader.}
+          stake: {type: string, description: "A time from the call stacks. It replaces `share` and `points_at`, and its bound gets the sampling margin."}
+          sampled: {type: boolean, description: True if the bound gets the sampling margin without a `stake`.}
+          points_at: {type: string, enum: [hottest, hottest_threaded, most_uneven, most_launched, largest_copy, scalar_loop, start_up], description: Where a finding about the whole program or a whole routine sends the reader.}
           explains: {type: array, items: {type: string}, description: Patterns that are mere symptoms once this rule has matched.}
     remedy: {type: string, description: "What to change, in Fortran and directive terms."}
     remedies:

@@ -123,6 +123,7 @@ properties:
               must_not_match: {type: string, description: "A regular expression that must not be found."}
               from: *from
               command: {type: string, description: "A shell command that exits 0 if the run folder `$RUN` agrees with the folder `$REFERENCE`."}
+        simulated_time: {type: string, description: "The time that one run simulates: `10d`, `1y`, or a formula over parameters and figures, in seconds unless it ends in a unit. Gives SYPD."}
         gpu_evidence: {type: string, description: "A regular expression for output that proves a kernel ran on the GPU, where neither the runtime's log nor a trace can."}
         work:
           type: object
@@ -179,7 +180,8 @@ properties:
         profile_ranks: {type: array, separator: comma, minItems: 1, items: {type: integer, minimum: 0}, description: "The ranks to profile. Default: all."}
         focus: {type: array, items: {type: string}, description: "Limits profiling to kernels or regions whose name holds one of these."}
         ceilings: {type: boolean, description: "Measure the machine's roofs. Default: true, unless the experiment only times."}
-        rank_by: {type: string, description: "A figure to rank by instead of wall time."}
+        simulated_time: {type: string, description: "Replaces the application's."}
+        rank_by: {type: string, description: "A figure to rank by instead of wall time, or a routine, whose time then counts with all that it calls."}
         baseline: {type: string, description: "Another experiment, to compare with as before and after."}
         debug: {type: boolean, description: "Add an untimed debug build and run."}
         debug_last_resort: {type: boolean, description: "Also turn off MPICH's shared-memory and GPU shortcuts in the debug run."}

@@ -17,9 +17,9 @@ _BY_CONTENT: dict[Kind, re.Pattern[str]] = {
     ),
 }
 _BY_FILE_NAME: dict[Kind, str] = {
-    "region": r"(marker(_api)?|roctx)_stats",
-    "transfer": r"copy_stats",
-    "api": r"(hip|hsa|api|domain)_stats",
+    "region": r"(marker(_api)?|roctx)_stats|markers?_summary",
+    "transfer": r"copy_stats|cop(y|ies)_summary",
+    "api": r"(hip|hsa|api|domain)_stats|(hip|hsa|api|domain|rccl|allocations?|scratch_memory)_summary",
     "kernel": r"kernel_stats",
 }
 
@@ -30,9 +30,9 @@ def _is_header(cells: list[str]) -> bool:
     return {"Name", "Calls", "TotalDurationNs"} <= set(cells)
 
 
-def _kind(path: Path, names: list[str]) -> Kind:
+def kind_of(title: str, names: list[str]) -> Kind:
     by_content = (kind for kind, pattern in _BY_CONTENT.items() if all(map(pattern.fullmatch, names)))
-    by_name = (kind for kind, pattern in _BY_FILE_NAME.items() if re.search(pattern, path.name))
+    by_name = (kind for kind, pattern in _BY_FILE_NAME.items() if re.search(pattern, title))
     if any(name.endswith((".kd", ".kd]", ".kd)")) for name in names):
         return "kernel"
     return next(by_content, None) or next(by_name, "kernel")
@@ -49,7 +49,7 @@ def _without_total(table: Table, rows: list[_Row]) -> list[_Row]:
 def _read(path: Path) -> Reading:
     table = Table(path, _is_header)
     rows = _without_total(table, list(table.dicts()))
-    kind, tally = _kind(path, [row["Name"] for _, row in rows]), Tally()
+    kind, tally = kind_of(path.name, [row["Name"] for _, row in rows]), Tally()
     reading = Reading("rocprofv3" if "StdDev" in table.header else "rocprof", warnings=table.warnings)
     times = {"time": "TotalDurationNs"}
     if kind == "kernel" and {"MinNs", "MaxNs", "StdDev"} <= set(table.header):

@@ -1,4 +1,4 @@
-"""Intel Advisor's survey as CSV: time, flops and vectorisation of each loop and function."""
+"""Intel Advisor's survey, as CSV or as text: time, flops and vectorisation of each loop and function."""
 
 import re
 from collections.abc import Iterator
@@ -10,10 +10,12 @@ from perfsweep.readers.delimited import Table, has_header
 from perfsweep.readers.names import decode
 from perfsweep.readers.numbers import Numbers
 from perfsweep.readers.records import Reader, Reading, Record
-from perfsweep.readers.text import read_head
+from perfsweep.readers.text import numbered_lines, read_head
 
 _NAME = "Function Call Sites and Loops"
-_CHILD = "[child]-"
+_CHILD = ("[child]-", "-[")
+_TEXT_HEADER = re.compile(rf"^ *ID +{_NAME} +.*Self Time", re.MULTILINE)
+_WORDS = re.compile(r"\S+(?: \S+)*")
 _PLACE = re.compile(r"\[loop in (?P<routine>.+?)(?: at (?P<location>\S+:(?P<line>\d{1,9})))?\]")
 _RANK = re.compile(r"MPI rank: ?(\d{1,9})")
 _TIMES = {"Total Time": "time", "Self Time": "self_time", "Elapsed Time": "", "Self Elapsed Time": ""}
@@ -29,8 +31,8 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _read(path: Path) -> Reading:
-    table = Table(path, _is_header)
-    rows = list(table.dicts())
+    table = None if _TEXT_HEADER.search(read_head(path)) else Table(path, _is_header)
+    rows = list(table.dicts() if table else _aligned_rows(path))
     # A spreadsheet gives numbers its own decimal mark, but leaves the times, which end in s, as text.
     times = Numbers(path, [row["Self Time"].removesuffix("s") for _, row in rows], assume=".")
     rank = _RANK.search(read_head(path))
@@ -41,7 +43,10 @@ def _read(path: Path) -> Reading:
         symbol = decode(place["routine"] if place else name)
         if place and place["line"]:
             symbol = replace(symbol, line=int(place["line"]))
-        for record in (*_values(parent, parts, times, table.numbers), *_verdicts(parent[1])):
+        for record in (
+            *_values(parent, parts, times, table.numbers if table else times),
+            *_verdicts(parent[1]),
+        ):
             record.region, record.label = name, symbol.label
             record.location = parent[1].get("Source Location") or (place and place["location"]) or ""
             record.rank = int(rank[1]) if rank else None
@@ -50,7 +55,25 @@ def _read(path: Path) -> Reading:
         raise FormatError(
             "the survey lists no loops", file=path, remedy="Run the survey on a longer problem."
         )
-    return Reading("advisor", records, warnings=table.warnings)
+    return Reading("advisor", records, warnings=table.warnings if table else [])
+
+
+def _aligned_rows(path: Path) -> Iterator[_Row]:
+    """Titles are centred over their columns, so a cell belongs to the one that it lies nearest to."""
+    titles: dict[str, float] = {}
+    for number, line in numbered_lines(path):
+        words = {(found.start() + found.end()) / 2: found[0] for found in _WORDS.finditer(line)}
+        if _TEXT_HEADER.match(line):
+            titles = {
+                text.replace("Vectorization", "Vectorization?"): middle for middle, text in words.items()
+            }
+        elif titles and len(words) >= 4 and line.split()[0].isdecimal():
+            _, (_, name), *cells = words.items()
+            others = list(titles)[2:]
+            placed = {
+                min(others, key=lambda title: abs(titles[title] - middle)): text for middle, text in cells
+            }
+            yield number, dict.fromkeys([*titles, "Self Time"], "") | placed | {_NAME: name}
 
 
 def _families(rows: list[_Row]) -> list[list[_Row]]:
@@ -92,4 +115,8 @@ def _verdicts(row: dict[str, str]) -> Iterator[Record]:
         yield Record("remark", "", "Why No Vectorization?", None, metric=remark_class, detail=reason)
 
 
-ADVISOR = Reader("Intel Advisor survey", lambda path, head: has_header(head, _is_header, _NAME), _read)
+def _recognises(path: Path, head: str) -> bool:
+    return _NAME in head and (has_header(head, _is_header, _NAME) or bool(_TEXT_HEADER.search(head)))
+
+
+ADVISOR = Reader("Intel Advisor survey", _recognises, _read)

@@ -22,6 +22,12 @@ _SYMBOLS: dict[Owner, str] = {
     "mpi": r"P?MPI(?:[DRU]\w*)?_[A-Za-z]|(?:ompi|opal)_",
 }
 _RUNTIMES = {"openmp": "OpenMP runtime", "mpi": "MPI library", "gpu": "GPU runtime"}
+_FUNCTIONS = r"(pow[if]?|exp(2|10|m1)?|log(2|10|1p)?|a?(sin|cos|tan)h?|atan2|sincos|cbrt|erfc?|hypot|fmod)f?"
+#: The plain names, and the variants of glibc, Intel, NVIDIA, Cray and AMD.
+_MATHS = re.compile(
+    rf"{_FUNCTIONS}(@.*|_inline)?|(_ZGV\w+?_|__(ieee754_|libm_|svml_d?|[fgpr][sd]_|mth_i_d?|cray2?_)?|amd_(opt_)?)"
+    rf"{_FUNCTIONS}\d*([_@.].*)?"
+)
 _YIELDING = re.compile(r"futex|sched|yield|task_switch|syscall|poll")
 
 
@@ -36,6 +42,14 @@ def owner_of(symbol: str, library: str) -> Owner:
 def runtime_name(owner: Owner) -> str:
     """The label shared by all routines of a runtime. Empty for other code."""
     return _RUNTIMES.get(owner, "")
+
+
+def is_maths(symbol: str) -> bool:
+    return bool(_MATHS.fullmatch(symbol))
+
+
+def is_kernel(library: str) -> bool:
+    return library.startswith("[kernel") or library.endswith(("vmlinux", ".ko", ".ko.xz", ".ko.zst"))
 
 
 def is_yielding(symbol: str) -> bool:

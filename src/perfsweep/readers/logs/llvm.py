@@ -6,6 +6,7 @@ from perfsweep.readers.directions import TO_DEVICE, TO_HOST, direction
 from perfsweep.readers.logs.movements import Movements
 from perfsweep.readers.numbers import volume
 from perfsweep.readers.records import Record
+from perfsweep.readers.tally import subject
 
 _ENTERING = re.compile(
     r"info: (?:Entering|Exiting|Updating) OpenMP (.*?) at (.*):(\d{1,18}):\d+ with \d+ arguments"
@@ -15,14 +16,15 @@ _LAUNCHING = re.compile(r"info: Launching kernel (\S+) with (\S+) blocks and (\S
 _PLUGIN_CALL = re.compile(
     r"Call +__tgt_rtl_(data_submit|data_retrieve|launch_kernel)\w*: +\d+us +\S+ \((.*)\)"
 )
-_TRACED = re.compile(r"DEVID: *\d+ .*teamsXthrds:\( *(\d{1,18})X *(\d{1,18})\).* n:(\S+)")
+_TRACED = re.compile(r"DEVID:\s*\d+\s.*teamsXthrds:\(\s*(\d{1,18})X\s*(\d{1,18})\).*\sn:(\S+)")
+_RESOURCES = {"registers": "vgpr_count", "shared_bytes": "lds_usage", "scratch_bytes": "scratch"}
 
 
 class LlvmLog(Movements):
     """Which lines appear depends on the bits that are set, so up to three of them can tell of one launch."""
 
     tool = "LIBOMPTARGET_INFO"
-    clue = r"device \d+ info: |DEVID: *\d+ SGN:|Call +__tgt_rtl_"
+    clue = r"device \d+ info: |DEVID:\s*\d+\sSGN:|Call +__tgt_rtl_"
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,9 +46,13 @@ class LlvmLog(Movements):
         elif launching := _LAUNCHING.search(line):
             self._announces_launches, self._unnamed_launch = True, False
             self.launch(launching[1], self._location, volume(launching[2]), volume(launching[3]))
-        elif (traced := _TRACED.search(line)) and not self._announces_launches:
-            self._unnamed_launch = False
-            self.launch(traced[3], self._location, int(traced[1]), int(traced[2]))
+        elif traced := _TRACED.search(line):
+            if not self._announces_launches:
+                self._unnamed_launch = False
+                self.launch(traced[3], self._location, int(traced[1]), int(traced[2]))
+            used = {metric: re.search(rf"\b{key}:(\d{{1,12}})", line) for metric, key in _RESOURCES.items()}
+            kernel = subject("kernel", traced[3], location=self._location)
+            self.add(kernel, **{metric: int(found[1]) for metric, found in used.items() if found})
         elif call := _PLUGIN_CALL.search(line):
             self._feed_plugin_call(call[1], call[2].split(","))
 

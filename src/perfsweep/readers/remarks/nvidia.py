@@ -66,7 +66,13 @@ class _Files:
 
 def _parse(lines: Iterable[str]) -> Iterator[Remark]:
     files, routine, block = _Files(), "", list[str]()
-    for line in lines:
+    margin = 0
+    for whole in lines:
+        # Pasted into a ticket or into Markdown, the whole log is indented.
+        indent = len(whole) - len(whole.lstrip())
+        if _HEADING.fullmatch(whole.lstrip()) and (indent <= margin or not block):
+            margin = indent
+        line = whole[min(margin, indent) :]
         if routine and (_NUMBERED.match(line) or (block and line.startswith(("     ", "\t")))):
             block.append(line)
             continue
@@ -100,4 +106,4 @@ def _block_remarks(block: list[str], file: str, routine: str) -> Iterator[Remark
         yield Remark(here, number, routine, "Minfo", text, remark_class)
 
 
-NVIDIA = Dialect("nvfortran", re.compile(r":[ \t]*\n[ \t]{1,20}\d{1,9}, +[A-Za-z!#_]"), _parse)
+NVIDIA = Dialect("nvfortran", re.compile(r":[ \t]*\n[ \t]{1,40}\d{1,9}, +[A-Za-z!#_]"), _parse)

@@ -21,11 +21,15 @@ class Activity:
         self.last_end = first_start
         #: The union of the operations' intervals.
         self.busy = 0
+        #: From the start of the first kernel to the end of the last, and the copies' time before and after.
+        self.kernels: tuple[int, int] | None = None
+        self.copied_before = self.copied_after = 0
         #: The idle time that had passed when the latest kernel started.
         self._idle_at_kernel = np.zeros(0, np.int64)
         self._gap_counts, self._gap_sums = np.zeros(_BINS), np.zeros(_BINS)
 
     def add(self, start: Integers, end: Integers, is_kernel: Flags) -> None:
+        self._add_edges(start, end, is_kernel)
         reach = np.maximum.accumulate(np.concatenate([[self.last_end], end]))
         idle_before = self.last_end - self.first_start - self.busy
         idle = idle_before + np.cumsum(np.maximum(start - reach[:-1], 0))
@@ -37,6 +41,17 @@ class Activity:
         bins = (np.log1p(gaps) * _BINS_PER_E_FOLD).astype(np.int64)
         self._gap_counts += np.bincount(bins, minlength=_BINS)
         self._gap_sums += np.bincount(bins, gaps, _BINS)
+
+    def _add_edges(self, start: Integers, end: Integers, is_kernel: Flags) -> None:
+        rows, times = np.flatnonzero(is_kernel), end - start
+        if self.kernels is None:
+            self.copied_before += int(times[: rows[0] if len(rows) else None].sum())
+        if len(rows):
+            first, last = self.kernels or (int(start[rows[0]]), 0)
+            self.kernels = first, max(last, int(end[rows].max()))
+            self.copied_after = int(times[rows[-1] + 1 :].sum())
+        elif self.kernels:
+            self.copied_after += int(times.sum())
 
     def median_gap(self) -> float | None:
         """The idle time between one kernel and the next, to within 1%."""

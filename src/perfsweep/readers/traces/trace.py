@@ -141,6 +141,12 @@ def _timeline_figures(activities: dict[int | None, Activity], duration: int | No
                 ("launch_gap", activity.median_gap(), device),
                 ("startup_time", max(activity.first_start, 0) if duration else None, device),
             ]
+        if activity.kernels:
+            figures += [
+                ("kernel_span", activity.kernels[1] - activity.kernels[0], device),
+                ("edge_transfer_time", activity.copied_before + activity.copied_after, device),
+                ("closing_time", max(duration - activity.kernels[1], 0) if duration else None, device),
+            ]
     return [
         program_figure(name, ns / NS_PER_SECOND, device) for name, ns, device in figures if ns is not None
     ]

@@ -24,21 +24,42 @@ function sortBy(header) {
   for (const { row } of entries) body.append(row);
 }
 
-function reveal(hash) {
+function unfold(hash) {
   const target = document.getElementById(hash.slice(1));
   for (let node = target; node; node = node.parentElement) {
     if (node.tagName === "DETAILS") node.open = true;
   }
-  target?.scrollIntoView();
+  return target;
 }
 
+// The browser follows a link itself, so that it remembers where Back leads.
 document.addEventListener("click", (event) => {
   const header = event.target.closest("th");
   const link = event.target.closest("a[href^='#']");
   if (header) sortBy(header);
-  else if (link) reveal(link.hash);
+  else if (link) unfold(link.hash);
 });
-if (location.hash) reveal(location.hash);
+addEventListener("hashchange", () => unfold(location.hash));
+if (location.hash) unfold(location.hash)?.scrollIntoView();
+
+// A row stays if it holds every word.
+for (const table of document.querySelectorAll(".table")) {
+  const rows = Array.from(table.querySelectorAll("tbody tr"));
+  if (rows.length < 8) continue;
+  const filter = Object.assign(document.createElement("input"), {
+    type: "search",
+    placeholder: `Filter ${rows.length} rows`,
+    ariaLabel: "Filter the table's rows",
+  });
+  filter.addEventListener("input", () => {
+    const words = filter.value.toLowerCase().split(/\s+/);
+    for (const row of rows) {
+      const text = Array.from(row.cells, (cell) => cell.textContent).join(" ").toLowerCase();
+      row.hidden = !words.every((word) => text.includes(word));
+    }
+  });
+  table.before(filter);
+}
 
 // Paper cannot be unfolded.
 let folded = [];

@@ -15,11 +15,18 @@ from perfsweep.report.charts.chart import Chart
 #: Beyond this ratio of the longest to the shortest, the short bars would vanish on a linear axis.
 WIDEST_LINEAR = 50
 PARTS = {
-    "host": (style.PALE, ""),
+    "start-up": (style.PALE, "...."),
     "kernels": (style.SKY, ""),
     "copies": (style.ORANGE, "////"),
-    "GPU start-up": (style.PURPLE, "...."),
-    "waiting": ("#f0e442", "xxx"),
+    "launches": ("#b5dcf5", "||||"),
+    "GPU allocation": (style.PURPLE, "\\\\\\\\"),
+    "host routines": ("#7fceb9", ""),
+    "MPI": ("#f0e442", "xxx"),
+    "OpenMP waits": ("#f0e442", "---"),
+    "I/O": ("#eaae80", "ooo"),
+    "operating system": ("#eaae80", "+++"),
+    "unexplained": ("#aab1bb", ""),
+    "shut-down": (style.PALE, "***"),
 }
 VERDICTS = {"slower": (style.VERMILION, ">"), "faster": (style.BLUE, "<")}
 
@@ -57,7 +64,7 @@ def draw_repeats(figure: Figure, chart: Chart) -> None:
 def draw_breakdown(figure: Figure, chart: Chart) -> None:
     variants = style.grouped(chart.rows, "variant")
     totals = [quantities.quantity(sum(row["seconds"] for row in rows), "s") for rows in variants.values()]
-    axes = _rows(figure, list(variants), totals, extra_height=0.3)
+    axes = _rows(figure, list(variants), totals, extra_height=0.5)
     for place, rows in enumerate(variants.values()):
         left = 0.0
         for row in rows:
@@ -77,7 +84,7 @@ def draw_breakdown(figure: Figure, chart: Chart) -> None:
         for part, (colour, hatch) in PARTS.items()
         if part in shown
     ]
-    figure.legend(handles=keys, loc="outside upper center", ncols=len(keys), handleheight=1.3)
+    figure.legend(handles=keys, loc="outside upper center", ncols=min(6, len(keys)), handleheight=1.3)
 
 
 def draw_changes(figure: Figure, chart: Chart) -> None:

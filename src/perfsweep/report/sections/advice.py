@@ -1,20 +1,16 @@
 """The changes worth most."""
 
-from collections import defaultdict
-
 from perfsweep import phrases
-from perfsweep.analysis.findings import Finding
+from perfsweep.analysis.findings import Finding, joint_gain
 from perfsweep.analysis.quantities import percent
 from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Inline, Items, Paragraph, Sentence, Span, note, with_code
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 
-MOST_CHANGES = 3
-
 
 def advice(report: Report) -> list[Block]:
-    if changes := _best_changes(report):
+    if changes := report.best_changes:
         items = Items([_sentence(report, findings) for findings in changes], numbered=True)
         costly = {each.pattern for each in report.findings if each.status == "found" and each.costs_time}
         if len(costly) == len(changes):
@@ -35,30 +31,6 @@ def advice(report: Report) -> list[Block]:
     return [Paragraph(["Nothing was found to cost time in the ", patterns, f" that could be judged.{blind}"])]
 
 
-def _best_changes(report: Report) -> list[list[Finding]]:
-    """A change is one pattern, wherever one run has it. The runs worth tuning come before any others."""
-    by_change = defaultdict(list)
-    for finding in report.findings:
-        if finding.status == "found" and finding.costs_time:
-            by_change[finding.run, finding.pattern].append(finding)
-    featured = {run.id for run in report.featured}
-    changes: dict[str, list[Finding]] = {}
-
-    def order(key: tuple[str, str]) -> tuple[bool, bool, float]:
-        # A guess has the loosest bound on its gain.
-        return key[0] not in featured, by_change[key][0].confidence == "possible", -_gain(by_change[key])
-
-    for run, pattern in sorted(by_change, key=order):
-        changes.setdefault(pattern, by_change[run, pattern])
-    return list(changes.values())[:MOST_CHANGES]
-
-
-def _gain(findings: list[Finding]) -> float:
-    """Gains in separate regions add up, and one for the whole program includes them."""
-    in_regions = sum(finding.gain_at_most or 0 for finding in findings if finding.region)
-    return min(1.0, max(in_regions, *(finding.gain_at_most or 0 for finding in findings)))
-
-
 def _sentence(report: Report, findings: list[Finding]) -> Sentence:
     first = findings[0]
     link = report.link_to_finding(first) or "#findings"
@@ -69,7 +41,7 @@ def _sentence(report: Report, findings: list[Finding]) -> Sentence:
         sentence += [" in ", cells.name(first.label, link), f" ({first.location})" * bool(first.location)]
     if len(findings) > 1:
         sentence += [" and ", Span(phrases.counted(len(findings) - 1, "more place"), "#findings")]
-    name, gain = report.names[first.run], _gain(findings)
+    name, gain = report.names[first.run], joint_gain(findings)
     whole = " of the wall time" if report.snapshots[first.run].figure else ""
     # "At most all of it" would tell nothing.
     bounded = 0 < gain < 0.995

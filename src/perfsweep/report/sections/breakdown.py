@@ -1,14 +1,13 @@
-"""Each run's time, split into host, kernels, copies and waiting."""
+"""Each run's time, split into start-up, the parts of the time loop, and shut-down."""
 
 from perfsweep import phrases
-from perfsweep.analysis.breakdown import break_down
+from perfsweep.analysis.breakdown import PARTS, break_down
 from perfsweep.report.blocks import Block, Fold, Inline, Picture, Section, note
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 
 MOST_BARS = 20
-PARTS = ["host", "kernels", "copies", "GPU start-up", "waiting"]
 
 
 def breakdown_section(report: Report) -> Section:
@@ -30,10 +29,21 @@ def breakdown_section(report: Report) -> Section:
         ]
         for run, each in breakdowns.items()
     ]
-    caption = "Host is what the other parts leave, launch overhead included. Waiting is in OpenMP and MPI."
+    caption = "All parts but start-up and shut-down lie in the time loop."
     blocks: list[Block] = [Picture(Chart("breakdown", "", data), caption)]
     if partial := [report.names[run] for run, each in breakdowns.items() if each.extent != "run"]:
         blocks.append(note(f"The files of {phrases.listed(partial)} cover only part of the host's time."))
+    loops = {run.calls.loop.location for run in report.valid if run.calls.loop}
+    if loops:
+        blocks.append(note(f"The time loop starts at {phrases.listed(sorted(loops))}."))
+    if unnamed := [
+        report.names[run.id]
+        for run in report.valid
+        if run.id in breakdowns and run.uses_gpu and not run.calls.costs
+    ]:
+        blocks.append(
+            note(f"Call stacks from perf would explain the host's time in {phrases.listed(unnamed)}.")
+        )
     columns: list[Inline] = ["Variant", "Total", *(part[0].upper() + part[1:] for part in PARTS)]
     blocks.append(Fold(["In seconds"], cells.table(columns, rows), open=len(shown) < len(breakdowns)))
     return Section("breakdown", "Time breakdown", blocks)

@@ -1,10 +1,11 @@
 """The findings, and the grid of patterns by variant."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from perfsweep import phrases
 from perfsweep.analysis.diagnosis import list_patterns
-from perfsweep.analysis.findings import Finding
+from perfsweep.analysis.findings import Finding, joint_gain
 from perfsweep.analysis.quantities import percent
 from perfsweep.report.blocks import (
     Block,
@@ -93,19 +94,38 @@ def _title(finding: Finding) -> str:
 
 
 def _table(report: Report, findings: list[Finding]) -> list[Block]:
-    rows: list[list[Inline]] = [
-        [
-            _title(finding),
-            cells.name(finding.label or "whole program", report.link_to_finding(finding)),
-            report.names[finding.run],
-            cells.amount(finding.time_share, "fraction"),
-            cells.amount(finding.gain_at_most, "fraction"),
-            f"{finding.location}: {finding.evidence}" if finding.location else finding.evidence,
-        ]
-        for finding in findings
-    ]
+    """One row for each pattern and place, however many variants and further places share it."""
+    in_runs = defaultdict(list)
+    merged: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        in_runs[finding.pattern, finding.run].append(finding)
+    for same in in_runs.values():
+        merged[_title(same[0]), same[0].label] += same
+    blocks = _rows(report, list(merged.values()))
+    if len(merged) < len(findings):
+        title = [f"All {len(findings):,}, by variant and place"]
+        blocks.append(Fold(title, _rows(report, [[finding] for finding in findings])))
+    return blocks
+
+
+def _rows(report: Report, groups: list[list[Finding]]) -> list[Block]:
     columns: list[Inline] = ["Finding", "Where", "Variant", "Share of time", GAIN, "Evidence"]
-    return cells.table(columns, rows, MOST_FINDINGS, "findings.json")
+    return cells.table(columns, [_row(report, each) for each in groups], MOST_FINDINGS, "findings.json")
+
+
+def _row(report: Report, findings: list[Finding]) -> list[Inline]:
+    first = findings[0]
+    places = [each for each in findings if each.run == first.run]
+    where = cells.name(first.label or "whole program", report.link_to_finding(first))
+    shares = [each.time_share for each in places if each.time_share is not None]
+    return [
+        _title(first),
+        replace(where, text=f"{where.text} and {len(places) - 1} more") if places[1:] else where,
+        phrases.listed((report.names[each.run] for each in findings), 2),
+        cells.amount(min(1.0, sum(shares)) if shares else None, "fraction"),
+        cells.amount(None if first.gain_at_most is None else joint_gain(places), "fraction"),
+        f"{first.location}: {first.evidence}" if first.location else first.evidence,
+    ]
 
 
 def _grid(report: Report, runs: list[str]) -> Table:

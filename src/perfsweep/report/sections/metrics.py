@@ -9,7 +9,16 @@ from perfsweep.table.metrics import Metric, Native, describe
 from perfsweep.table.profile import Region
 
 #: What timing alone gives.
-UNPROFILED = {"time", "cpu_time", "peak_memory", "figure"}
+UNPROFILED = {
+    "time",
+    "cpu_time",
+    "peak_memory",
+    "figure",
+    "system_time",
+    "page_faults",
+    "sleep_time",
+    "delay_time",
+}
 
 
 def metrics_table(report: Report, region: Region) -> list[Block]:

@@ -1,11 +1,14 @@
 """The first screen: who wins, whether that can be trusted, where the time goes and what to change."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 from perfsweep import phrases
 from perfsweep.analysis import quantities
 from perfsweep.analysis.breakdown import break_down
+from perfsweep.analysis.call_tree import loop_routines
 from perfsweep.analysis.hotspots import Hotspot
+from perfsweep.analysis.ranking import Case, Score
 from perfsweep.collect.run import Run
 from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, Span, note, with_code
 from perfsweep.report.headlines import agreement
@@ -19,15 +22,21 @@ from perfsweep.report.sections.roofline import roof_words
 MOST_HEADLINES = 3
 MOST_PROFILES = 2
 MOST_NAMED = 3
+HOST_WORDS = {False: "CPU time", True: "The loop's CPU time"}
 #: A kernel or routine below this share of its kind's time is named only if it is the hottest.
 LEAST_NAMED_SHARE = 0.1
 EXTENT_WORDS = {"run": "", "span": " from the first GPU operation to the last", "gpu": " of GPU work"}
 PART_WORDS = {
-    "host": "on the host",
     "kernels": "in kernels",
     "copies": "in copies",
-    "GPU start-up": "starting the GPU",
-    "waiting": "waiting in OpenMP or MPI",
+    "launches": "launching kernels",
+    "GPU allocation": "allocating GPU memory",
+    "host routines": "in host routines",
+    "MPI": "in MPI",
+    "OpenMP waits": "waiting in OpenMP",
+    "I/O": "in I/O",
+    "operating system": "in the operating system",
+    "unexplained": "unexplained",
 }
 
 
@@ -60,7 +69,16 @@ def _result(report: Report) -> list[Block]:
         rest = " ".join([*only.details, *only.caveats])
         return [Paragraph([Span(only.sentence, style="strong")]), *[Paragraph([rest])] * bool(rest)]
     counts = Counter(case.scores[0].run.experiment for case in report.cases)
-    contests = sorted(report.headlines, key=lambda pair: -min(2, len(pair[0].ranked)))
+    interest = {run.id: place for place, run in enumerate(report.by_interest)}
+    timed = sorted((score for case in report.cases for score in case.ranked[:1] if score.time), key=_seconds)
+
+    def order(case: Case) -> tuple[bool, int]:
+        return len(case.ranked) < 2, min(interest.get(score.run.id, len(interest)) for score in case.scores)
+
+    contests = sorted(
+        report.headlines,
+        key=lambda pair: order(pair[0]) if len(headlines) > MOST_HEADLINES else (len(pair[0].ranked) < 2,),
+    )
     blocks: list[Block] = [
         Paragraph(
             [
@@ -74,8 +92,20 @@ def _result(report: Report) -> list[Block]:
     ]
     if len(headlines) > MOST_HEADLINES:
         more = phrases.counted(len(headlines) - MOST_HEADLINES, "more case")
-        blocks.append(Paragraph(["The report has ", Span(more, "#setups"), "."]))
+        extremes = [
+            f"{quantities.quantity(_seconds(each), 's')} in {report.names[each.run.id]}" for each in timed
+        ]
+        spread = (
+            f" Over all cases, the best time ranges from {extremes[0]} to {extremes[-1]}."
+            if len(timed) > 1
+            else ""
+        )
+        blocks.append(Paragraph(["The report has ", Span(more, "#setups"), f".{spread}"]))
     return blocks
+
+
+def _seconds(score: Score) -> float:
+    return score.time.value if score.time else 0.0
 
 
 def _time(report: Report) -> list[Block]:
@@ -107,29 +137,44 @@ def _parts(run: Run) -> Sentence:
     breakdown = break_down(run)
     if not breakdown or len(breakdown.parts) < 2:
         return []
-    shares = sorted(((time / breakdown.total, part) for part, time in breakdown.parts.items()), reverse=True)
-    words = [f"{quantities.percent(share)} {PART_WORDS[part]}" for share, part in shares if share >= 0.01]
     total = quantities.quantity(breakdown.total, "s") + EXTENT_WORDS[breakdown.extent]
-    return [f"Of {total}, {phrases.listed(words, 5)}. "]
+    loop = sorted(((time / breakdown.loop, part) for part, time in breakdown.in_loop.items()), reverse=True)
+    words = phrases.listed(
+        (f"{quantities.percent(share)} {PART_WORDS[part]}" for share, part in loop if share >= 0.01), 6
+    )
+    shares = ((name, breakdown.parts.get(name, 0) / breakdown.total) for name in ("start-up", "shut-down"))
+    if not (outside := [f"{quantities.percent(share)} is {name}" for name, share in shares if share >= 0.01]):
+        return [f"Of {total}, {words}. "]
+    rest = f"Of the time loop's {quantities.quantity(breakdown.loop, 's')}, {words}. " if words else ""
+    return [f"Of {total}, {phrases.listed(outside)}. {rest}"]
 
 
 def _mostly_on_the_host(run: Run) -> bool:
     breakdown = break_down(run)
-    return bool(breakdown and breakdown.parts.get("host", 0) >= breakdown.total / 2)
+    parts = breakdown.parts if breakdown else {}
+    return bool(
+        breakdown and parts.get("host routines", 0) + parts.get("unexplained", 0) >= breakdown.loop / 4
+    )
 
 
 def _hottest(report: Report, run: Run) -> Sentence:
-    """Of a GPU run's kernels, unless more of its time goes to the host."""
+    """Of a GPU run's kernels, and of its host routines if they take a quarter of the loop."""
     by_kind = defaultdict(list)
     for spot in sorted(report.hotspots[run.id], key=lambda spot: (spot.region.kind, -(spot.share or 0))):
         if spot.share is not None:
             by_kind[spot.region.kind].append(spot)
+    if "region" in by_kind and (in_loop := loop_routines(run)):
+        spots = {spot.region.label: spot for spot in by_kind["region"]}
+        sampled = [replace(spots[label], share=share) for label, share in in_loop.items() if label in spots]
+        by_kind["region"] = sampled or by_kind["region"]
     if len(by_kind) > 1 and not _mostly_on_the_host(run):
         del by_kind["region"]
     sentence: list[Inline] = []
     for kind, (first, *others) in by_kind.items():
         named = [first, *(spot for spot in others if (spot.share or 0) >= LEAST_NAMED_SHARE)][:MOST_NAMED]
-        sentence.append("Kernel time goes to " if kind == "kernel" else "CPU time goes to ")
+        sentence.append(
+            "Kernel time goes to " if kind == "kernel" else f"{HOST_WORDS[bool(run.calls.loop)]} goes to "
+        )
         for place, spot in enumerate(named, 1):
             sentence += [
                 cells.name(spot.region.label, report.link_to_detail(run.id, spot.region.name)),

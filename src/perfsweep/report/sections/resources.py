@@ -13,9 +13,11 @@ def energy_section(report: Report) -> Section:
     rows = [
         _energy(report, run)
         for run in report.valid
-        if run.gpu_energy_joules or "cpu_energy" in run.profile.program.metrics
+        if run.gpu_energy_joules or run.node_energy_joules or "cpu_energy" in run.profile.program.metrics
     ]
-    blocks = cells.table(["Variant", "GPU energy", "Interval", "Mean GPU power", "CPU energy"], rows)
+    blocks = cells.table(
+        ["Variant", "GPU energy", "Interval", "Mean GPU power", "CPU energy", "Node energy"], rows
+    )
     if any(run.gpu_energy_joules for run in report.valid):
         blocks.append(
             note(
@@ -23,7 +25,7 @@ def energy_section(report: Report) -> Section:
             )
         )
     return Section(
-        "energy", "Energy", blocks, "time a GPU setup on an NVIDIA GPU, or count LIKWID's ENERGY group."
+        "energy", "Energy", blocks, "time a GPU setup, run on a Cray, or count LIKWID's ENERGY group."
     )
 
 
@@ -43,6 +45,7 @@ def _energy(report: Report, run: Run) -> list[Inline]:
         cells.interval(energy, "J"),
         cells.amount(_per_second(run, run.gpu_energy_joules), "W"),
         cells.amount(run.profile.program.metrics.get("cpu_energy"), "J"),
+        cells.amount(run.profile.program.metrics.get("node_energy"), "J"),
     ]
 
 

@@ -94,6 +94,7 @@ def _variants(report: Report) -> list[Block]:
         "Interval",
         cells.speedup_title(report.runs),
         "Interval",
+        "Over the best CPU variant",
         "Repeats",
         *figures,
     ]
@@ -112,6 +113,7 @@ def _row(report: Report, score: Score, figures: list[str]) -> list[Inline]:
         cells.interval(score.time, "s"),
         cells.multiple(score.speedup),
         cells.interval(score.speedup),
+        cells.multiple(score.over_best_cpu),
         _repeats(run.times),
         *(_figure(run.figures.get(name)) for name in figures),
     ]

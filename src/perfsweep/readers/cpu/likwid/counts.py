@@ -135,6 +135,16 @@ def _records(heading: Heading, block: _Block, doubts: dict[str, dict[str, None]]
         doubts["The memory counters were not readable, so memory traffic is not measured in group"][
             heading.group
         ] = None
+    if (
+        all(
+            any(column.metrics.get(name) == 0 for name in RUNTIMES) and not any(column.events.values())
+            for column in block.values()
+        )
+        and heading.group
+        and not heading.region
+    ):
+        doubts["Not counted, because the run ended before the turn of group"][heading.group] = None
+        return
     for name, column in block.items():
         place = _COLUMN.fullmatch(name)
         for counter, value in _counted(name, column, no_memory, doubts).items():

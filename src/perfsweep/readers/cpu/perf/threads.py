@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from perfsweep.readers.cpu.runtimes import Owner
+from perfsweep.readers.cpu.runtimes import Owner, runtime_name
 from perfsweep.readers.cpu.samples import Routine, Worker, sample_records
 from perfsweep.readers.records import Reading, Record
 
@@ -34,17 +34,27 @@ class Samples:
         self.event = event
         self.is_clock = bool(re.search(r"(?:cpu|task)-clock", event))
         self.periods: dict[Task, dict[Routine, float]] = defaultdict(lambda: defaultdict(float))
+        #: The same, with a library's and the system's samples charged to the routine that called them.
+        self.charged: dict[Task, dict[Routine, float]] = defaultdict(lambda: defaultdict(float))
         self.commands: dict[Task, str] = {}
         #: The threads seen in the executable itself or in OpenMP.
         self.computing: set[Task] = set()
 
-    def add(self, task: Task, command: str, frame: Frame, owner: Owner, period: float) -> None:
-        self.periods[task][_routine(*frame, owner)] += period
+    def add(
+        self, task: Task, command: str, frame: Frame, owner: Owner, period: float, caller: str = ""
+    ) -> None:
+        routine = _routine(*frame, owner)
+        self.periods[task][routine] += period
+        is_charged = caller and not runtime_name(owner)
+        self.charged[task][Routine(caller, "program") if is_charged else routine] += period
         self.commands[task] = command
         if owner == "openmp" or (owner == "program" and ".so" not in frame[1] and frame[1][:1] != "["):
             self.computing.add(task)
 
-    def add_to(self, reading: Reading) -> None:
+    def first_threads(self) -> list[Task]:
+        return [task for task, worker in _numbered(self._workers()).items() if not worker.thread]
+
+    def add_to(self, reading: Reading, with_callers: bool = False) -> None:
         scale, unit = (1e9, "s") if self.is_clock else (1.0, "count")
         workers = _numbered(self._workers())
         totals = {
@@ -52,6 +62,14 @@ class Samples:
             for task, worker in workers.items()
         }
         reading.records += sample_records(self.event, unit, totals)
+        for task, (rank, thread) in workers.items() if with_callers and self.is_clock else ():
+            reading.records += [
+                Record(
+                    *("region", each.name, f"{self.event} with calls", period / scale, unit, "charged_time"),
+                    *(runtime_name(each.owner), rank, thread),
+                )
+                for each, period in self.charged[task].items()
+            ]
         if helpers := [task for task in self.periods if task not in workers]:
             total = sum(sum(self.periods[task].values()) for task in helpers) / scale
             reading.records.append(Record("program", "", f"{self.event} in helper threads", total, unit))

@@ -1,0 +1,32 @@
+"""The numbers by which climate and weather centres compare models: SYPD, and the cost of a simulated year."""
+
+import statistics
+from dataclasses import dataclass
+
+from perfsweep.analysis.breakdown import break_down
+from perfsweep.collect.run import Run
+from perfsweep.config.durations import YEAR
+
+
+@dataclass(frozen=True)
+class Throughput:
+    #: Simulated years for each day of wall time; and the same without start-up and shut-down.
+    sypd: float | None = None
+    loop_sypd: float | None = None
+    core_hours: float | None = None
+    #: Of the whole nodes where that is known, or else of the GPUs.
+    joules: float | None = None
+
+
+def throughput(run: Run) -> Throughput:
+    if not (run.status == "ok" and run.simulated_seconds and run.times):
+        return Throughput()
+    years, wall = run.simulated_seconds / YEAR, statistics.median(run.times)
+    breakdown = break_down(run) if run.calls.loop else None
+    energies = run.node_energy_joules or run.gpu_energy_joules
+    return Throughput(
+        years * 86400 / wall,
+        years * 86400 / breakdown.loop if breakdown and breakdown.loop else None,
+        run.workers * wall / 3600 / years,
+        statistics.median(energies) / years if energies else None,
+    )

@@ -1,0 +1,61 @@
+"""What the call stacks say about a run: where each second of its wall time went."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from perfsweep.readers.stacks import Cause
+
+Phase = Literal["start-up", "loop", "shut-down"]
+
+
+class Site(NamedTuple):
+    """One routine of a call path, and the line that it was at."""
+
+    label: str
+    #: Within the source folder. Empty, and 0, if the binary has no line numbers.
+    file: str = ""
+    line: int = 0
+    is_inlined: bool = False
+
+    @property
+    def location(self) -> str:
+        return f"{self.file}:{self.line}" if self.file and self.line else ""
+
+    @property
+    def routine(self) -> str:
+        """The label without the number of an OpenMP region."""
+        return self.label.partition("#")[0]
+
+
+class Cost(NamedTuple):
+    #: Outermost first. Empty if no routine of the program was seen.
+    path: tuple[Site, ...]
+    cause: Cause
+    #: The library's function that the path's last routine had called.
+    callee: str
+    phase: Phase
+    seconds: float
+
+    @property
+    def site(self) -> Site:
+        return self.path[-1] if self.path else Site("")
+
+    @property
+    def compiled_label(self) -> str:
+        """Of the last routine that was not inlined."""
+        return next((site.label for site in reversed(self.path) if not site.is_inlined), "")
+
+
+@dataclass
+class Calls:
+    """Of each rank's first thread, as a mean over ranks. In a study the costs add up to the median time."""
+
+    costs: list[Cost] = field(default_factory=list)
+    #: The line at which the time loop starts, if one was found.
+    loop: Site | None = None
+    #: By label, the seconds of `costs` that a run without denormal numbers did not need.
+    denormal_seconds: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def in_loop(self) -> list[Cost]:
+        return [cost for cost in self.costs if cost.phase == "loop"]

@@ -1,0 +1,43 @@
+"""Ranks a run by the time in one routine, with all that it calls."""
+
+import itertools
+from dataclasses import replace
+
+from perfsweep.collect.costs import Calls
+from perfsweep.collect.run import Figure, Run
+from perfsweep.readers.names import decode
+
+_WAYS = (
+    "It needs perf among the `profilers`, a build with -g, and a routine that runs long enough to be sampled."
+)
+
+
+def rank_by_routine(run: Run, routine: str, sampled: list[Calls]) -> None:
+    """Each timed repeat is multiplied by the routine's share of one sampled run, so both spreads count."""
+    shares = [_share(calls, routine) for calls in sampled if calls.costs]
+    run.rank_by = routine
+    if not (shares and all(shares)):
+        run.warnings.append(f"The routine {routine} was not sampled in every profiled run. {_WAYS}")
+        return
+    if len(shares) < min(len(run.times), 3):
+        run.warnings.append(
+            f"The share of {routine} rests on too few sampled runs, so its interval is too narrow."
+        )
+    run.figures[routine] = Figure(
+        [time * share for time, share in zip(run.times, itertools.cycle(shares))], "s"
+    )
+    trials = zip(run.trials.trials, itertools.cycle(shares))
+    run.trials = replace(
+        run.trials, trials=[replace(each, figure=each.seconds * share) for each, share in trials]
+    )
+
+
+def _share(calls: Calls, routine: str) -> float:
+    wanted = decode(routine)
+    labels = {site.label for cost in calls.costs for site in cost.path}
+    matching = {label for label in labels if decode(label).same_routine(wanted)}
+    # The routine that happens to launch first also waits for the GPU to open.
+    inside = (
+        c for c in calls.costs if c.cause != "gpu_setup" and any(site.label in matching for site in c.path)
+    )
+    return sum(cost.seconds for cost in inside) / sum(cost.seconds for cost in calls.costs)

@@ -1,0 +1,72 @@
+"""Each sampled run's call tree and flame graph, its hot lines, and its time in MPI by call and caller."""
+
+from perfsweep.analysis.call_tree import CAUSE_WORDS, Node, call_tree
+from perfsweep.analysis.quantities import percent, quantity
+from perfsweep.analysis.stakes.stake import grouped, seconds_of
+from perfsweep.collect.run import Run
+from perfsweep.collect.source import line_text
+from perfsweep.report import wording
+from perfsweep.report.blocks import Block, Branch, Fold, Heading, Inline, Section, Span, Tree, note
+from perfsweep.report.report import Report
+from perfsweep.report.sections import cells
+
+MOST_RUNS = 12
+MOST_LINES = 10
+LEAST_SHARE = 0.005
+
+
+def calls_section(report: Report) -> Section:
+    runs = [run for run in report.by_interest if run.calls.costs][:MOST_RUNS]
+    blocks: list[Block] = [Fold([report.names[run.id]], _of_run(run), open=run is runs[0]) for run in runs]
+    explained = note(
+        "These are the first thread's times, as a mean over ranks. Total includes what a routine calls, "
+        f"and own does not. Branches under {percent(LEAST_SHARE)} of the run are left out."
+    )
+    return Section("calls", "Call trees", [*blocks, explained] if runs else [], "add perf to `profilers`.")
+
+
+def _of_run(run: Run) -> list[Block]:
+    total = seconds_of(run.calls.costs)
+    branches = [_branch(node, total) for node in call_tree(run, LEAST_SHARE)]
+    tree = Tree(["Routine", "Total", "Share", "Own", "Called at"], branches)
+    return [tree, *_hot_lines(run), *_mpi(run)]
+
+
+def _branch(node: Node, total: float) -> Branch:
+    name = wording.shortened(node.name, 80) + " (inlined)" * node.is_inlined
+    own = quantity(node.own, "s") if node.own else ""
+    kind = "own" if not node.cause else "gpu" if node.cause.startswith("gpu") else "other"
+    beside = [quantity(node.seconds, "s"), percent(node.seconds / total), own, node.called_at]
+    return Branch(name, node.seconds / total, beside, kind, [_branch(each, total) for each in node.children])
+
+
+def _hot_lines(run: Run) -> list[Block]:
+    loop = seconds_of(run.calls.in_loop)
+    lines = grouped((cost for cost in run.calls.in_loop if cost.site.location), lambda cost: cost.site[:3])
+    rows: list[list[Inline]] = [
+        [
+            costs[0].site.location,
+            cells.name(label),
+            cells.amount(seconds_of(costs) / loop, "fraction"),
+            CAUSE_WORDS.get(next(iter(grouped(costs, lambda cost: cost.cause))), "its own instructions"),
+            Span(wording.shortened(line_text(run, file, line), 100), style="code"),
+        ]
+        for (label, file, line), costs in list(lines.items())[:MOST_LINES]
+    ]
+    table = cells.table(["Line", "Routine", "Share of the loop", "Mostly", "Source"], rows)
+    return [Heading("Hot lines"), *table] if rows else []
+
+
+def _mpi(run: Run) -> list[Block]:
+    calls = grouped((c for c in run.calls.costs if c.cause == "mpi"), lambda cost: (cost.callee, cost.site))
+    rows: list[list[Inline]] = [
+        [
+            call or "unknown",
+            cells.name(site.label),
+            site.location,
+            costs[0].phase,
+            cells.amount(seconds_of(costs), "s"),
+        ]
+        for (call, site), costs in list(calls.items())[:MOST_LINES]
+    ]
+    return [Heading("MPI"), *cells.table(["Call", "Caller", "Line", "Phase", "Time"], rows)] if rows else []
