@@ -11,6 +11,7 @@ GROUPS = {
     "timing": "hyperfine",
     "overhead": "nothing",
     "growth": "nothing",
+    "sampling": "perf",
     "readers": "nsys",
     "fields": "2.2 GB of temporary space, times the scale",
     "ceilings": "likwid-bench or an NVIDIA GPU",

@@ -1,7 +1,7 @@
 """Reading large traces: our time beside the vendor's tool or pandas, and our peak memory.
 
-The inputs are synthetic, with the tools' own columns. Ours is `perfsweep read`, and all times include
-start-up. `scale` 1 is 4 million launches and 5 million counter rows; ten times that needs 10 GB of disk.
+The counters are synthetic, with the tool's own columns. Ours is `perfsweep read`, and all times include
+start-up. `scale` 1 is 4.1 million launches and 5 million counter rows; ten times that needs 10 GB of disk.
 """
 
 import contextlib
@@ -20,35 +20,15 @@ from typing import NamedTuple
 
 from benchmarks.rows import ROUNDS, Row
 
-LAUNCHES = 4_000_000
+LAUNCHES = 4_100_000
 COUNTER_ROWS = 5_000_000
 MEMORY_MB = 500
 KERNELS = [f"__dynamics_MOD_step_{number}$_omp_fn$0" for number in range(50)]
 COUNTERS = [f"SQ_INSTS_VALU_{op}_F{bits}" for op in ("ADD", "MUL", "FMA", "TRANS") for bits in (32, 64)]
 COUNTERS += ["GRBM_GUI_ACTIVE", "TCC_HIT_sum"]
 
-EXPORT = """
-CREATE TABLE StringIds (id INTEGER PRIMARY KEY, value TEXT);
-CREATE TABLE META_DATA_EXPORT (name TEXT, value TEXT);
-INSERT INTO META_DATA_EXPORT VALUES ('EXPORT_SCHEMA_VERSION', '3.20.3');
-CREATE TEMP VIEW numbers AS
-  WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < {launches}) SELECT i FROM n;
-CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL AS SELECT
-  1000000000 + i * 20000 AS start, 1000005000 + i * 20000 + i * 7919 % 9000 AS "end", 0 AS deviceId,
-  1 AS contextId, 0 AS greenContextId, 7 AS streamId, i AS correlationId, 281526197551104 AS globalPid,
-  i % {kernels} AS demangledName, i % {kernels} AS shortName, i % {kernels} AS mangledName, 1 AS launchType,
-  1 AS cacheConfig, 72 AS registersPerThread, 8448 AS gridX, 1 AS gridY, 1 AS gridZ, 128 AS blockX,
-  1 AS blockY, 1 AS blockZ, 272 AS staticSharedMemory, 0 AS dynamicSharedMemory, 0 AS localMemoryPerThread,
-  298450944 AS localMemoryTotal, i AS gridId, 16384 AS sharedMemoryExecuted, NULL AS graphNodeId,
-  0 AS sharedMemoryLimitConfig FROM numbers;
-CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME AS SELECT
-  start - 6000 AS start, start - 2000 AS "end", 1 AS eventClass, globalPid + 1 AS globalTid, correlationId,
-  {kernels} AS nameId, 0 AS returnValue, NULL AS callchainId FROM CUPTI_ACTIVITY_KIND_KERNEL;
-CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY AS SELECT
-  start + 15000 AS start, start + 17000 AS "end", deviceId, contextId, streamId, correlationId, globalPid,
-  8 AS bytes, 2 AS copyKind, 2 AS srcKind, 0 AS dstKind
-  FROM CUPTI_ACTIVITY_KIND_KERNEL WHERE demangledName = 0;
-"""
+EXPORT = Path(__file__).with_name("export.sql")
+TABLE = "CUPTI_ACTIVITY_KIND_KERNEL"
 COUNTER_HEADER = (
     "Correlation_Id,Dispatch_Id,Agent_Id,Queue_Id,Process_Id,Thread_Id,Grid_Size,Kernel_Id,Kernel_Name,"
     "Workgroup_Size,LDS_Block_Size,Scratch_Size,VGPR_Count,Accum_VGPR_Count,SGPR_Count,Counter_Name,"
@@ -64,12 +44,17 @@ class Cost(NamedTuple):
 
 
 def write_export(path: Path, launches: int) -> int:
-    """Each launch with its API call, and a copy after every fiftieth. Returns the number of launches."""
+    """A real export, whose kernel rows are repeated at later times. Returns the number of launches."""
     with contextlib.closing(sqlite3.connect(path)) as database:
-        database.executescript(EXPORT.format(launches=launches, kernels=len(KERNELS)))
-        database.executemany("INSERT INTO StringIds VALUES (?, ?)", enumerate([*KERNELS, "cuLaunchKernel"]))
+        database.executescript(EXPORT.read_text())
+        count, span = database.execute(f'SELECT count(*), max("end") - min(start) FROM {TABLE}').fetchone()
+        names = [name for _, name, *_ in database.execute(f"PRAGMA table_info({TABLE})")]
+        shifted = ", ".join(f'"{name}"' + " + ?1" * (name in ("start", "end")) for name in names)
+        copy = f"INSERT INTO {TABLE} SELECT {shifted} FROM {TABLE} WHERE rowid IN (SELECT id FROM step)"
+        database.execute(f"CREATE TEMP TABLE step AS SELECT rowid AS id FROM {TABLE}")
+        database.executemany(copy, ([2 * span * turn] for turn in range(1, launches // count)))
         database.commit()
-    return launches
+    return int(launches // count * count)
 
 
 def write_counters(path: Path, count: int) -> int:
@@ -112,7 +97,7 @@ def _nsys_stats(path: Path) -> Cost | None:
         print("nsys is not on PATH, so reading its export has no baseline.", file=sys.stderr)
         return None
     cost = measure(["nsys", "stats", "-r", "cuda_gpu_kern_sum", str(path)])
-    if KERNELS[0] not in cost.output:
+    if "__dynamics_MOD_step" not in cost.output:
         raise RuntimeError(f"nsys stats listed no kernels: {cost.output}")
     return cost
 

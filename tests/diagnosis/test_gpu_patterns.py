@@ -190,3 +190,12 @@ def test_a_hot_kernel_that_the_counters_missed_is_not_called_clear(vendor):
     run = run_of(vendor, timeline({"step": (100, 0.1), "missed": (100, 0.4)}), counted(vendor))
     states = {each.region: each.status for each in findings(run) if each.pattern == "atomics"}
     assert states == {"step": "clear", "missed": "not_measured"}
+
+
+def test_rare_atomics_are_found_where_their_unit_is_the_busiest(vendor):
+    def run(busy):
+        made = run_of(vendor, counted(vendor, seconds=5e-3))
+        made.profile.of_kind("kernel")[0].metrics |= {"atomic_share": 0.06, "atomic_unit_busy": busy}
+        return made
+
+    assert [verdict("atomics", run(busy)).status for busy in (0.05, 0.26)] == ["clear", "found"]

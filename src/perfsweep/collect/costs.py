@@ -53,6 +53,8 @@ class Calls:
     costs: list[Cost] = field(default_factory=list)
     #: The line at which the time loop starts, if one was found.
     loop: Site | None = None
+    #: The seconds that one sample stands for.
+    period: float = 0.0
     #: By label, the seconds of `costs` that a run without denormal numbers did not need.
     denormal_seconds: dict[str, float] = field(default_factory=dict)
 

@@ -22,5 +22,6 @@ sampling_margin:
   value: 0.2
   reason: >-
     A time from one profiled run may differ by this share from the timed runs', and so may the rest of the run. A
-    bound from call stacks allows for both, so 20% becomes 26% and 80% becomes 85%. A kernel's own time hardly varies,
-    so its bound allows only for the rest. Imports, and runs without call stacks, get no margin.
+    bound from call stacks allows for both, so 20% becomes 26% and 80% becomes 85%. It also allows for two
+    standard deviations in the number of samples. A kernel's own time hardly varies,
+    so its bound allows only for the rest. Imports get no margin.

@@ -1,8 +1,11 @@
 """SQLite files, opened without writing to them or beside them."""
 
 import contextlib
+import os
 import sqlite3
+from collections import deque
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +14,8 @@ import numpy as np
 from perfsweep.errors import FormatError
 from perfsweep.readers.traces.batches import Integers
 
-_ROWS = 200_000
+_ROWS = 100_000
+_MOST_THREADS = 4
 
 
 def is_database(head: str) -> bool:
@@ -19,7 +23,8 @@ def is_database(head: str) -> bool:
 
 
 class Database:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, address: str) -> None:
+        self._address = address
         self.execute = connection.execute
         #: Views too.
         self.tables = {name for (name,) in self.execute("SELECT name FROM sqlite_master")}
@@ -39,35 +44,47 @@ class Database:
     def integers(self, table: str, expressions: Mapping[str, str]) -> Iterator[dict[str, Integers]]:
         """The expressions' values as arrays, some rows at a time. NULL becomes -1.
 
-        Each column crosses over as one string, which takes half as long as fetching rows.
+        Each column crosses over as one string, which takes half as long as fetching rows, and lets other
+        threads run meanwhile.
         """
         if table not in self.tables:
             return
         joined = ", ".join(f"group_concat(ifnull({sql}, -1))" for sql in expressions.values())
-        following = f'SELECT min(rowid) FROM "{table}" WHERE rowid >= ?'
-        first = self.execute(following, [-(2**63)]).fetchone()[0]
-        while first is not None:
-            span = [first, first + _ROWS - 1]
-            texts = self.execute(
-                f'SELECT {joined} FROM "{table}" WHERE rowid BETWEEN ? AND ?', span
-            ).fetchone()
+
+        def fetch(first: int) -> dict[str, Integers]:
+            select = f'SELECT {joined} FROM "{table}" WHERE rowid BETWEEN ? AND ?'
+            with contextlib.closing(sqlite3.connect(self._address, uri=True)) as connection:
+                connection.text_factory = bytes
+                texts = connection.execute(select, [first, first + _ROWS - 1]).fetchone()
             if None in texts:
                 raise sqlite3.DatabaseError(f"row {first} of {table} is missing")
-            yield {
+            return {
                 name: np.fromstring(text, np.int64, sep=",")
                 for name, text in zip(expressions, texts, strict=True)
             }
-            first = self.execute(following, [first + _ROWS]).fetchone()[0]
+
+        following = f'SELECT min(rowid) FROM "{table}" WHERE rowid >= ?'
+        first = self.execute(following, [-(2**63)]).fetchone()[0]
+        threads = min(_MOST_THREADS, len(os.sched_getaffinity(0)))
+        ahead: deque[Future[dict[str, Integers]]] = deque()
+        with ThreadPoolExecutor(threads) as pool:
+            while first is not None:
+                ahead.append(pool.submit(fetch, first))
+                if len(ahead) > threads:
+                    yield ahead.popleft().result()
+                first = self.execute(following, [first + _ROWS]).fetchone()[0]
+            yield from (each.result() for each in ahead)
 
 
 @contextlib.contextmanager
 def open_database(path: Path) -> Iterator[Database]:
     # A database that still has its write-ahead log must be read together with it.
     mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
+    address = f"{path.resolve().as_uri()}?{mode}"
     try:
-        with contextlib.closing(sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)) as connection:
+        with contextlib.closing(sqlite3.connect(address, uri=True)) as connection:
             connection.text_factory = lambda data: data.decode(errors="replace")
-            yield Database(connection)
+            yield Database(connection, address)
     except (sqlite3.Error, UnicodeDecodeError) as error:
         cause = f"the database is cut short or damaged ({error})"
         raise FormatError(cause, file=path, remedy="Copy or export it again.") from error

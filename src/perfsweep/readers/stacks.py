@@ -45,3 +45,5 @@ class Stack:
     state: State = "running"
     #: Seconds, by the microsecond of the run at which a stretch of it starts. The mean over processes.
     times: dict[int, float] = field(default_factory=dict)
+    #: The seconds that one sample stands for.
+    period: float = 0.0

@@ -48,6 +48,7 @@ FACTS = {
     "host_time": "The time in that span not spent on GPU work, launch overhead or calls to the GPU runtime.",
     "copies": "The number of copies between host and device, not counting those of kernel arguments.",
     "small_copies": "The number of those copies that move 64 KiB or less.",
+    "moving_time": "The loop's time in copies and in the GPU's runtime, less the usual cost of its launches.",
     "copy_time": "The total time of `copies`, but for those before the first kernel and after the last.",
     "copied_bytes": "The total bytes copied between host and device.",
     "link_bandwidth": "The peak bandwidth between host and device.",

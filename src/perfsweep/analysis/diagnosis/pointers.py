@@ -32,8 +32,9 @@ def point_out(finding: Finding, run: Run, region: Region, points_at: str) -> Non
         if points_at == "scalar_loop":
             finding.location = _scalar_loop(run, region) or finding.location
     elif suspect := _suspect(run, points_at):
-        finding.label = suspect.label
-        finding.evidence += f" Look first at {suspect.label}."
+        # Its hottest line may be in a routine that was inlined into it.
+        finding.label = next((site.label for site, _ in hot_lines(run, suspect.label)), suspect.label)
+        finding.evidence += f" Look first at {finding.label}."
         _locate(finding, run, suspect)
         if run.source_folder and suspect.kind == "region" and not finding.location:
             finding.evidence += " It was not found in the sources: if it is a library's, look at its callers."

@@ -105,6 +105,9 @@ class _Survey:
             facts |= _known(launch_time=facts["kernel_time"] / facts["calls"] if facts["calls"] else None)
         if {"gpu_span", "gpu_busy_time", "calls"} <= facts.keys():
             facts["host_time"] = self._host_time(facts)
+            parts = self.breakdown.parts if self.breakdown else {}
+            moving = sum(parts.get(part, 0) for part in ("copies", "launches", "GPU allocation"))
+            facts["moving_time"] = moving - facts["calls"] * self.overhead
         if link := self.roofs["gpu"].get("host_device"):
             facts["link_bandwidth"] = link.value
         return Scope(profile.program, "gpu", self._account() | facts, self.stakes)
@@ -114,11 +117,13 @@ class _Survey:
         facts = workers.sample_facts(self.run) | _known(core_use=workers.core_use(self.run))
         # While a GPU works, the host's counters show little but its spinning in the driver.
         facts |= self._account()
+        share = 1.0
         if uses_gpu(self.run):
             facts.pop("preparing_time", None)
+            share = facts["host_code_time"] / facts["run_time"] if "host_code_time" in facts else share
         else:
             facts |= self._host(program) | dict(curve)
-        return Scope(program, "cpu", facts | {"time_share": 1.0}, self.stakes)
+        return Scope(program, "cpu", facts | {"time_share": share}, self.stakes)
 
     def host_regions(self) -> Iterator[Scope]:
         longest = sorted(workers.routines(self.run), key=lambda each: own_seconds(each) or 0, reverse=True)

@@ -1,5 +1,6 @@
 """Applies every pattern to every scope of a run, and keeps the verdicts that are worth a row."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -147,12 +148,19 @@ def _findings(run: Run, verdicts: list[_Verdict], knowledge: Knowledge) -> list[
         calls = [each.scope.facts.get("calls", 0) for each in verdicts]
         kept = merge_launches(findings, calls, figures["least_gain"]["value"])
     for finding, verdict in zip(findings, verdicts, strict=True):
-        if (gain := finding.gain_at_most) and verdict.rule and run.times and run.calls.costs:
-            is_sampled = verdict.rule.stake or verdict.rule.sampled
-            uncertain_sides = 2 if is_sampled else int(verdict.scope.region.kind == "kernel")
-            raised = gain * (1 + figures["sampling_margin"]["value"]) ** uncertain_sides
-            finding.gain_at_most = min(1.0, raised / (raised + 1 - gain))
+        if finding.gain_at_most and verdict.rule and run.times:
+            finding.gain_at_most = _with_margin(finding, verdict, run, figures["sampling_margin"]["value"])
     return kept
+
+
+def _with_margin(finding: Finding, verdict: _Verdict, run: Run, margin: float) -> float:
+    gain, rule = finding.gain_at_most or 0, verdict.rule
+    is_sampled = run.calls.costs and rule and (rule.stake or rule.sampled)
+    raised = gain * (1 + margin) ** (2 if is_sampled else int(verdict.scope.region.kind == "kernel"))
+    if rule and (seconds := verdict.scope.facts.get(rule.stake)):
+        # Two standard deviations of the number of samples.
+        raised *= 1 + 2 * math.sqrt(min(1, run.calls.period / seconds))
+    return min(1.0, raised / (raised + 1 - gain))
 
 
 def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
@@ -185,7 +193,10 @@ def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
 def _weigh(finding: Finding, local_gain: float, facts: Facts, knowledge: Knowledge) -> None:
     figures = knowledge.topic("diagnosis")
     if finding.time_share is not None:
-        finding.gain_at_most = finding.time_share * local_gain
+        # Distances to the roofs are those of the counted launches, which may be faster than the others.
+        pace = min(1.0, first_value(["memory_bytes / time / memory_bandwidth"], facts) or 1)
+        is_kernel = "launch_time" in facts
+        finding.gain_at_most = finding.time_share * (1 - (1 - local_gain) * pace if is_kernel else local_gain)
     if local_gain < figures["least_local_gain"]["value"]:
         finding.evidence += " It is present, but something else sets the pace here."
     else:

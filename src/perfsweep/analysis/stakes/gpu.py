@@ -3,7 +3,7 @@
 import re
 
 from perfsweep.analysis.breakdown import argument_share, at_launch, break_down
-from perfsweep.analysis.stakes.stake import Stake, grouped, hottest_site, seconds_of, stake_of
+from perfsweep.analysis.stakes.stake import Stake, grouped, hottest_site, seconds_of
 from perfsweep.collect.costs import Cost, Site
 from perfsweep.collect.run import Run
 from perfsweep.collect.source import line_text
@@ -39,13 +39,14 @@ def gpu_stakes(run: Run) -> dict[str, Stake]:
     parts = breakdown.parts
     # gfortran allocates a block for each launch's arguments, which is a cost of launching.
     for_arrays = [cost for cost in allocations if not at_launch(cost) or _creates(run, cost.site)]
+    creating = [cost for cost in for_arrays if _creates(run, cost.site)]
     at_launches = seconds_of(allocations) - seconds_of(for_arrays)
     return {
         "host_routine_time": Stake(min(idle, seconds_of(routine + for_routine)), site, _with(for_routine)),
         "host_code_time": Stake(min(idle, seconds_of(on_host)), site),
         "io_time": Stake(seconds_of(output + for_output), hottest_site(output), _with(for_output)),
         "loop_copy_time": _copy_stake(run, others, parts),
-        "gpu_allocation_time": stake_of(for_arrays),
+        "gpu_allocation_time": Stake(seconds_of(for_arrays), hottest_site(creating or for_arrays)),
         "launch_allocation_time": Stake(at_launches),
         "launching_time": Stake(parts.get("launches", 0.0) + at_launches),
     }

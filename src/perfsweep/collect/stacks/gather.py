@@ -30,7 +30,8 @@ def sampled_calls(run: Run, readings: list[Reading], locate: Locator) -> Calls:
     paths = call_paths(run, stacks, places)
     loop, costs = divide(run, [_with_io(run, *pair) for pair in zip(paths, stacks, strict=True)])
     timed = run.profile.program.metrics
-    return Calls(fit(costs, timed, run.ranks or 1) if run.times else [cost for cost, _ in costs], loop)
+    fitted = fit(costs, timed, run.ranks or 1) if run.times else [cost for cost, _ in costs]
+    return Calls(fitted, loop, stacks[0].period)
 
 
 def add_denormals(run: Run, plain: list[Reading], flushed: list[Reading], locate: Locator) -> None:

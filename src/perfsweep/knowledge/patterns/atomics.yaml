@@ -21,6 +21,19 @@ atomics:
       unit: fraction
       says: the atomic units are busy for {} of the time
       reason: Nsight Compute reports a cause of stalls once it takes 30% of the cycles.
+    unit_busiest:
+      of: [atomic_unit_busy / nearest_roof_share]
+      side: at_least
+      value: 1
+      says: the atomic units are {} times as busy as any other part of the GPU
+      reason: The busiest unit sets the pace, also where many cheap loads make the atomics look rare.
+    some:
+      of: [atomic_share]
+      side: at_least
+      value: 0.02
+      unit: fraction
+      says: "{} of its memory requests are atomic"
+      reason: A fifth of `frequent`, and still more than a reduction needs.
     memory_or_compute_bound:
       of: ["max(memory_roof_share, compute_share)", memory_roof_share, compute_share]
       side: at_least
@@ -45,6 +58,7 @@ atomics:
     - {status: clear, when: [frequent, memory_or_compute_bound], note: The atomics keep pace.}
     - {<<: *atomics, when: [frequent], confidence: likely}
     - {<<: *atomics, when: [unit_busy], also: []}
+    - {<<: *atomics, when: [some, unit_busiest], also: []}
     - {status: clear, when: [not frequent]}
   remedy: >-
     Replace `atomic` on a scalar with a `reduction` clause. For an array, sum into a private copy for each thread

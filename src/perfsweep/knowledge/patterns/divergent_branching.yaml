@@ -26,9 +26,10 @@ divergent_branching:
       status: found
       when: [one_lane]
       note: The loop is spread over waves, but not over their lanes.
-      gain: [1 - lane_utilisation, 1 - memory_roof_share]
+      # What all lanes do around the loop's body makes their mean use look better than it is.
+      gain: [63 / 64, 1 - memory_roof_share]
       explains: [global_memory_traffic, device_occupancy]
-    - {<<: *idle, when: [idle_lanes], note: "", explains: []}
+    - {<<: *idle, when: [idle_lanes], note: "", gain: [1 - lane_utilisation, 1 - memory_roof_share], explains: []}
     - {status: clear, when: [not idle_lanes]}
   remedy: >-
     Make neighbouring points take the same branch: sort or pack them by case (sea and land, wet and dry), move

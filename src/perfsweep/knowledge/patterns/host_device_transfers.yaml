@@ -88,7 +88,9 @@ host_device_transfers:
       status: found
       when: [outweigh, recur]
       also: [many_small, slow, pageable]
-      share: [(copy_time + copies * launch_overhead) / run_time]
+      share:
+        - max(moving_time, copy_time + copies * launch_overhead) / run_time
+        - (copy_time + copies * launch_overhead) / run_time
       points_at: largest_copy
       explains: [host_bound, device_allocation]
     - {<<: *copies, when: [weigh, recur], also: [many_small, slow, pageable]}

@@ -1,6 +1,7 @@
 """The SQLite export of Nsight Systems."""
 
 import contextlib
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -44,11 +45,12 @@ _RANGE_TYPES = "59, 60, 70, 71"
 _DOMAIN_CREATED = 75
 _INTERVAL = {"start": "start", "duration": '"end" - start'}
 _PLACE = {"device": "deviceId", "stream": "streamId"}
+#: With the bits that CUDA's limits let each take. They are fetched as one number, which is much faster.
 _SHAPE = {
-    "block_threads": "blockX * blockY * blockZ",
-    "registers": "registersPerThread",
-    "shared_bytes": "staticSharedMemory + dynamicSharedMemory",
-    "scratch_bytes": "localMemoryPerThread",
+    "block_threads": ("blockX * blockY * blockZ", 12),
+    "registers": ("registersPerThread", 9),
+    "shared_bytes": ("staticSharedMemory + dynamicSharedMemory", 21),
+    "scratch_bytes": ("localMemoryPerThread", 21),
 }
 _LOST_EVENTS = re.compile(r"(?i)not all .*events might have been collected|events? (were|was) (lost|dropped)")
 
@@ -93,11 +95,15 @@ def _on_device(batch: Batch, columns: dict[str, Integers]) -> Batch:
 
 def _kernels(database: Database, string: Callable[[int], str]) -> Iterator[Batch]:
     wanted = {"name": "demangledName", **_INTERVAL, **_PLACE, "blocks": "gridX * gridY * gridZ"}
-    for columns in database.integers(_KERNELS, wanted | _SHAPE):
+    shifts = dict(
+        zip(_SHAPE, itertools.accumulate((bits for _, bits in _SHAPE.values()), initial=0), strict=False)
+    )
+    packed = " | ".join(f"(ifnull({sql}, 0) << {shifts[metric]})" for metric, (sql, _) in _SHAPE.items())
+    for columns in database.integers(_KERNELS, wanted | {"shape": packed}):
         batch = _on_device(Batch("kernel", *_named(columns["name"], string)), columns)
-        batch.add_column(shape("grid_threads"), columns["blocks"] * columns["block_threads"])
-        for metric in _SHAPE:
-            batch.add_column(shape(metric), columns[metric])
+        parts = {name: (columns["shape"] >> shifts[name]) % 2**bits for name, (_, bits) in _SHAPE.items()}
+        for metric, values in ({"grid_threads": columns["blocks"] * parts["block_threads"]} | parts).items():
+            batch.add_column(shape(metric), values)
         yield batch
 
 

@@ -45,6 +45,7 @@ class Chains:
         self._origin: float | None = None
         self._width = 1000
         self._sees_kernel = False
+        self._period = 0.0
 
     def add(self, task: Task, event: str, time: float, period: float, chain: list[Frame]) -> None:
         """`period` is in the event's own unit, which for a clock is nanoseconds."""
@@ -59,6 +60,7 @@ class Chains:
             thread.slept = thread.slept if thread.preempted else place
         elif "-clock" in event:
             self._sees_kernel = not event.endswith(("/u", ":u", "/uH", ":uH"))
+            self._period = period / 1e9
             # perf cannot unwind from the vDSO, whose clock a runtime reads while it spins.
             if place[2] == "[vdso]" and not place[0] and thread.place:
                 place = thread.place
@@ -72,7 +74,12 @@ class Chains:
     def stacks(self, workers: list[Task]) -> list[Stack]:
         threads = [self._threads[task] for task in workers if task in self._threads]
         return [
-            Stack(*place, state, {start: seconds / len(threads) for start, seconds in times.items()})
+            Stack(
+                *place,
+                state,
+                {start: seconds / len(threads) for start, seconds in times.items()},
+                self._period,
+            )
             for thread in threads
             for (place, state), times in thread.times.items()
         ]
