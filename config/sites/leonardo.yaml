@@ -7,7 +7,7 @@ modules: [nvhpc/24.3, cuda/12.3]
 cpu: {architecture: ICX, cores: 32}
 gpu: {vendor: nvidia, architecture: sm_80, model: A100, count: 4}
 
-mpi: {launcher: mpirun, implementation: openmpi}
+mpi: {launcher: mpirun, implementation: openmpi, modules: [openmpi/4.1.6--nvhpc--24.3]}
 
 slurm:
   needs_account: true

@@ -3,7 +3,7 @@ verified: false
 
 compiler: ftn
 cpu_flags: ""                    # craype-x86-trento chooses the CPU
-modules: [LUMI/24.03, partition/G, PrgEnv-cray, craype-x86-trento]
+modules: [LUMI/25.03, partition/G, PrgEnv-cray, craype-x86-trento]
 setups:
   cpu:
     # partition/G loads it, and with it ftn would offload `omp target` regions in the CPU setups.
@@ -23,4 +23,5 @@ slurm:
   needs_account: true
   partition: standard-g          # whole nodes; small-g and dev-g share them
   gpu_option: gpus-per-node
+  memory: 480G                   # a whole node does not bring its memory by itself
   max_time: 48h

@@ -9,3 +9,5 @@ rerun-triggers: [mtime]
 rerun-incomplete: true
 nolock: true
 drop-metadata: true
+# All but the source cache, which would be in the home folder. That may not be writable.
+shared-fs-usage: [persistence, input-output, software-deployment, software-deployment-cache, sources, storage-local-copies]

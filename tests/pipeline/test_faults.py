@@ -19,7 +19,7 @@ def test_a_stopped_call_resumes_without_unlocking(study, stop):
     call = stalled_call(study, LOCAL, ONE_VARIANT)
     assert "another snakemake is running" in study.snakemake(status=1)
     os.killpg(call.pid, stop)
-    assert "Traceback" not in call.communicate()[0]
+    assert not re.search("Traceback|RuleException|Error in rule", call.communicate()[0])
     program = study.tally.with_suffix(".stalled").read_text().strip()
     wait_for(lambda: not Path("/proc", program, "cwd").exists())
     assert finished_repeats(study) == 1

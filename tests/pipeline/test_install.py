@@ -1,5 +1,6 @@
 """perfsweep installed outside the checkout. Its dependencies are borrowed from this environment."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -47,3 +48,24 @@ def test_init_and_snakemake_give_a_report(tmp_path, origin):
     study.snakemake()
     assert [row["status"] for row in study.summary()] == ["ok", "ok", "skipped", "skipped"]
     assert "shallow_water" in (study.results / "report.html").read_text()
+
+
+@pytest.mark.skipif(
+    not os.environ.get("PERFSWEEP_TEST_BUNDLE"), reason="it downloads; set PERFSWEEP_TEST_BUNDLE"
+)
+def test_a_bundle_installs_and_runs_the_demo_without_a_network(tmp_path):
+    outside = Study(tmp_path / "outside")
+    outside.perfsweep("bundle", "bundle.sh")
+    # A container may forbid a network namespace. Every request then goes to a proxy that is not there.
+    offline = ["unshare", "--net"] * (subprocess.run(["unshare", "--net", "true"]).returncode == 0)
+    bare = {"PATH": f"{tmp_path}/tool/bin:{os.defpath}", "HOME": str(tmp_path), "PYTHON": sys.executable}
+    bare |= dict.fromkeys(("http_proxy", "https_proxy"), "unreachable://")
+    outside.env = bare
+    outside.run(*offline, "sh", "bundle.sh", "../tool")
+    outside.env = bare | {"PYTHONHOME": "/absent", "CUDA_VISIBLE_DEVICES": ""}
+    outside.run(*offline, "perfsweep", "init", "../study")
+    study = Study(tmp_path / "study")
+    study.env = outside.env
+    study.edit("size: [320]", "size: [32]")
+    study.run(*offline, "snakemake", "--cores", "2")
+    assert [row["status"] for row in study.summary()] == ["ok", "ok", "skipped", "skipped"]

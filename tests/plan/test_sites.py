@@ -1,5 +1,7 @@
 """The sbatch and launcher arguments for the shipped sites, against what those sites document."""
 
+import os
+import re
 import shlex
 from types import SimpleNamespace
 
@@ -9,7 +11,11 @@ from snakemake_executor_plugin_slurm.utils import set_gres_string
 
 from perfsweep.config.variant import Step
 from perfsweep.errors import ConfigError
+from perfsweep.execute import rank
+from perfsweep.hardware import Gpu
+from perfsweep.knowledge.library import Knowledge
 from perfsweep.plan.cluster import parse_cluster
+from perfsweep.plan.flags import refusal
 from perfsweep.plan.machine import cluster_machine
 from perfsweep.plan.pending import measurement_jobs
 from perfsweep.store.layout import Store
@@ -47,8 +53,8 @@ def job_for(tmp_path):
 def test_lumi_binds_eight_ranks_to_the_cores_nearest_their_gpus(job_for):
     request, launcher, variant = job_for("lumi-g", "setups: gpu_parallel, ranks: 16, threads: 6")
     assert request == (
-        "-A ours -p standard-g -t 95 --nodes=2 --ntasks=16 --ntasks-per-node=8 --threads-per-core=1 "
-        "--exclusive --gpus-per-node=8"
+        "-A ours -p standard-g -t 95 --mem 491520 --nodes=2 --ntasks=16 --ntasks-per-node=8 "
+        "--threads-per-core=1 --exclusive --gpus-per-node=8"
     )
     masks = "7e000000000000,7e00000000000000,7e0000,7e000000,7e,7e00,7e00000000,7e0000000000"
     assert f"srun --nodes=2 --ntasks=16 --ntasks-per-node=8 --cpu-bind=mask_cpu:{masks} " in launcher
@@ -113,3 +119,46 @@ def test_a_partition_is_described_by_its_gpu_nodes():
     mixed, cpu = cluster.partitions["mixed"], cluster.partitions["cpu"]
     assert (cluster.default_partition, mixed.cores, mixed.gpus, mixed.max_seconds) == ("mixed", 32, 4, 172800)
     assert (cpu.cores, cpu.gpus, cpu.max_seconds) == (16, 0, None)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cores"), [("ranks: 3", 20), ("ranks: 7, threads: 3", 40), ("ranks: 3, threads: 26", 80)]
+)
+def test_marenostrum_gets_its_twenty_cores_however_the_ranks_divide_them(job_for, settings, cores):
+    request = job_for("marenostrum5-acc", f"setups: cpu_parallel, {settings}")[0]
+    tasks, each, gpus = (int(re.search(f"{name}(\\d+)", request)[1]) for name in ("ntasks=", "task=", "gpu:"))
+    assert tasks * each == cores == 20 * gpus
+
+
+def test_leonardo_loads_mpi_only_for_variants_that_use_it(job_for):
+    loaded = [
+        job_for("leonardo", f"setups: cpu_parallel{ranks}")[2].steps[-1].name for ranks in ("", ", ranks: 2")
+    ]
+    assert [name.partition("/")[0] for name in loaded] == ["cuda", "openmpi"]
+
+
+def test_on_lumi_a_rank_with_all_cores_starts_next_to_its_gpu(tmp_path, monkeypatch):
+    config = f"site: lumi-g\n{experiment('profilers: [], setups: gpu_parallel')}"
+    (variant,) = planned(tmp_path, config, lambda study: cluster_machine(study, None)).variants
+    assert "--gpus-per-node=8" in variant.allocation.options
+    monkeypatch.setattr("os.sched_getaffinity", lambda process: set(range(128)))
+    monkeypatch.setenv("OMP_NUM_THREADS", "56")
+    monkeypatch.setenv("OMP_PLACES", "cores")
+    rank._start_near(variant.launch.near_cores, 0)
+    places = os.environ["OMP_PLACES"].split(",")
+    assert (places[0], len(set(places))) == ("{49}", 56)
+
+
+def test_a_memory_of_zero_is_refused(tmp_path):
+    with pytest.raises(ConfigError, match=r"runs\.yaml:1: `memory: 0`.*480G"):
+        planned(tmp_path, f"site: {{slurm: {{memory: 0}}}}\n{experiment('')}")
+
+
+@pytest.mark.parametrize(
+    ("version", "said"), [("12.2.0", "gfortran 12 cannot build for gfx90a"), ("13.1.0", "")]
+)
+def test_gcc_12_is_not_asked_to_build_for_an_mi250x(job_for, version, said):
+    variant, gfortran = job_for("lumi-g", "setups: gpu_serial")[2], Knowledge().topic("compilers")["gfortran"]
+    variant.compiler = "gfortran"
+    why = refusal(gfortran, variant, Gpu("amd", architecture="gfx90a"), f"GNU Fortran (GCC) {version}")
+    assert why.partition(".")[0] == said

@@ -1,4 +1,6 @@
+import os
 import re
+import subprocess
 
 import pytest
 
@@ -143,3 +145,15 @@ def test_extra_counters_are_added_within_the_promised_runs(profiler):
     _, *steps = profiler.passes(request(options=options))
     assert set(options["counters"]) <= {name for step in steps for name in step.files["pmc.txt"].split()}
     assert len(steps) < profiler.most_passes(options)
+
+
+def test_rocm_6_4_is_told_from_6_3_by_its_installation(tmp_path):
+    for name, text in {"bin/rocprofv3": "#!/bin/sh\nexit 2\n", ".info/version": "6.4.1-83\n"}.items():
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    env = {"PATH": f"{tmp_path}/bin:{os.defpath}"}
+    version = subprocess.check_output(PROFILERS["rocprofv3"].version_command, env=env, text=True)
+    mi300 = Hardware(gpu=Gpu("amd", architecture="gfx942"))
+    passes = [PROFILERS["rocprofv3"].passes(request(hardware=mi300, version=each)) for each in (version, "")]
+    assert ["TCC_BUBBLE" in repr(each) for each in passes] == [True, False]

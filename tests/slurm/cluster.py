@@ -10,7 +10,17 @@ from pathlib import Path
 
 from tests.pipeline.harness import wait_for
 
-PROGRAMS = ("munged", "slurmctld", "slurmd", "sbatch", "mpif90", "modulecmd")
+PROGRAMS = (
+    "munged",
+    "slurmctld",
+    "slurmd",
+    "sbatch",
+    "mpif90",
+    "modulecmd",
+    "slurmdbd",
+    "mariadbd",
+    "mpif90.mpich",
+)
 
 
 def why_not():
@@ -25,26 +35,31 @@ def why_not():
 
 
 class Cluster(contextlib.ExitStack):
-    """Each node has two cores. `gpus` are device files that nothing can compute on."""
+    """Each node has two cores. `gpus` are device files that nothing can compute on.
 
-    def __init__(self, nodes=1, gpus=0, **settings):
+    With `qos`, the limits of one named debug, there is an accounting database.
+    """
+
+    def __init__(self, nodes=1, gpus=0, qos=(), **settings):
         super().__init__()
         # Socket paths must be short, and munge wants every folder above its socket to be searchable.
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="slurm")))
         self.folder.chmod(0o755)
         self.names = [f"node{number}" for number in range(1, nodes + 1)]
-        self.gpus, self.settings = gpus, settings
+        self.gpus, self.qos, self.settings = gpus, qos, settings
         self.env = {"SLURM_CONF": str(self.folder / "slurm.conf"), "OMPI_MCA_btl": "self,tcp"}
         self.env["OMPI_MCA_btl_tcp_if_include"] = self.env["OMPI_MCA_oob_tcp_if_include"] = "lo"
 
     def start(self):
-        self._configure()
         key = self.folder / "munge.key"
         key.touch(0o600)
         key.write_bytes(os.urandom(128))
         files = [f"--{kind}-file={self.folder}/munge.{kind}" for kind in ("key", "pid", "seed")]
         self._daemon("munged", "--foreground", f"--socket={self.folder}/munge.socket", *files)
         wait_for((self.folder / "munge.socket").exists)
+        if self.qos:
+            self._start_accounting()
+        self._configure()
         self._daemon("slurmctld", "-D", "-c")
         for name in self.names:
             (self.folder / f"{name}.tmp").mkdir()
@@ -65,6 +80,39 @@ class Cluster(contextlib.ExitStack):
         lines = self.ask("scontrol", "--oneliner", "show", "job").splitlines()
         jobs = [dict(word.split("=", 1) for word in line.split() if "=" in word) for line in lines]
         return [job for job in jobs if job]
+
+    def _start_accounting(self):
+        data, socket_file = f"--datadir={self.folder}/data", self.folder / "database.socket"
+        self.ask("mariadb-install-db", "--no-defaults", "--user=root", data, "--skip-test-db")
+        self._daemon(
+            "mariadbd", "--no-defaults", "--user=root", data, "--skip-networking", f"--socket={socket_file}"
+        )
+        wait_for(socket_file.exists)
+        host, (port,) = socket.gethostname(), _free_ports(1)
+        address, munge = socket.gethostbyname(host), self.folder / "munge.socket"
+        (self.folder / "slurmdbd.conf").touch(0o600)
+        (self.folder / "slurmdbd.conf").write_text(
+            f"DbdHost={host.partition('.')[0]}\nDbdAddr={address}\nDbdPort={port}\nSlurmUser=root\n"
+            f"CommunicationParameters=NoInAddrAny\nAuthInfo=socket={munge}\nPidFile={self.folder}/dbd.pid\n"
+            "StorageType=accounting_storage/mysql\nStorageHost=localhost\nStorageUser=root\n"
+        )
+        self.settings |= {
+            "AccountingStorageType": "accounting_storage/slurmdbd",
+            "AccountingStorageHost": address,
+            "AccountingStoragePort": port,
+            "AccountingStoragePass": munge,
+            "AccountingStorageEnforce": "limits,qos",
+        }
+        self.env["MYSQL_UNIX_PORT"] = str(socket_file)
+        self._configure()
+        self._daemon("slurmdbd", "-D")
+        wait_for(lambda: "normal" in self.ask("sacctmgr", "show", "qos", check=False))
+        for change in (
+            ["add", "cluster", "loopback"],
+            ["add", "qos", "debug", *self.qos],
+            ["modify", "user", "root", "set", "qos+=debug"],
+        ):
+            self.ask("sacctmgr", "--immediate", *change)
 
     def _configure(self):
         host = socket.gethostname()

@@ -26,7 +26,7 @@ def test_a_missing_module_fails_its_setup_by_name_and_gpu_setups_are_skipped(on_
 def test_a_cancelled_job_resumes_and_a_queued_one_ignores_edits(on_cluster):
     cluster, study = on_cluster()
     two = "  two: {application: app, args: two, setups: cpu_serial, repeats: 3, profilers: []}\n"
-    call = stalled_call(study, SLURM, ONE_VARIANT, two)
+    call = stalled_call(study, SLURM, "site: {slurm: {variants_per_job: 1}}\n", ONE_VARIANT, two)
     wait_for(lambda: cluster.queue("pending"))
     assert "1/3 running" in study.perfsweep("status")
     config = (study.folder / "config/runs.yaml").read_text()
@@ -64,12 +64,12 @@ def test_after_a_killed_snakemake_its_job_finishes_the_work_alone(on_cluster):
     os.killpg(call.pid, signal.SIGKILL)
     call.communicate()
     second = study.start("snakemake", *SLURM)
-    wait_for(lambda: len(cluster.queue("running")) == 2)
+    wait_for(lambda: list(study.results.glob("logs/*/Wait-for-*.log")))
     study.tally.with_suffix(".go").touch()
     output = second.communicate()[0]
     assert second.returncode == 0, output
     assert study.row()["repeats"] == "3"
-    assert len(study.starts()) == 4
+    assert (len(study.starts()), len(cluster.jobs())) == (4, 1)
 
 
 def test_a_job_that_slurm_forgets_is_not_waited_for(on_cluster):

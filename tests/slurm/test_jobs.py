@@ -52,17 +52,18 @@ def test_every_variant_ran_with_its_module(ran):
     assert ran.study.row(experiment="plain", setup="cpu_serial")["checks_passed"] == "1"
 
 
-def test_the_variants_of_a_case_share_a_job_if_they_need_as_many_nodes_and_one_looks_at_the_gpu(ran):
-    assert len(ran.jobs) == 3 + 1
-    assert len({record["provenance"]["job"] for record in ran.study.records("time/*")}) == 3
+def test_variants_share_a_job_if_they_need_as_many_nodes_and_one_looks_at_the_gpu(ran):
+    assert len(ran.jobs) == 2 + 1
+    assert len({record["provenance"]["job"] for record in ran.study.records("time/*")}) == 2
     assert [row["timed"] for row in ran.study.summary()[1:4]] == ["in rounds"] * 3
 
 
 def test_a_measurement_has_its_node_alone_and_a_derived_time_limit(ran):
     record, job = job_of(ran, experiment="plain", setup="cpu_parallel")
-    assert (job["OverSubscribe"], job["Partition"], job["CPUs/Task"]) == ("NO", "batch", "2")
-    # Two minutes for each of four warm-ups, twelve repeats and six traced runs, and five to spare.
-    assert job["TimeLimit"] == "00:49:00"
+    assert (job["OverSubscribe"], job["Partition"], job["NumCPUs"]) == ("NO", "batch", "2")
+    # Two minutes for each of four warm-ups, twelve repeats and six traced runs, ten for the two ranks,
+    # and five to spare.
+    assert job["TimeLimit"] == "00:59:00"
     assert len(job_of(ran, experiment="plain", setup="cpu_serial")[0]["placements"][0]["cpus"]) == 1
     assert len(record["placements"][0]["cpus"]) == 2
 
@@ -72,7 +73,7 @@ def test_only_gpu_setups_ask_for_a_gpu_and_it_is_found_on_the_node(ran):
     assert job["TresPerNode"] == "gres:gpu:1"
     assert record["placements"][0]["gpus"] == "0"
     assert record["hardware"]["gpu"]["architecture"] == "sm_90"
-    assert "TresPerNode" not in job_of(ran, experiment="spread", ranks="2")[1]
+    assert "TresPerNode" not in job_of(ran, experiment="spread", ranks="4")[1]
     printed = {
         path.read_text().split()[-1]
         for path in ran.study.results.glob("store/raw/*/*/time/repeat-1.1/stdout.txt")
@@ -89,7 +90,7 @@ def test_ranks_form_one_world(ran, ranks, nodes):
 
 
 def test_plan_shows_the_requests_and_submits_nothing(ran):
-    assert "sbatch --partition=batch --time=49 --nodes=1 --ntasks=1 --cpus-per-task=2" in ran.plan
+    assert "sbatch --partition=batch --time=59 --nodes=1 --ntasks=2 --cpus-per-task=1" in ran.plan
     assert ran.before == []
 
 

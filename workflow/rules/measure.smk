@@ -22,3 +22,10 @@ use rule measure as measure_time with:
     output:
         study.job + ".timed",
     priority: 1
+
+
+# Waits for a job of an earlier call, or uses the allocation in which Snakemake was started.
+use rule measure as measure_here with:
+    output:
+        study.job + ".done-here",
+    localrule: True

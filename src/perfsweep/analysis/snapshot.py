@@ -81,7 +81,7 @@ class Snapshot:
 
     @property
     def failed(self) -> bool:
-        return self.status not in ("ok", "skipped")
+        return self.status not in ("ok", "skipped", "pending")
 
 
 @dataclass(frozen=True)

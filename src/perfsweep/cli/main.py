@@ -22,6 +22,7 @@ COMMANDS = {
     "clean": ("clean", "Show disk use, and remove results that the config no longer names"),
     "read": ("read", "Print one tool output as the measurements table"),
     "import": ("import_", "Write results from existing tool output"),
+    "bundle": ("bundle", "Pack perfsweep and all that it needs, for a machine with no internet"),
     "compare": ("compare", "Compare two results folders"),
 }
 

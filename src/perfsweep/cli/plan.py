@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from perfsweep.cli.options import add_scheduler, add_study, uses_slurm
 from perfsweep.config.study import Study, load_study
 from perfsweep.errors import ConfigError
+from perfsweep.plan.batches import in_batches
 from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.plan.requests import profiled_ranks, request_for
 from perfsweep.plan.rounds import in_rounds
@@ -40,7 +41,8 @@ def run(arguments: argparse.Namespace) -> int:
         elif done := [task.tool for task in planned.tasks if progress.is_done(planned, task)]:
             print(f"done     {planned.variant.id}: {', '.join(done)}")
 
-    jobs = [*build_jobs(progress), *in_rounds(measurement_jobs(progress, unbuilt=True), progress)]
+    stages = build_jobs(progress), in_rounds(measurement_jobs(progress, unbuilt=True), progress)
+    jobs = [job for stage in stages for job in in_batches(stage, study.site.slurm, machine)]
     for job in jobs:
         if arguments.brief:
             print(f"to do    {job.title}: {job.reason}")
@@ -58,8 +60,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _commands(job: Job, study: Study) -> Iterator[str]:
-    if job.allocation:
+    if job.allocation and job.allocation.held:
+        yield "# In the allocation that this shell has."
+    elif job.allocation:
         yield shlex.join(["sbatch", *sbatch_arguments(job)])
+    for part in job.parts:
+        yield f"# {part.title}"
+        yield from _commands(dataclasses.replace(part, allocation=None), study)
     for member in job.members:
         if len(job.members) > 1 and member.planned:
             yield f"# {member.planned.variant.id}" + ", only as a control" * member.is_control

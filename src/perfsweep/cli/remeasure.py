@@ -46,6 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
     folders |= {folder.with_name(CONTROLS) for folder in folders if folder and folder.name == "time"}
     folders |= {store.ceilings(key) for planned in chosen for key in planned.ceilings if arguments.ceilings}
     folders |= {store.build(task.build) for _, task in tasks if arguments.builds}
+    workshops = {plan.builds[task.build].workshop for _, task in tasks if arguments.builds}
+    folders |= {store.build(key) for key in workshops if key}
     stored = [folder for folder in folders if folder and folder.exists()]
     for folder in stored:
         set_aside(folder)

@@ -4,6 +4,7 @@ import argparse
 
 from perfsweep.cli.options import add_study
 from perfsweep.plan.pending import build_jobs, measurement_jobs
+from perfsweep.plan.queue import still_queued
 from perfsweep.store.layout import Store
 from perfsweep.store.locks import is_locked
 from perfsweep.store.plan import Task, VariantPlan
@@ -32,6 +33,10 @@ def run(arguments: argparse.Namespace) -> int:
     print()
     for job in running:
         print(f"Running: {job.title}")
+    for note, queued in still_queued(store):
+        why = f" ({queued.reason})" * (queued.state == "PENDING")
+        state = queued.state.lower().replace("pending", "queued")
+        print(f"Slurm job {note.slurm_id} is {state}{why}: {note.title}")
     calling = is_locked(store.lock("call"))
     if jobs:
         step = "`perfsweep report` reports on the rest." if calling else "Run snakemake again to resume."

@@ -12,9 +12,9 @@ from perfsweep.hardware import Ceiling, Hardware
 from perfsweep.readers.records import Reading
 from perfsweep.table.profile import Profile
 
-Status = Literal["ok", "skipped", "build_failed", "failed", "timed_out", "wrong_answer", "not_on_gpu"]
-#: The reason of a `skipped` run whose jobs are still to come.
-NOT_RUN_YET = "Not run yet."
+Status = Literal[
+    "ok", "skipped", "pending", "build_failed", "failed", "timed_out", "wrong_answer", "not_on_gpu"
+]
 
 
 @dataclass
@@ -166,7 +166,7 @@ class Run:
 
     @property
     def failed(self) -> bool:
-        return self.status not in ("ok", "skipped")
+        return self.status not in ("ok", "skipped", "pending")
 
     @property
     def workers(self) -> int:

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 from perfsweep.collect import timings
 from perfsweep.collect.ignored import note_ignored_settings
-from perfsweep.collect.printed import Output, fortran_number
+from perfsweep.collect.printed import fortran_number
 from perfsweep.collect.readings import Readings
 from perfsweep.collect.routine_rank import rank_by_routine
 from perfsweep.collect.run import Run, Work
@@ -36,12 +36,12 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
         variant, run = planned.variant, _named(planned, progress.plan.site)
         if repeats := timings.add_status(run, planned, progress):
             timings.add_times(run, repeats)
-            run.outputs = [Output.of(store, each) for each in repeats.values()]
+            run.outputs = timings.checkable(run, variant, repeats, store)
             run.trials = timings.trials(planned, repeats, progress)
             timings.add_figures(run, variant)
             run.history = timings.history(planned, progress)
             _add_declared(run, planned)
-            timed = timings.timing_readings(run, variant, repeats, store)
+            timed = timings.timing_readings(variant, repeats, store)
             run.timers = read_timers(run, list(repeats.values()), timers, store)
             _add_profile(run, planned, [*timed, *readings.collect(run, planned)], readings, knowledge)
         elif debug := planned.tasks_of("debug"):

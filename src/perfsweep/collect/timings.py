@@ -6,13 +6,14 @@ import statistics
 from msgspec.structs import replace
 
 from perfsweep.collect.printed import Output, read_figure
-from perfsweep.collect.run import NOT_RUN_YET, Figure, PastTiming, Run, Status
+from perfsweep.collect.run import Figure, PastTiming, Run, Status
 from perfsweep.collect.trials import Trials, read_trials
 from perfsweep.config.variant import Variant
 from perfsweep.execute.logs import first_error, tail
 from perfsweep.execute.placement import cpu_ranges
 from perfsweep.readers.records import Reading, Record
 from perfsweep.store.layout import CONTROLS, Store
+from perfsweep.store.outputs import dropped
 from perfsweep.store.plan import VariantPlan
 from perfsweep.store.progress import Progress, counted_repeats, is_timed, last_failure
 from perfsweep.store.records import BUILD_LOG, STDERR, STDOUT, Attempt, Execution
@@ -47,7 +48,7 @@ def add_status(run: Run, planned: VariantPlan, progress: Progress) -> Repeats:
         run.log, run.log_tail = log_of(failure, store)
         return {}
     if not repeats:
-        run.status, run.reason = "skipped", NOT_RUN_YET
+        run.status, run.reason = "pending", "Not run yet."
     elif not complete:
         wanted = "its" if planned.variant.auto_repeats else planned.variant.repeats
         run.warnings.append(f"Only {len(repeats)} of {wanted} repeats have run so far.")
@@ -83,6 +84,17 @@ def add_times(run: Run, repeats: Repeats) -> None:
     )
 
 
+def checkable(run: Run, variant: Variant, repeats: Repeats, store: Store) -> list[Output]:
+    """A check that was added later may want a file that only the first repeat has kept."""
+    whole = [each for each in repeats.values() if not any(map(variant.reads, dropped(each.folder)))]
+    if len(whole) < len(repeats):
+        run.warnings.append(
+            f"Only {len(whole)} of {len(repeats)} repeats kept the files that its checks read. "
+            "`perfsweep remeasure --timing` has them written again."
+        )
+    return [Output.of(store, each) for each in whole or repeats.values()]
+
+
 def trials(planned: VariantPlan, repeats: Repeats, progress: Progress) -> Trials:
     folder = next(iter(repeats.values())).folder.parent
     controls = progress.executions(folder.with_name(CONTROLS)).values()
@@ -105,10 +117,10 @@ def add_figures(run: Run, variant: Variant) -> None:
             )
 
 
-def timing_readings(run: Run, variant: Variant, repeats: Repeats, store: Store) -> list[Reading]:
+def timing_readings(variant: Variant, repeats: Repeats, store: Store) -> list[Reading]:
     readings = []
-    for (name, attempt), output in zip(repeats.items(), run.outputs, strict=True):
-        record = attempt.record
+    for name, attempt in repeats.items():
+        record, output = attempt.record, Output.of(store, attempt)
         is_amd = record.hardware.gpu and record.hardware.gpu.vendor == "amd"
         measured = (
             ("wall time", record.seconds, "s", "time"),

@@ -131,7 +131,8 @@ class _Experiment:
         variant.offload = settings.get("offload", "openacc") if variant.gpu else ""
         variant.mpi = settings.get("mpi", False) or "ranks" in self.given
         variant.ranks_per_node = self.given.get("ranks_per_node")
-        variant.steps = settings.steps()
+        mpi_modules = [Step("load", name) for name in self.study.site.mpi.modules if variant.mpi]
+        variant.steps = settings.steps(mpi_modules)
         variant.env = settings.run_env(values)
         variant.wrapper = settings.words("wrapper", values)
         variant.args = settings.words("args", values)
@@ -147,6 +148,7 @@ class _Experiment:
             )
         variant.auto_repeats = isinstance(repeats, str)
         variant.repeats = LOOKS[0] if variant.auto_repeats else repeats
+        variant.keep_outputs = self.application.values.get("keep_outputs", "one")
         variant.controls = self.given.get("controls", self.study.root.values.get("controls", True))
         variant.warmup = max(self.given.get("warmup", variant.warmup), int(variant.gpu))
         variant.timeout = duration(self.layer, "timeout", "10m")

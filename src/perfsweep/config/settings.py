@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,9 +38,12 @@ class Settings:
         words = layer.values[name] if layer else []
         return [_filled(layer, (name, i), word, values) for i, word in enumerate(words) if layer]
 
-    def steps(self) -> list[Step]:
+    def steps(self, after_site: Sequence[Step] = ()) -> list[Step]:
+        return [*self._steps(self.site_layers), *after_site, *self._steps(self.layers)]
+
+    def _steps(self, layers: Sequence[Layer]) -> list[Step]:
         steps = []
-        for layer in [*self.site_layers, *self.layers]:
+        for layer in layers:
             if script := home_expanded(layer.values.get("script", "")):
                 if not (path := self.study.folder / script).is_file():
                     raise layer.error(
@@ -73,6 +76,7 @@ class Settings:
             exclude=self.application.values.get("exclude", []),
             env=env,
             timeout=duration(self.experiment, "build_timeout", "1h"),
+            incremental=self.application.values.get("incremental", False),
         )
 
     def _text(self, layer: Layer, name: str, values: Mapping[str, str]) -> str:

@@ -1,6 +1,7 @@
 """A machine's settings: a site file, merged over the sites that it extends."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,7 @@ class Mpi:
     pmi: str = ""
     options: list[str] = field(default_factory=list)
     compiler: str = ""
+    modules: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -56,6 +58,7 @@ class Slurm:
     cores_per_gpu: int | None = None
     memory: str = ""
     max_time: str = ""
+    variants_per_job: int | None = None
     options: list[str] = field(default_factory=list)
 
 
@@ -109,6 +112,9 @@ def load_site(runs: Document, study: Path) -> tuple[Site, SiteFiles]:
     site = msgspec.convert(merged | {"name": Path(name).name.removesuffix(".yaml")}, Site)
     if site.slurm.max_time and parse_duration(site.slurm.max_time) is None:
         raise files.error(("slurm", "max_time"), f"'{site.slurm.max_time}' is not a duration", FORMS)
+    if re.match(r"0+(?!\d)", site.slurm.memory):
+        cause = "`memory: 0` cannot be passed on by Snakemake's Slurm plugin"
+        raise files.error(("slurm", "memory"), cause, "Give a node's usable memory, such as 480G.")
     return site, files
 
 

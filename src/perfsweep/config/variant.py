@@ -1,6 +1,8 @@
 """One combination of experiment, parameters, setup, threads and ranks, with every choice made."""
 
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from os.path import normpath
 from typing import Any, Literal
 
 import msgspec
@@ -81,6 +83,7 @@ class Recipe:
     exclude: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     timeout: float = 3600.0
+    incremental: bool = False
 
 
 @dataclass
@@ -128,6 +131,7 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
     auto_repeats: bool = False
     #: Whether it may be timed again, beside a variant that is compared with it.
     controls: bool = True
+    keep_outputs: str = "one"
     warmup: int = 1
     timeout: float = 600.0
     max_output_bytes: int = 256 * 2**20
@@ -169,6 +173,17 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
         """By the name of each figure or field that must agree with the reference."""
         figures = {name: rule.agree for name, rule in self.figures.items() if rule.agree is not None}
         return figures | {rule.files: rule.agree for rule in self.fields}
+
+    def reads(self, name: str) -> bool:
+        """Whether a check or a figure may read this file of the run folder."""
+        patterns = [
+            *(rule.stream for rule in self.figures.values()),
+            *(rule.stream for rule in self.checks),
+            *(rule.files for rule in self.fields),
+        ]
+        return bool(self.commands) or any(
+            name == each or fnmatchcase(name, each.replace("**/", "*")) for each in map(normpath, patterns)
+        )
 
     @property
     def derived_tolerances(self) -> list[str]:

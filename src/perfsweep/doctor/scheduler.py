@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from perfsweep.doctor.checks import Checked
 from perfsweep.errors import ConfigError
+from perfsweep.plan.batches import in_batches
 from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.plan.planner import Planner
 from perfsweep.plan.rounds import in_rounds
@@ -35,13 +36,12 @@ def check_slurm(planner: Planner) -> Iterator[Checked]:
         yield Checked("note", "Slurm", "Other jobs can disturb the times. Set `slurm.exclusive: true`.")
 
     progress = Progress(planner.plan, Store(planner.study.folder))
-    pending = [*build_jobs(progress), *in_rounds(measurement_jobs(progress, unbuilt=True), progress)]
+    measuring = in_rounds(measurement_jobs(progress, unbuilt=True), progress)
+    pending = [*build_jobs(progress), *in_batches(measuring, planner.site.slurm, planner.machine)]
     jobs = [job for job in pending if job.allocation]
     if capped := [job for job in jobs if job.is_capped]:
-        text = f"{len(capped)} job(s) could outlast the partition's limit. Timings then go on in a new job"
-        yield Checked(
-            "note", "Slurm", f"{text}, and profiles on the next call. A lower `timeout` avoids that."
-        )
+        text = f"{len(capped)} job(s) could outlast the time limit. The work then goes on in a new job"
+        yield Checked("note", "Slurm", f"{text}, but one profile must fit. A lower `timeout` avoids that.")
     longest = {repr(job.allocation): job for job in sorted(jobs, key=minutes)}
     for job in longest.values():
         arguments = sbatch_arguments(job)

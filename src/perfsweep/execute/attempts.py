@@ -12,7 +12,7 @@ from perfsweep.errors import FREE_SPACE, PerfsweepError, StoreError
 from perfsweep.store.files import load, save
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job
-from perfsweep.store.progress import is_timed
+from perfsweep.store.progress import is_settled, is_timed
 from perfsweep.store.records import (
     OUTCOME,
     RECORD,
@@ -73,8 +73,11 @@ def attempt_in(folder: Path, name: str, kind: type[R]) -> Iterator[Attempt[R]]:
     save(attempt.folder / RECORD, attempt.record)
 
 
-def record_loss(job: Job, store: Store, since: Path) -> None:
+def record_loss(job: Job, store: Store, since: Path, why: str = "") -> None:
     """Speaks for a job that failed without a word, as when cancelled in the queue. `since` dates it."""
+    for part in job.parts:
+        if not is_settled(read_attempts(store.study / part.folder, Execution) if part.folder else {}, False):
+            record_loss(part, store, since, why)
     for member in job.members:
         if not (
             member.is_control
@@ -83,14 +86,14 @@ def record_loss(job: Job, store: Store, since: Path) -> None:
                 and is_timed(read_attempts(store.study / member.folder, Execution), member.planned.variant)
             )
         ):
-            record_loss(member, store, since)
-    if job.kind == "survey" or job.members:
+            record_loss(member, store, since, why)
+    if job.kind in ("survey", "wait") or job.members or job.parts:
         return
     folder = store.study / job.folder
     own = [path for path in folder.glob(f"*/{RECORD}") if path.stat().st_mtime >= since.stat().st_mtime]
-    if any(load(path, Execution).status != "ok" for path in own):
+    if any(job.kind == "build" or load(path, Execution).status != "ok" for path in own):
         return
-    reason = (
+    reason = why or (
         "Its job was cancelled, killed or refused before it finished; Snakemake's log says which. "
         "Run the same command again to resume."
     )

@@ -3,21 +3,28 @@
 import os
 import shlex
 import shutil
+import time
 from pathlib import Path
 
 from perfsweep.execute.attempts import attempt_in
 from perfsweep.execute.guard import check_copy, check_scripts
 from perfsweep.execute.identity import code_identity, shared_libraries
-from perfsweep.execute.logs import duration_words, exit_words, first_error
+from perfsweep.execute.logs import duration_words, exit_words, first_error, has_compiler_error
 from perfsweep.execute.process import Limits, run_process
 from perfsweep.execute.producers import calls_openmp, overridden_level
-from perfsweep.plan.shell import ShellError, base_environment, describe, prepare
-from perfsweep.store.files import count_files
+from perfsweep.execute.workshop import EARLIER_REMARKS, Workshop
+from perfsweep.plan.shell import STACK, ShellError, base_environment, describe, prepare
+from perfsweep.store.files import checksum, count_files, files_below, share
+from perfsweep.store.hashes import stamp
 from perfsweep.store.layout import Store
+from perfsweep.store.locks import locked
 from perfsweep.store.plan import Build
 from perfsweep.store.records import BUILD_LOG, Attempt, BuildRecord
 
 _LOG_BYTES = 256 * 2**20
+_WORTH_INCREMENTAL = 60
+#: Such a build may have left a file half written.
+_CUT_SHORT = ("The build took longer", "The build was killed")
 
 
 def run_build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
@@ -27,9 +34,19 @@ def run_build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
         record.binary = os.path.normpath(f"source/{build.binary}")
         record.sourced = build.sourced
         check_copy(build.source, build.files, store)
-        shutil.copytree(store.copy(build.source), attempt.folder / "source", symlinks=True)
-        failure = _compile(build, attempt.folder, store) if build.command else ""
+        began = time.monotonic()
+        if build.workshop and (workshop := Workshop(build, store)).fits(attempt.folder):
+            with locked(store.lock(build.workshop)):
+                failure = _build_on(workshop, attempt, store)
+        else:
+            failure = _build_afresh(build, attempt.folder, store)
+        record.seconds = time.monotonic() - began
         record.reason = failure or _check(build, attempt, store)
+        if record.seconds > _WORTH_INCREMENTAL and not (build.workshop or record.reason):
+            record.warnings.append(
+                f"The build took {record.seconds:.0f} s. "
+                "With `incremental: true` an edit builds only what it changes."
+            )
         if not record.reason:
             libraries = shared_libraries(attempt.folder)
             record.identity = code_identity(
@@ -42,6 +59,8 @@ def run_build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
                 path for pattern in build.remark_files for path in sorted(attempt.folder.rglob(pattern))
             )
             record.remark_files = [str(path.relative_to(attempt.folder)) for path in listings]
+            record.remark_files += [EARLIER_REMARKS] * (attempt.folder / EARLIER_REMARKS).exists()
+            record.checksum = checksum(attempt.folder / record.binary)
             if flags := build.variables.get("FFLAGS"):
                 record.warnings += filter(None, [overridden_level(attempt.folder / record.binary, flags)])
             record.openmp = calls_openmp([attempt.folder / record.binary, *libraries])
@@ -49,7 +68,35 @@ def run_build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
     return attempt
 
 
-def _compile(build: Build, folder: Path, store: Store) -> str:
+def _build_afresh(build: Build, folder: Path, store: Store) -> str:
+    pristine, source = store.copy(build.source), folder / "source"
+    shutil.copytree(pristine, source, symlinks=True)
+    if not build.command:
+        return ""
+    # The build may write into any file, so they are shared only afterwards.
+    copies = {path: stamp(path.stat()) for path in files_below(source)}
+    failure = _compile(build, folder, source, store)
+    for path in (path for path, before in copies.items() if path.exists() and stamp(path.stat()) == before):
+        share(pristine / path.relative_to(source), path)
+    return failure
+
+
+def _build_on(workshop: Workshop, attempt: Attempt[BuildRecord], store: Store) -> str:
+    build, log, is_update = workshop.build, attempt.folder / BUILD_LOG, workshop.update()
+    failure = _compile(build, attempt.folder, workshop.source, store)
+    if failure and is_update and not has_compiler_error(log):
+        # A command such as `mkdir build` cannot be given twice.
+        log.unlink()
+        workshop.reset()
+        failure, is_update = _compile(build, attempt.folder, workshop.source, store), False
+    attempt.record.provenance["build"] = "incremental" if is_update else "clean"
+    workshop.finish(attempt.folder, is_whole=not failure.startswith(_CUT_SHORT))
+    return failure + " If a dependency is missing, use `perfsweep remeasure --builds`." * bool(
+        failure and is_update
+    )
+
+
+def _compile(build: Build, folder: Path, source: Path, store: Store) -> str:
     """Why it failed, if it did."""
     try:
         env = prepare(build.steps, base_environment({}), store.study)
@@ -60,9 +107,10 @@ def _compile(build: Build, folder: Path, store: Store) -> str:
     link = " ".join(filter(None, [build.variables["LDFLAGS"], (env | build.env).get("LDFLAGS", "")]))
     env |= build.variables | build.env | {"LDFLAGS": link}
     # Otherwise `git describe` in a build would find the repository that holds the study.
-    env["GIT_CEILING_DIRECTORIES"] = str(folder.absolute())
+    env["GIT_CEILING_DIRECTORIES"] = str(source.parent.absolute())
+    stack = f"ulimit -S -s {env[STACK]}; " if STACK in env else ""
     limits = Limits(build.timeout, _LOG_BYTES, truncate=True)
-    ending = run_process(["bash", "-c", build.command], folder / "source", env, [folder / BUILD_LOG], limits)
+    ending = run_process(["bash", "-c", stack + build.command], source, env, [folder / BUILD_LOG], limits)
     if ending.stopped:
         return f"The build took longer than {duration_words(build.timeout)}. Raise `build_timeout`."
     if not ending.status:

@@ -1,18 +1,21 @@
 """Does one job. What the application does wrong is recorded; only what stops the job itself is raised."""
 
 import contextlib
+import logging
 import os
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from perfsweep.errors import PerfsweepError
-from perfsweep.execute.attempts import attempt_in
+from perfsweep.errors import PerfsweepError, StoreError
+from perfsweep.execute.attempts import Interrupted, attempt_in
 from perfsweep.execute.rounding import run_rounded
 from perfsweep.execute.rounds import Member, Referee, Rounds
 from perfsweep.execute.runner import Options, Runner
 from perfsweep.execute.timing import Timer
 from perfsweep.plan.detect import detect_cpu, detect_hardware, gpu_cache_bytes
 from perfsweep.plan.pending import MARGIN, SLOWDOWN
+from perfsweep.plan.queue import ask_queue
 from perfsweep.plan.sbatch import minutes
 from perfsweep.store.files import load, save
 from perfsweep.store.layout import Store
@@ -34,10 +37,49 @@ from perfsweep.store.records import (
 if TYPE_CHECKING:
     from perfsweep.execute.profiling import KernelReader
 
+_QUEUE_PAUSE = 5
+
 # A timing job imports neither the profilers nor the ELF reader: its start is most of a short job's cost.
 
 
 def run_job(job: Job, store: Store, read_kernels: "KernelReader", referee: Referee) -> None:
+    if job.allocation and job.allocation.held:
+        os.environ.update(job.allocation.held)
+    if job.kind == "wait":
+        while (queue := ask_queue()) is None or job.slurm_id in queue:
+            time.sleep(_QUEUE_PAUSE)
+    elif job.parts:
+        _run_batch(job, store, read_kernels, referee)
+    else:
+        _run_one(job, store, read_kernels, referee, _usable_seconds(job) if job.is_capped else None)
+
+
+def _usable_seconds(job: Job) -> float:
+    """The rest of the limit is for Snakemake's start and end."""
+    return max(minutes(job) * 45, minutes(job) * 60 - MARGIN)
+
+
+def _run_batch(job: Job, store: Store, read_kernels: "KernelReader", referee: Referee) -> None:
+    """What finds no time here goes into another job."""
+    usable = _usable_seconds(job)
+    deadline = time.monotonic() + usable
+    for part in job.parts:
+        left = deadline - time.monotonic()
+        if left < min(part.seconds - MARGIN, usable / 2) - 1:
+            continue
+        logging.info("%s", part.title)
+        try:
+            part.allocation = job.allocation
+            _run_one(part, store, read_kernels, referee, left if part.seconds - MARGIN > left + 1 else None)
+        except (Interrupted, StoreError):
+            raise
+        except PerfsweepError:
+            continue  # It is on record, and must not cost the others their turn.
+
+
+def _run_one(
+    job: Job, store: Store, read_kernels: "KernelReader", referee: Referee, seconds: float | None
+) -> None:
     folder = store.study / job.folder
     if job.kind == "survey":
         save(folder, detect_hardware(os.environ))
@@ -46,11 +88,11 @@ def run_job(job: Job, store: Store, read_kernels: "KernelReader", referee: Refer
         # Jobs of a killed Snakemake may still be running.
         for name in sorted(each.id for each in job.members or [job] if not each.is_control):
             stack.enter_context(locked(store.lock(name)))
-        if not job.allocation:
+        if not job.allocation or job.allocation.held:
             stack.enter_context(locked(store.lock("machine"), shared=job.kind == "build"))
         if job.kind == "time":
             members = [Member.of(each, store) for each in job.members or [job]]
-            rounds_of(members, job, read_kernels, job.is_capped).run(referee)
+            rounds_of(members, read_kernels, seconds).run(referee)
         elif job.build and job.kind == "build":
             _build(job.build, folder, store)
         elif job.build and job.planned and job.kind == "ceilings":
@@ -59,13 +101,12 @@ def run_job(job: Job, store: Store, read_kernels: "KernelReader", referee: Refer
             _measure(job, job.planned, job.task, store, read_kernels)
 
 
-def rounds_of(members: list[Member], job: Job, read_kernels: "KernelReader", capped: bool) -> Rounds:
+def rounds_of(members: list[Member], read_kernels: "KernelReader", seconds: float | None) -> Rounds:
     def timer_for(member: Member, folder: Path) -> Timer:
         runner = _runner(member.job, folder, WARM_UP, member.store)
         return Timer(runner, lambda: _traces_kernels(runner, read_kernels))
 
-    # The rest of the limit is for Snakemake's start and end.
-    return Rounds(members, timer_for, max(minutes(job) * 45, minutes(job) * 60 - MARGIN) if capped else None)
+    return Rounds(members, timer_for, seconds)
 
 
 def _build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:

@@ -9,7 +9,8 @@ from pathlib import Path
 #: The surest signs first: make's own complaint only follows the compiler's.
 _ERRORS = (
     re.compile(
-        r"(?i)\b(?:error|fatal)(?: #\d+)? *:|undefined reference|-[SF]-\d+|(?-i:ERROR \w|CMake Error)"
+        r"(?i)\b(?:error|fatal)(?: #\d+)? *:|undefined reference|cannot find -l|unable to find library|"
+        r"-[SF]-\d+|(?-i:ERROR \w|CMake Error)"
     ),
     re.compile(r"not found|No such file|No rule to make|\*\*\*"),
 )
@@ -56,6 +57,10 @@ def first_error(path: Path) -> tuple[str, str]:
                     return f"{place} {line}".strip()[:300], "\n".join([*before, line, *after])
                 before.append(line)
     return "", "\n".join(before)
+
+
+def has_compiler_error(path: Path) -> bool:
+    return bool(_ERRORS[0].search(line := first_error(path)[0])) and "CMake" not in line
 
 
 def last_words(path: Path, build: Path) -> str:

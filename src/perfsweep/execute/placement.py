@@ -29,6 +29,10 @@ class RankReport:
     page_faults: int = 0
     first_thread_seconds: float = 0.0
     node_joules: float = 0.0
+    #: By the clock of the day.
+    ended: float = 0.0
+    #: As `ulimit -s` prints it.
+    stack: str = ""
 
     @property
     def slept_seconds(self) -> float | None:

@@ -7,6 +7,7 @@ with nothing but the standard library: a program's peak memory cannot read lower
 import _thread
 import json
 import os
+import resource
 import select
 import signal
 import sys
@@ -87,17 +88,47 @@ def _spawn(command: list[str], stdin: str) -> int:
     return os.posix_spawnp(command[0], command, os.environ, file_actions=actions, setsigdef=ignored_by_python)
 
 
+def _raise_stack(wanted: str) -> str:
+    """To `wanted` kB, or as far as allowed. OpenMP moves large local arrays there."""
+    most = resource.getrlimit(resource.RLIMIT_STACK)[1]
+    size = int(wanted) * 1024 if wanted.isdigit() else most
+    size = size if most == resource.RLIM_INFINITY else min(size, most)
+    resource.setrlimit(resource.RLIMIT_STACK, (size, most))
+    return "unlimited" if size == resource.RLIM_INFINITY else str(size // 1024)
+
+
+def _restore_environment() -> None:
+    """Ours had to be there for Python to start."""
+    for name in ("LD_LIBRARY_PATH", "PYTHONHOME"):
+        os.environ.pop(name, None)
+        if own := os.environ.pop(f"PERFSWEEP_{name}", ""):
+            os.environ[name] = own
+
+
+def _start_near(groups: list[list[int]], gpu: int) -> None:
+    """The first thread drives the GPU, so it takes the first of that GPU's cores."""
+    allowed = os.sched_getaffinity(0)
+    cores = [core for group in (groups[gpu % len(groups)], *groups) for core in group if core in allowed]
+    if len(places := dict.fromkeys(cores)) >= int(os.environ["OMP_NUM_THREADS"]):
+        os.environ["OMP_PLACES"] = ",".join(f"{{{core}}}" for core in places)
+
+
 def main(folder: str) -> int:
     with open(f"{folder}/launch.json") as file:
         launch = json.load(file)
     rank = _number(launch["rank_variables"])
     own = launch["ranks"].get(str(rank), launch["others"])
+    _restore_environment()
+    stack = _raise_stack(launch["stack"])
     os.environ.update(launch["env"] | own["env"])
     variable = launch["gpu_variable"]
     listed = os.environ.get(variable)
     devices = listed.split(",") if listed is not None else list(map(str, range(launch["gpus"])))
     if launch["gpu_per_rank"] and len(devices) > 1:
         os.environ[variable] = devices[_number(launch["place_variables"]) % len(devices)]
+    if launch["near_cores"]:
+        first = os.environ.get(variable, "0").partition(",")[0]
+        _start_near(launch["near_cores"], int(first) if first.isdigit() else 0)
     everywhere = os.sched_getaffinity(0)
     if launch["cpus"]:
         os.sched_setaffinity(0, launch["cpus"])
@@ -121,6 +152,7 @@ def main(folder: str) -> int:
     )
     os.waitid(os.P_PID, process, os.WEXITED | os.WNOWAIT)
     seconds = time.perf_counter() - start
+    ended = time.time()
     joules = node_joules() - joules if joules else 0.0
     scheduled = _read(f"/proc/{process}/schedstat").split()
     _, wait_status, usage = os.wait4(process, 0)
@@ -131,6 +163,8 @@ def main(folder: str) -> int:
         "rank": rank,
         "status": status,
         "seconds": seconds,
+        "ended": ended,
+        "stack": stack,
         "cpu_seconds": usage.ru_utime + usage.ru_stime,
         "system_seconds": usage.ru_stime,
         "page_faults": usage.ru_minflt + usage.ru_majflt,

@@ -15,6 +15,7 @@ from perfsweep.errors import PerfsweepError, StoreError
 from perfsweep.execute.attempts import Interrupted, attempt_in
 from perfsweep.execute.timing import Timer
 from perfsweep.store.layout import CONTROLS, Store
+from perfsweep.store.outputs import thin
 from perfsweep.store.plan import Job
 from perfsweep.store.progress import Executions, counted_repeats, is_timed, missing_repeats
 from perfsweep.store.records import OUTCOME, Execution, read_attempts
@@ -120,6 +121,8 @@ class Rounds:
             known[name] = attempt
             if not (repeat or member.variant.rank_by):
                 shutil.rmtree(attempt.folder / "run", ignore_errors=True)
+            elif member.variant.keep_outputs == "one" and not (repeat and name == "repeat-1"):
+                thin(attempt.folder, member.executions["repeat-1"].folder, member.variant)
         return True
 
     def _has_time_for(self, member: Member) -> bool:

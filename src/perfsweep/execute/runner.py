@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import signal
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,13 +12,13 @@ from pathlib import Path
 
 from perfsweep.execute.energy import AmdMeter, NvidiaMeter
 from perfsweep.execute.guard import Guard, check_scripts
-from perfsweep.execute.logs import duration_words, exit_words, last_words
+from perfsweep.execute.logs import duration_words, exit_words, last_words, tail
 from perfsweep.execute.placement import RankReport, node_energy, placement_warnings, take_reports
 from perfsweep.execute.process import Ending, Limits, run_process
 from perfsweep.execute.staging import stage, unstage
 from perfsweep.hardware import Hardware
 from perfsweep.plan.detect import VISIBLE_GPUS, allowed_cores, detect_cpu, detect_gpu, usable_cores
-from perfsweep.plan.shell import base_environment, prepare, tuning_variables
+from perfsweep.plan.shell import STACK, base_environment, prepare, tuning_variables
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job, VariantPlan
 from perfsweep.store.records import STDERR, STDOUT, Attempt, BuildRecord, Execution, library_stamp
@@ -34,6 +35,8 @@ _RANK_VARIABLES = {
 }
 _PINNING = {"OMP_PLACES": "cores", "OMP_PROC_BIND": "close"}
 _OWN_PINNING = (*_PINNING, "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
+_THREAD_STACK = {"OMP_STACKSIZE": "512M"}
+_OWN_STACK = {"OMP_STACKSIZE", "GOMP_STACKSIZE", "KMP_STACKSIZE"}
 _SECRET = re.compile(r"(?i)secret|token|passw|credential|key")
 
 
@@ -62,6 +65,11 @@ class Runner:
         #: Set on each rank, since not every launcher passes variables on.
         self.settings = {
             "OMP_NUM_THREADS": str(self.variant.threads),
+            **(
+                _THREAD_STACK
+                if self.variant.parallel and not _OWN_STACK & {*self.env, *self.variant.env}
+                else {}
+            ),
             **(_PINNING if self.pinned else {}),
             **_hidden_gpus(planned),
             **self.variant.env,
@@ -93,13 +101,7 @@ class Runner:
         self.guard.before()
         copies = stage(self.planned.inputs, folder / "run", self.store, self.build.folder)
         (folder / "launch.json").write_text(json.dumps(self._launch(options)))
-        starter = [
-            sys.executable,
-            "-I",
-            "-S",
-            str(Path(__file__).with_name("rank.py")),
-            str(folder.absolute()),
-        ]
+        starter = _starter(folder)
         cap = min(variant.max_output_bytes, 2**20) if options.watch else variant.max_output_bytes
         limits = Limits(variant.timeout * options.slowdown, cap, truncate=bool(options.watch))
         logs = [folder / STDOUT, folder / STDERR]
@@ -124,6 +126,8 @@ class Runner:
 
         reports = take_reports(folder)
         (folder / "launch.json").unlink()
+        if reports:
+            record.provenance["stack"] = f"ulimit -s {reports[0].stack}"
         record.reason = self._failure(ending, reports, limits, folder)
         record.status = "ok" if not record.reason else "timed_out" if ending.stopped == "time" else "failed"
         if attempt.ok:
@@ -168,6 +172,8 @@ class Runner:
             "gpu_per_rank": launch.gpu_per_rank and variant.gpu,
             "cpus": [cpu for core in allowed_cores()[: variant.threads] for cpu in core] if confined else [],
             "lifeline": not launch.launcher,
+            "stack": self.env.get(STACK, ""),
+            "near_cores": launch.near_cores if self.pinned else [],
         }
 
     def _failure(self, ending: Ending, reports: list[RankReport], limits: Limits, folder: Path) -> str:
@@ -179,14 +185,34 @@ class Runner:
             printed = f"{limits.output_bytes / 2**20:g} MB"
             return f"Stopped after printing more than {printed}. Print less, or raise `max_output_mb`."
         said = f": {words}." if (words := last_words(folder / STDERR, self.build.folder)) else "."
-        if crashed := next((report for report in reports if report.status), None):
+        # The launcher ends the other ranks once one has stopped.
+        in_turn = sorted(reports, key=lambda report: report.ended)
+        if crashed := next(
+            (each for each in in_turn if each.status not in (0, *self._launchers_signals())), None
+        ):
             who = f"Rank {crashed.rank}" if self.variant.ranks > 1 else "The program"
-            return f"{who} {exit_words(crashed.status)}{said}"
+            return f"{who} {exit_words(crashed.status)}{said}{self._stack_advice(crashed)}"
+        if ending.status and in_turn and self.variant.ranks > 1:
+            first, last = in_turn[0], tail(folder / STDOUT).rpartition("\n")[2].strip()[:300]
+            if first.status:
+                return f"Rank {first.rank} {exit_words(first.status)}{said}"
+            printed = f" The last line printed was: {last.rstrip('.')}." if last else ""
+            return f"Rank {first.rank} stopped before the others, probably without MPI_Finalize.{printed}"
         if ending.status:
             return f"{(self.planned.launch.launcher or ['The program'])[0]} {exit_words(ending.status)}{said}"
         if missing := sorted(set(range(self.variant.ranks)) - {report.rank for report in reports}):
             return f"Rank {missing[0]} of {self.variant.ranks} never ran. Check the site's `mpi` settings."
         return ""
+
+    def _launchers_signals(self) -> tuple[int, ...]:
+        return (-signal.SIGTERM, -signal.SIGKILL) if self.variant.ranks > 1 else ()
+
+    def _stack_advice(self, report: RankReport) -> str:
+        limits = [f"`ulimit -s` ({report.stack})"] * (report.stack != "unlimited")
+        limits += [f"OMP_STACKSIZE ({self.env.get('OMP_STACKSIZE', 'not set')})"] * self.variant.parallel
+        if report.status != -signal.SIGSEGV or not limits:
+            return ""
+        return f" If large local arrays overflow the stack, raise {' and '.join(limits)}."
 
     def _provenance(self, options: Options) -> dict[str, str]:
         command, own = next(iter(options.wrapped.values()), (self.command, {}))
@@ -214,6 +240,15 @@ class Runner:
         texts = {name: value.replace(build, "$BUILD") for name, value in facts.items() if value}
         texts["BUILD"] = os.path.relpath(build, self.store.study)
         return {name: text.encode(errors="replace").decode() for name, text in texts.items()}
+
+
+def _starter(folder: Path) -> list[str]:
+    """A site's script may purge the module that our Python needs, or name another Python's home."""
+    ours = [f"{name}={os.environ.get(name, '')}" for name in ("LD_LIBRARY_PATH", "PYTHONHOME")]
+    keep = 'export PERFSWEEP_LD_LIBRARY_PATH="$LD_LIBRARY_PATH" PERFSWEEP_PYTHONHOME="$PYTHONHOME" "$1" "$2"'
+    python = [sys.executable, *(["-P", "-s"] if os.environ.get("PYTHONHOME") else ["-I"]), "-S"]
+    script = [str(Path(__file__).with_name("rank.py")), str(folder.absolute())]
+    return ["/bin/sh", "-c", f'{keep}; shift 2; exec "$@"', "sh", *ours, *python, *script]
 
 
 def _outside_libraries(reports: list[RankReport], store: Store) -> dict[str, str]:

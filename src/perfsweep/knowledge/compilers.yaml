@@ -30,6 +30,7 @@ gfortran:
         openmp: *gcn
         link: *gcn_link
   # The driver compiles PTX for any later GPU.
+  since: {gfx90a: 13}
   architectures: {sm_86: sm_80, sm_87: sm_80, sm_89: sm_80, sm_90: sm_80, sm_100: sm_80, sm_103: sm_80, sm_120: sm_80, sm_121: sm_80}
   debug:
     flags: -O0 -g -fbacktrace -fcheck=all,no-array-temps -Wall -Wextra

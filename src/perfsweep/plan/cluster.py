@@ -1,11 +1,15 @@
 """What Slurm says about itself."""
 
 import os
+import pwd
 import re
 from dataclasses import dataclass, field
 
 from perfsweep.config.durations import parse_duration
 from perfsweep.plan.detect import output_of
+
+#: Snakemake's Slurm plugin removes these from the environment.
+AT_START = {name: value for name, value in os.environ.items() if name.startswith("SLURM_")}
 
 
 @dataclass
@@ -17,6 +21,14 @@ class Partition:
     gpus: int
     nodes: int
     max_seconds: float | None = None
+
+
+@dataclass
+class Limits:
+    """What the QoS and the user's account allow."""
+
+    max_seconds: float | None = None
+    jobs: int | None = None
 
 
 @dataclass
@@ -33,7 +45,53 @@ def ask_slurm() -> Cluster | None:
     if not settings:
         return None
     listing = output_of(["sinfo", "--noheader", "--exact", "--all", "--format=%P|%X|%Y|%G|%D|%l"], os.environ)
+    listing = listing or "\n".join(map(_as_listed, _shown("partition")))
     return parse_cluster(settings, listing) if listing else None
+
+
+def ask_limits(cluster: Cluster, partition: str, qos: str, account: str) -> Limits:
+    if "slurmdbd" not in cluster.settings.get("AccountingStorageType", ""):
+        return Limits()
+    user = f"user={pwd.getpwuid(os.getuid()).pw_name}"
+    columns = "format=maxwall,maxsubmit,maxjobs,defaultqos,qos,account,partition"
+    own = _accounted("association", user, f"cluster={cluster.settings.get('ClusterName', '')}", columns)
+    account = account or "".join(row[0] for row in _accounted("user", user, "format=defaultaccount")[:1])
+    rows = [row for row in own if len(row) == 7 and row[5] == account.lower() and row[6] in ("", partition)]
+    qos = qos or next((row[3] or row[4] for row in rows if row[3] or "," not in row[4]), "normal")
+    of_partition = "".join(each.get("QoS", "") for each in _shown("partition", partition))
+    known = {
+        row[3]: row for row in _accounted("qos", "format=maxwall,maxsubmitpu,maxjobspu,name") if len(row) == 4
+    }
+    rows += [known[name] for name in (qos.lower(), of_partition) if name in known]
+    seconds = filter(None, (parse_duration(row[0]) for row in rows if row[0]))
+    jobs = (int(cell) for row in rows for cell in row[1:3] if cell.isdigit())
+    return Limits(min(seconds, default=None), min(jobs, default=None))
+
+
+def held_allocation() -> dict[str, str]:
+    """The fields of the running job in which this process was started, if any."""
+    number = AT_START.get("SLURM_JOB_ID", "")
+    jobs = _shown("job", number) if number.isdigit() else []
+    return jobs[0] if jobs and jobs[0].get("JobState") == "RUNNING" else {}
+
+
+def _shown(*what: str) -> list[dict[str, str]]:
+    lines = output_of(["scontrol", "--oneliner", "show", *what], os.environ, timeout=30).splitlines()
+    return [dict(word.split("=", 1) for word in line.split() if "=" in word) for line in lines if "=" in line]
+
+
+def _accounted(*what: str) -> list[list[str]]:
+    printed = output_of(["sacctmgr", "--noheader", "--parsable2", "show", *what], os.environ, timeout=30)
+    return [line.split("|") for line in printed.splitlines()]
+
+
+def _as_listed(partition: dict[str, str]) -> str:
+    """Where sinfo is denied, a partition's totals tell of its mean node. They count hardware threads."""
+    nodes, cpus = (int(partition.get(name, 0)) for name in ("TotalNodes", "TotalCPUs"))
+    gpus = re.search(r"gres/gpu=(\d+)", partition.get("TRES", ""))
+    name = partition.get("PartitionName", "") + "*" * (partition.get("Default") == "YES")
+    each = [cpus // max(nodes, 1), int(gpus[1]) // max(nodes, 1) if gpus else 0]
+    return f"{name}|1|{each[0]}|gpu:{each[1]}|{nodes}|{partition.get('MaxTime', 'UNLIMITED')}"
 
 
 def parse_cluster(settings: str, listing: str) -> Cluster:

@@ -1,5 +1,6 @@
 """The variables that a build gets."""
 
+import re
 from typing import Any
 
 from perfsweep.config.site import Site
@@ -22,8 +23,15 @@ def offload_entry(compiler: dict[str, Any], variant: Variant, gpu: Gpu | None) -
     return entry
 
 
-def refusal(compiler: dict[str, Any], variant: Variant, gpu: Gpu) -> str:
+def refusal(compiler: dict[str, Any], variant: Variant, gpu: Gpu, version: str) -> str:
     if offload_entry(compiler, variant, gpu):
+        first, majors = (
+            compiler.get("since", {}).get(gpu.architecture, 0),
+            re.findall(r"(\d+)\.\d+\.\d+", version),
+        )
+        if majors and int(majors[0]) < first:
+            cause = f"{variant.compiler} {majors[0]} cannot build for {gpu.architecture}"
+            return f"{cause}. Use version {first} or later, or another compiler."
         return ""
     others = [model for model, vendors in compiler.get("offload", {}).items() if gpu.vendor in vendors]
     remedy = f"Use `offload: {others[0]}`, or another compiler." if others else "Use another compiler."

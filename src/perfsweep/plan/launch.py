@@ -1,5 +1,6 @@
 """How a variant's ranks are started and placed, and what is asked of Slurm for them."""
 
+import dataclasses
 import math
 import os
 import re
@@ -12,13 +13,23 @@ from perfsweep.plan.toolchain import Toolchain
 from perfsweep.store.plan import Allocation, Launch
 
 BUILD_CORES = 4
+_SMALL_MEMORY_MB = 32 * 1024
+SHAPE = re.compile(r"--(ntasks|gpus)-per-node=(\d+)")
 
 
 def plan_launch(variant: Variant, site: Site, machine: Machine, tools: Toolchain) -> Launch:
-    per_node = _ranks_per_node(variant, machine)
+    ranks_on_node = _ranks_per_node(variant, machine)
     mpi = (site.mpi.implementation or tools.mpi_implementation()) if variant.mpi else ""
-    launch = Launch([], math.ceil(variant.ranks / per_node), per_node, mpi, site.binding.gpu_per_rank)
-    values = {"ranks": str(variant.ranks), "threads": str(variant.threads), "ranks_per_node": str(per_node)}
+    launch = Launch(
+        [], math.ceil(variant.ranks / ranks_on_node), ranks_on_node, mpi, site.binding.gpu_per_rank
+    )
+    if variant.gpu and machine.slurm and site.slurm.exclusive and not _masks(variant, site, launch):
+        launch.near_cores = [*map(_numbers, site.binding.cores)]
+    values = {
+        "ranks": str(variant.ranks),
+        "threads": str(variant.threads),
+        "ranks_per_node": str(ranks_on_node),
+    }
     options = [fill(option, values) for option in site.mpi.options] if mpi else []
     if machine.slurm and not (mpi and site.mpi.launcher == "mpirun"):
         launch.launcher = [*_srun(variant, site, machine, launch), *options]
@@ -32,29 +43,55 @@ def plan_launch(variant: Variant, site: Site, machine: Machine, tools: Toolchain
 def plan_allocation(variant: Variant, site: Site, machine: Machine, launch: Launch) -> Allocation | None:
     if not machine.slurm:
         return None
-    slurm, cores, per_node = site.slurm, machine.nodes(variant.gpu).cores, launch.ranks_per_node
+    slurm, cores, ranks_on_node = site.slurm, machine.nodes(variant.gpu).cores, launch.ranks_per_node
     installed = (machine.hardware.gpu.count or 1) if machine.hardware.gpu else 0
     masked = bool(_masks(variant, site, launch)) and launch.launcher[0] == "srun"
-    gpus = min(per_node, installed) if variant.gpu else 0
-    if masked or (variant.gpu and not site.binding.gpu_per_rank and slurm.exclusive):
+    gpus = min(ranks_on_node, installed) if variant.gpu else 0
+    # Slurm renumbers the GPUs unless the job has them all.
+    is_placed = masked or (launch.near_cores and not slurm.cores_per_gpu)
+    if is_placed or (variant.gpu and not site.binding.gpu_per_rank and slurm.exclusive):
         gpus = installed
     cpus = _cpus(variant, site, machine, launch)
     if slurm.cores_per_gpu and (variant.gpu or not slurm.cpu_partition):
         # Such sites hand out cores and GPUs only together.
-        gpus = min(installed, max(gpus, math.ceil(cpus * per_node / slurm.cores_per_gpu)))
-        cpus = max(cpus, min(cores, gpus * slurm.cores_per_gpu) // per_node)
+        gpus = min(installed, max(gpus, math.ceil(cpus * ranks_on_node / slurm.cores_per_gpu)))
+        cpus = max(cpus, min(cores, gpus * slurm.cores_per_gpu) // ranks_on_node)
     allocation = _request(site, machine, variant.gpu, gpus)
     allocation.nodes, allocation.tasks = launch.nodes, variant.ranks
     allocation.cpus_per_task = None if masked and not slurm.cores_per_gpu else cpus
-    own = [f"--ntasks-per-node={per_node}", "--threads-per-core=1", *(["--exclusive"] * slurm.exclusive)]
+    own = [f"--ntasks-per-node={ranks_on_node}", "--threads-per-core=1", *(["--exclusive"] * slurm.exclusive)]
     allocation.options[:0] = own
-    return allocation
+    allocation.cores_per_gpu = min(slurm.cores_per_gpu or 0, cores // installed) if installed else 0
+    return with_paired_cores(allocation)
+
+
+def with_paired_cores(request: Allocation) -> Allocation:
+    """Where the ranks do not divide the GPUs' cores evenly, a few more tasks are asked for that do."""
+    tasks, cores = per_node(request, "ntasks"), gpus_of(request) * request.cores_per_gpu
+    if not tasks or tasks * (request.cpus_per_task or 1) >= cores:
+        return request
+    tasks = next(count for count in range(tasks, cores + 1) if cores % count == 0)
+    options = [re.sub(r"^(--ntasks-per-node=)\d+", rf"\g<1>{tasks}", each) for each in request.options]
+    return dataclasses.replace(
+        request, tasks=request.nodes * tasks, cpus_per_task=cores // tasks, options=options
+    )
+
+
+def per_node(request: Allocation, what: str) -> int:
+    matches = filter(None, map(SHAPE.fullmatch, request.options))
+    return next((int(match[2]) for match in matches if match[1] == what), 0)
+
+
+def gpus_of(request: Allocation) -> int:
+    return int(request.gres.removeprefix("gpu:") or 0) or per_node(request, "gpus")
 
 
 def small_allocation(site: Site, machine: Machine, gpu: bool, cores: int) -> Allocation:
     """For a build or a look at the hardware, which can share a node."""
     paired = site.slurm.cores_per_gpu if gpu or not site.slurm.cpu_partition else None
     allocation = _request(site, machine, gpu, int(gpu or bool(paired)))
+    if site.slurm.exclusive:
+        allocation.memory_mb = min(allocation.memory_mb, _SMALL_MEMORY_MB)
     allocation.cpus_per_task = min(paired or cores, machine.nodes(gpu).cores)
     return allocation
 

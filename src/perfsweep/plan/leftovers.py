@@ -7,6 +7,7 @@ from pathlib import Path
 from perfsweep.plan.planner import Planner
 from perfsweep.store.files import load
 from perfsweep.store.layout import CONTROLS, SET_ASIDE, SURROUNDINGS, Store
+from perfsweep.store.outputs import large_outputs
 from perfsweep.store.plan import Plan, VariantPlan
 from perfsweep.store.progress import Progress
 from perfsweep.store.records import RECORD, Execution
@@ -25,6 +26,7 @@ def find_leftovers(planner: Planner, store: Store) -> list[Path]:
     elsewhere = [planned for planned in last.variants if planned.context not in contexts]
     variants = [*plan.variants, *elsewhere]
     builds = {task.build for planned in variants for task in planned.tasks}
+    builds |= {build.workshop for key, build in (last.builds | plan.builds).items() if key in builds}
     copies = {build.source for key, build in (last.builds | plan.builds).items() if key in builds}
     copies |= {staged.content for planned in variants for staged in planned.inputs}
     copies |= {ceilings.build.source for ceilings in plan.ceilings.values()}
@@ -34,6 +36,28 @@ def find_leftovers(planner: Planner, store: Store) -> list[Path]:
         *(path for path in _children(store.root / "builds") if _key(path) not in builds),
         *(path for path in _children(store.root / "copies") if path.name not in copies),
     ]
+
+
+def find_old_outputs(planner: Planner, store: Store) -> dict[Path, list[Path]]:
+    """By execution, the large files that the variants' earlier builds wrote, unless a check reads them."""
+    progress, old = Progress(planner.plan, store), {}
+    last = Progress(load(store.plan, Plan), store) if store.plan.exists() else progress
+    current = {
+        view.folder(each, each.timing)
+        for view in (progress, last)
+        for each in view.plan.variants
+        if each.tasks
+    }
+    named: dict[str, list[VariantPlan]] = defaultdict(list)
+    for planned in (each for each in planner.plan.variants if each.tasks):
+        named[planned.conditions].append(planned)
+    for conditions, plans in named.items():
+        for attempt in store.raw(conditions).glob("*/time*/*.*"):
+            names = {path: str(path.relative_to(attempt / "run")) for path in large_outputs(attempt)}
+            unread = [path for path in names if not any(each.variant.reads(names[path]) for each in plans)]
+            if unread and attempt.parent not in current:
+                old[attempt] = unread
+    return old
 
 
 def _unnamed_measurements(progress: Progress, contexts: set[str]) -> Iterator[Path]:

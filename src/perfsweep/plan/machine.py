@@ -8,7 +8,7 @@ from perfsweep.config.durations import parse_duration
 from perfsweep.config.study import Study
 from perfsweep.errors import ConfigError, suggest
 from perfsweep.hardware import Cpu, Gpu, Hardware
-from perfsweep.plan.cluster import Cluster, Partition
+from perfsweep.plan.cluster import Cluster, Limits, Partition, ask_limits
 from perfsweep.plan.detect import VISIBLE_GPUS, detect_hardware, usable_cores
 from perfsweep.store.files import digest, load
 from perfsweep.store.layout import Store
@@ -27,6 +27,8 @@ class Nodes:
     partition: str = ""
     count: int | None = None
     max_seconds: float | None = None
+    #: The most that the user may have in the queue or running.
+    jobs: int | None = None
 
 
 @dataclass
@@ -68,10 +70,11 @@ def cluster_machine(study: Study, cluster: Cluster | None) -> Machine:
     cpu_partition = _partition(study, cluster, "cpu_partition") if site.slurm.cpu_partition else partition
     cores = site.cpu.cores or partition.cores
     cpu_cores = cpu_partition.cores if cluster and site.slurm.cpu_partition else cores
+    nodes = _nodes(study, cluster, partition, cores)
     machine = Machine(
         True,
-        _nodes(study, cluster, cpu_partition, cpu_cores),
-        _nodes(study, cluster, partition, cores),
+        _nodes(study, cluster, cpu_partition, cpu_cores) if site.slurm.cpu_partition else nodes,
+        nodes,
         Hardware(),
         slurm_settings=cluster.settings if cluster else {},
     )
@@ -122,5 +125,8 @@ def _nodes(study: Study, cluster: Cluster | None, partition: Partition, cores: i
         "constraint": slurm.constraint,
         "sharing": "" if slurm.exclusive else "shared",
     }
-    longest = min(filter(None, [parse_duration(slurm.max_time), partition.max_seconds]), default=None)
-    return Nodes(identity, cores, partition.name, partition.nodes or None, longest)
+    account = slurm.account or os.environ.get("SBATCH_ACCOUNT", "")
+    limits = ask_limits(cluster, partition.name, slurm.qos, account) if cluster else Limits()
+    times = [parse_duration(slurm.max_time), partition.max_seconds, limits.max_seconds]
+    longest = min(filter(None, times), default=None)
+    return Nodes(identity, cores, partition.name, partition.nodes or None, longest, limits.jobs)

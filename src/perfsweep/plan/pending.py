@@ -48,7 +48,7 @@ def _why_build(progress: Progress, key: str) -> str:
         (planned, task) for planned in progress.plan.variants for task in planned.tasks if task.build == key
     )
     needed = not all(progress.is_done(*user) for user in users)
-    return "some of its files were deleted" if needed and not progress.is_whole(key) else ""
+    return "some of its files were deleted or damaged" if needed and not progress.is_whole(key) else ""
 
 
 def measurement_jobs(progress: Progress, unbuilt: bool = False) -> list[Job]:

@@ -69,10 +69,10 @@ class Planner:
     def _variant(self, variant: Variant) -> VariantPlan:
         tools = self.tools(variant)
         if variant.gpu and not variant.skipped:
-            gpu = self.machine.hardware.gpu
-            variant.skipped = (
-                refusal(tools.entries[variant.compiler], variant, gpu) if gpu else self.machine.no_gpu
-            )
+            variant.skipped = self.machine.no_gpu
+            if gpu := self.machine.hardware.gpu:
+                version = tools.compiler(variant.compiler).version
+                variant.skipped = refusal(tools.entries[variant.compiler], variant, gpu, version)
         if variant.skipped:
             return VariantPlan(variant)
         if found := debug_only(tools.env | variant.env):
@@ -167,7 +167,11 @@ class Planner:
         build.files = self.copies.trees[source].files
         build.scripts = self.copies.scripts(build.steps, tools.sourced if build.steps else [])
         build.sourced = self.copies.by_name(tools.sourced if build.steps else [])
-        build.key = keys.build_key(build, self.copies.steps(build.steps), cpu)
+        steps = self.copies.steps(build.steps)
+        build.key = keys.build_key(build, steps, cpu)
+        if recipe.incremental and recipe.command:
+            any_edit = dataclasses.replace(build, source=f"{recipe.source} {recipe.exclude} {build.sourced}")
+            build.workshop = keys.build_key(any_edit, steps, cpu)
         return build
 
     def _check_options(self, variant: Variant, names: list[str]) -> None:

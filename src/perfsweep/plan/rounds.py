@@ -2,13 +2,13 @@
 
 import dataclasses
 import math
-import re
 from collections import Counter
 from collections.abc import Container
 
 from perfsweep.config.variant import LOOKS
 from perfsweep.phrases import counted, listed
 from perfsweep.plan.baselines import find_baselines, find_counterparts
+from perfsweep.plan.launch import SHAPE, per_node, with_paired_cores
 from perfsweep.plan.pending import MARGIN, SLOWDOWN, task_job
 from perfsweep.store.files import digest
 from perfsweep.store.plan import Allocation, Job, VariantPlan
@@ -16,7 +16,6 @@ from perfsweep.store.progress import Progress
 
 #: A job holds a lock file open for each member.
 _MOST_MEMBERS = 250
-_SHAPE = re.compile(r"--(ntasks|gpus)-per-node=(\d+)")
 
 
 def in_rounds(jobs: list[Job], progress: Progress) -> list[Job]:
@@ -27,7 +26,7 @@ def in_rounds(jobs: list[Job], progress: Progress) -> list[Job]:
     members, links = _members(progress, pending)
     joined: list[Job] = []
     owners: dict[str, str] = {}
-    for part in _connected(links):
+    for part in connected(links):
         missing = [members[name] for name in part if name in pending]
         for start in range(0, len(missing), _MOST_MEMBERS):
             own = missing[start : start + _MOST_MEMBERS]
@@ -61,9 +60,9 @@ def _members(progress: Progress, pending: dict[str, Job]) -> tuple[dict[str, Job
         member.comparisons = max(member.comparisons, sizes[variant.case] - 1, len(counterparts))
         others = filter(None, (baselines.get(variant.id), counterparts.get(variant.id)))
         rivals = [members[jobs[other.id].id] for other in others]
-        nodes = _nodes(member.allocation)
+        nodes = nodes_key(member.allocation)
         for partner in (*rivals, firsts.setdefault((variant.case, nodes), member)):
-            if partner is not member and _nodes(partner.allocation) == nodes:
+            if partner is not member and nodes_key(partner.allocation) == nodes:
                 links[member.id].add(partner.id)
                 links[partner.id].add(member.id)
                 if any(partner is rival for rival in rivals):
@@ -76,7 +75,7 @@ def _can_run_again(progress: Progress, planned: VariantPlan) -> bool:
     return progress.is_done(planned, planned.timing) and progress.is_whole(planned.timing.build)
 
 
-def _connected(links: dict[str, set[str]]) -> list[list[str]]:
+def connected(links: dict[str, set[str]]) -> list[list[str]]:
     order, seen, parts = {name: index for index, name in enumerate(links)}, set(), []
     for start in links:
         if start not in seen:
@@ -120,7 +119,7 @@ def _join(own: list[Job], stored: list[Job], earlier: Container[str]) -> Job:
         title=title,
         reason=listed((member.reason for member in own), 2) + "; with controls if in doubt" * bool(controls),
         seconds=sum(member.seconds - MARGIN for member in members) + MARGIN,
-        allocation=_shared([member.allocation for member in members if member.allocation]),
+        allocation=shared_allocation([member.allocation for member in members if member.allocation]),
         after=[
             *(name for member in own for name in member.after),
             *(job.id for job in controls if job.id in earlier),
@@ -129,33 +128,29 @@ def _join(own: list[Job], stored: list[Job], earlier: Container[str]) -> Job:
     )
 
 
-def _nodes(allocation: Allocation | None) -> str:
+def nodes_key(allocation: Allocation | None) -> str:
     """Equal for requests that differ only in how they divide the same nodes."""
     if allocation is None:
         return ""
-    options = [option for option in allocation.options if not _SHAPE.fullmatch(option)]
+    options = [option for option in allocation.options if not SHAPE.fullmatch(option)]
     return repr(dataclasses.replace(allocation, tasks=1, cpus_per_task=1, gres="", options=options))
 
 
-def _shared(requests: list[Allocation]) -> Allocation | None:
+def shared_allocation(requests: list[Allocation]) -> Allocation | None:
     """The most tasks, since mpirun starts no more ranks than that, with the most cores and the most GPUs."""
     if not requests:
         return None
     widest = max(requests, key=lambda request: request.tasks)
-    cores = max(_per_node(request, "ntasks") * (request.cpus_per_task or 1) for request in requests)
+    cores = max((per_node(each, "ntasks") or 1) * (each.cpus_per_task or 1) for each in requests)
     # A whole node has all its cores whatever is asked for, and asking for more than it has is refused.
-    share = cores / _per_node(widest, "ntasks")
+    share = cores / (per_node(widest, "ntasks") or 1)
     cpus = math.floor(share) if "--exclusive" in widest.options else math.ceil(share)
-    gpus = max(_per_node(request, "gpus") for request in requests)
+    gpus = max(per_node(request, "gpus") for request in requests)
     options = [option for option in widest.options if not option.startswith("--gpus-per-node=")]
-    return dataclasses.replace(
+    shared = dataclasses.replace(
         widest,
         cpus_per_task=cpus if all(request.cpus_per_task for request in requests) else None,
         gres=max((request.gres for request in requests), key=lambda text: int(text[len("gpu:") :] or 0)),
         options=[*options, *([f"--gpus-per-node={gpus}"] if gpus else [])],
     )
-
-
-def _per_node(request: Allocation, what: str) -> int:
-    matches = filter(None, map(_SHAPE.fullmatch, request.options))
-    return next((int(match[2]) for match in matches if match[1] == what), 0)
+    return with_paired_cores(shared)

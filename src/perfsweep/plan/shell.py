@@ -30,7 +30,7 @@ _FOREIGN = (
     "NUMEXPR_NUM_THREADS",
 )
 _MODULE_ERROR = re.compile(
-    r"Unable to locate a modulefile|Lmod has detected the following error|(?m:^\S*ERROR:)"
+    r"Unable to locate a modulefile|Lmod has detected the following error|(?m:^\S*ERROR:|^stack traceback:)"
 )
 _FIND_MODULE = """\
 type module >/dev/null 2>&1 || for init in "${MODULESHOME:-}/init/bash" \\
@@ -43,6 +43,8 @@ perfsweep_files=(); perfsweep_last=; set -T
 trap 'case ${BASH_SOURCE[0]:-} in "$perfsweep_last") ;; /*) perfsweep_files+=("${BASH_SOURCE[0]}");;
   *) perfsweep_files+=("$PWD/${BASH_SOURCE[0]:-}");; esac; perfsweep_last=${BASH_SOURCE[0]:-}' DEBUG"""
 _TRACED = r"""trap - DEBUG; printf '%s\0' "${perfsweep_files[@]:-}" >&97"""
+#: Carries a stack limit that a script has set, as `ulimit -s` prints it.
+STACK = "PERFSWEEP_STACK"
 _MARK = "perfsweep-step-"
 _PATIENCE = 600
 
@@ -83,10 +85,11 @@ def prepare(
         return dict(env)
     began = time.time()
     tracing = sourced is not None and any(step.action == "source" for step in steps)
-    lines = ["exec 97>&1 1>&2", _FIND_MODULE, *[_TRACE] * tracing]
+    lines = ["exec 97>&1 1>&2", "perfsweep_stack=$(ulimit -s)", _FIND_MODULE, *[_TRACE] * tracing]
     for index, step in enumerate(steps):
         located = Step("source", str(study.absolute() / step.name)) if step.action == "source" else step
         lines += [f"echo {_MARK}{index}", f"{describe(located)} 97>&- || exit"]
+    lines.append(f'[ "$(ulimit -s)" = "$perfsweep_stack" ] || export {STACK}=$(ulimit -s)')
     command = ["bash", "-c", "\n".join([*lines, *[_TRACED] * tracing, "command -p env -0 >&97"])]
     try:
         done = subprocess.run(
@@ -115,7 +118,10 @@ def prepare(
 
 
 def _failure(step: Step, log: str, status: int) -> ShellError:
-    said = " ".join(log.split())[-300:] or f"exit status {status}"
+    # Lmod explains at length, and says what to load first.
+    error = _MODULE_ERROR.search(log)
+    words = " ".join(log[error.start() if error and "Lmod" in error[0] else 0 :].split())
+    said = (words[:3000] if words.startswith("Lmod") else words[-300:]) or f"exit status {status}"
     if step.action == "source":
         return ShellError(f"script '{step.name}' failed: {said}", remedy="Source it by hand to see why.")
     if "module: command not found" in log:

@@ -11,6 +11,11 @@ from perfsweep.profilers.pmc_file import format_pmc_file
 
 LAUNCHES = 5
 _APIS = {"hip": ["--hip-trace"], "hsa": ["--hsa-trace"], "sys": ["--hip-trace", "--hsa-trace"], "stats": []}
+#: rocprofv3 tells its version only from ROCm 7 on. Before, a file of the installation does.
+_VERSION = (
+    'rocprofv3 --version 2>/dev/null | grep rocm_version || sed "s/^/rocm_version: /" '
+    '"$(dirname "$(readlink -f "$(command -v rocprofv3)")")/../.info/version"'
+)
 _TRACE_FILES = ("kernel_trace", "memory_copy_trace", "marker_api_trace", "h??_api_stats", "agent_info")
 
 
@@ -20,7 +25,7 @@ def _passes(request: Request) -> list[Pass]:
 
 
 def _release(request: Request) -> tuple[int, int]:
-    """Of ROCm. The rocprofv3 of 6.3 cannot tell its version."""
+    """Of ROCm. If it is not known, the oldest that is supported."""
     told = re.search(r"rocm_version:\s*(\d+)\.(\d+)", request.version)
     return (int(told[1]), int(told[2])) if told else (6, 3)
 
@@ -85,7 +90,7 @@ ROCPROFV3 = Profiler(
     passes=_passes,
     explain=explainer(_CAUSES),
     most_passes=amd_passes.most_passes,
-    version_command=("rocprofv3", "--version"),
+    version_command=("sh", "-c", _VERSION),
     if_empty="No kernel was recorded. Check `focus`, and that the program uses the same ROCm as rocprofv3.",
     install="Load the rocm module, release 6.3 or later.",
     traces=True,

@@ -11,7 +11,7 @@ from perfsweep.analysis.ranking import Case, Score
 from perfsweep.analysis.scaling import speedup
 from perfsweep.analysis.statistics import Estimate
 from perfsweep.analysis.throughput import throughput
-from perfsweep.collect.run import NOT_RUN_YET, Run
+from perfsweep.collect.run import Run
 from perfsweep.report import wording
 
 
@@ -113,7 +113,7 @@ def _on_timing(gain: Estimate | None, *runs: Run) -> list[str]:
 
 def _is_missed(run: Run) -> bool:
     """A setup that the machine cannot run was never a rival."""
-    return run.failed or run.reason == NOT_RUN_YET
+    return run.failed or run.status == "pending"
 
 
 def _slower_overall(case: Case, names: dict[str, str]) -> list[str]:

@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import hashlib
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -92,3 +93,30 @@ def set_aside(folder: Path) -> None:
 def digest(content: Any) -> str:
     """A name for plain data that depends on its content alone, not on the order of mappings."""
     return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()[:20]
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def files_below(folder: Path) -> list[Path]:
+    """Regular files, without following links."""
+    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return [path for path in paths if path.is_file() and not path.is_symlink()]
+
+
+def share(original: Path, twin: Path) -> None:
+    """Makes `twin` a hard link, if the file system has those."""
+    draft = twin.with_name(f".{uuid.uuid4().hex}")
+    with contextlib.suppress(OSError):
+        os.link(original, draft)
+        draft.replace(twin)
+
+
+def link_or_copy(origin: str, target: str) -> None:
+    try:
+        os.link(origin, target)
+    except OSError:
+        if Path(origin).is_file():
+            shutil.copy(origin, target)

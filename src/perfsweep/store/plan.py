@@ -25,6 +25,10 @@ class Allocation:
     memory_mb: int = 0
     options: list[str] = field(default_factory=list)
     max_seconds: float | None = None
+    #: The cores that the site wants asked for with each GPU.
+    cores_per_gpu: int = 0
+    #: Slurm's variables for the allocation that Snakemake itself runs in, if the job is to use that.
+    held: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -53,6 +57,8 @@ class Build:
     scripts: dict[str, str] = field(default_factory=dict)
     #: By name, the hash of each file that those scripts source. It is no part of the key.
     sourced: dict[str, str] = field(default_factory=dict)
+    #: With `incremental`, the key of the folder in which it and its earlier edits are made.
+    workshop: str = ""
 
 
 @dataclass
@@ -64,6 +70,8 @@ class Launch:
     #: openmpi or mpich; empty without MPI.
     mpi: str = ""
     gpu_per_rank: bool = True
+    #: For each GPU, the cores nearest to it. Set only where a rank has more threads than those.
+    near_cores: list[list[int]] = field(default_factory=list)
 
 
 @dataclass
@@ -162,7 +170,7 @@ class Job:
     """All that one job needs, so that it never reads runs.yaml."""
 
     id: str
-    kind: Literal["survey", "build", "time", "profile", "debug", "rounding", "ceilings"]
+    kind: Literal["survey", "build", "time", "profile", "debug", "rounding", "ceilings", "batch", "wait"]
     title: str
     reason: str
     #: The longest it can take.
@@ -186,6 +194,16 @@ class Job:
     comparisons: int = 1
     #: For a member that has its repeats, and runs only if it is needed as a control.
     is_control: bool = False
+    #: For a batch, the jobs that it does one after another.
+    parts: "list[Job]" = field(default_factory=list)
+    #: For a wait, Slurm's number of the job that an earlier call left behind.
+    slurm_id: str = ""
+
+    @property
+    def own_work(self) -> "list[Job]":
+        """Its builds, tasks and ceilings one by one, without controls."""
+        inner = [job for part in self.parts for job in part.own_work] or self.members or [self]
+        return [job for job in inner if not job.is_control]
 
     @property
     def is_capped(self) -> bool:

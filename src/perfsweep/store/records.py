@@ -12,11 +12,13 @@ import msgspec
 from perfsweep.config.variant import FigureRule
 from perfsweep.errors import unwritable
 from perfsweep.hardware import Hardware
-from perfsweep.store.files import count_files, load
+from perfsweep.store.files import checksum, count_files, load
 
 RECORD = "record.json"
 STDOUT, STDERR = "stdout.txt", "stderr.txt"
 BUILD_LOG = "build.log"
+#: Names the output files of an execution that were not kept.
+DROPPED = "dropped.json"
 #: Closes a task of several passes, or a timing with `repeats: auto`.
 OUTCOME = "outcome"
 WARM_UP = "warm-up"
@@ -49,9 +51,16 @@ class BuildRecord:
     openmp: bool | None = None
     #: As in the plan.
     sourced: dict[str, str] | None = None
+    #: Of the binary as a file, to notice damage.
+    checksum: str = ""
+    #: How long the build command took.
+    seconds: float | None = None
 
     def is_whole(self, folder: Path) -> bool:
-        return (folder / self.binary).exists() and count_files(folder) > self.files
+        binary = folder / self.binary
+        if not (binary.is_file() and binary.stat().st_size and os.access(binary, os.X_OK)):
+            return False
+        return count_files(folder) > self.files and (not self.checksum or self.checksum == checksum(binary))
 
 
 @dataclass

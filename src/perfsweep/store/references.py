@@ -1,13 +1,12 @@
 """The answers that later builds are held to. Each experiment has its own for each problem."""
 
-import os
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from perfsweep.errors import unwritable
-from perfsweep.store.files import count_files, digest, load, save, set_aside
+from perfsweep.store.files import count_files, digest, link_or_copy, load, save, set_aside
 from perfsweep.store.layout import SET_ASIDE, Store
 from perfsweep.store.plan import VariantPlan
 from perfsweep.store.records import RECORD, Kept, new_attempt
@@ -55,7 +54,7 @@ class References:
         folder = new_attempt(parent, "reference")
         try:
             for name, origin in outputs.items():
-                shutil.copytree(origin, folder / name, symlinks=True, copy_function=_link)
+                shutil.copytree(origin, folder / name, symlinks=True, copy_function=link_or_copy)
         except OSError as error:
             raise unwritable(error, folder) from error
         for name in outputs:
@@ -79,11 +78,3 @@ class References:
 def _read(folder: Path) -> list[Stored]:
     paths = sorted(folder.glob(f"reference.*/{_KEPT}"), key=lambda path: (len(path.parent.name), path))
     return [Stored(path.parent, load(path, Kept)) for path in paths]
-
-
-def _link(origin: str, target: str) -> None:
-    try:
-        os.link(origin, target)
-    except OSError:
-        if Path(origin).is_file():
-            shutil.copy(origin, target)

@@ -44,7 +44,7 @@ def time_controls(sides: list[Side], comparisons: int) -> None:
     for side in sides:
         _check_can_run(side)
     print(f"Timing {members[1].variant.id} again on both sides, as a control.", file=sys.stderr)
-    rounds = rounds_of(members, members[0].job, traced_kernels, capped=False)
+    rounds = rounds_of(members, traced_kernels, None)
     try:
         with locked(members[1].store.lock("machine")):
             for number in itertools.count(1):

@@ -19,6 +19,9 @@ from perfsweep.workflow.referee import Referee
 if TYPE_CHECKING:
     from perfsweep.profilers.interface import TracedKernel
 
+#: The last line of a job's log.
+OVER = "The job is over."
+
 
 @contextlib.contextmanager
 def exiting_on_error() -> Iterator[None]:
@@ -37,7 +40,10 @@ def do_job(marker: str, log: str) -> None:
     with exiting_on_error():
         job = load(Path(marker).with_suffix(".json"), Job)
         logging.info("%s (%s) on %s", job.title, job.reason, os.uname().nodename)
-        run(job, Store(Path.cwd()))
+        try:
+            run(job, Store(Path.cwd()))
+        finally:
+            logging.info(OVER)
     Path(marker).touch()
 
 

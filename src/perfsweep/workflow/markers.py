@@ -16,6 +16,11 @@ PATTERN = CALLS + "/{call}/{job}"
 _LONGEST_NAME = 120
 
 
+def runs_beside_snakemake(job: Job) -> bool:
+    """True for what is not submitted even under Slurm."""
+    return bool(job.allocation.held) if job.allocation else job.kind in ("build", "wait")
+
+
 class Markers:
     def __init__(self, call: str) -> None:
         self.call, self.folder = call, Path(CALLS, call)
@@ -28,8 +33,9 @@ class Markers:
             words = re.sub(r"[^\w=]+", "-", job.title, flags=re.ASCII).strip("-")[:_LONGEST_NAME]
             numbered = (f"{words}-{number}" for number in itertools.count(2))
             name = next(name for name in itertools.chain([words], numbered) if name not in self._jobs)
-            built = "built-on-node" if job.allocation else "built"
-            suffix = {"build": built, "time": "timed"}.get(job.kind, "measured")
+            suffix = {"build": "built-on-node", "time": "timed"}.get(job.kind, "measured")
+            if runs_beside_snakemake(job):
+                suffix = "built" if job.kind == "build" else "done-here"
             self._jobs[name], self._markers[job.id] = job, f"{self.folder}/{name}.{suffix}"
             job.after = [self._markers[earlier] for earlier in job.after]
             if write:

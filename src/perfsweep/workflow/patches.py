@@ -2,14 +2,19 @@
 
 import functools
 import inspect
+import itertools
 import logging
 import os
+import re
+import threading
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Any
 
 from perfsweep.errors import PerfsweepError
+from perfsweep.plan.cluster import AT_START
 from perfsweep.plan.detect import output_of
+from perfsweep.plan.queue import ask_queue
 
 #: Remarks of Snakemake and its Slurm plugin that are true but say nothing here.
 _NOISE = (
@@ -17,26 +22,36 @@ _NOISE = (
     *("Provided ", "Rules claiming more threads", "Job stats:", "Select jobs to execute", "Execute "),
     *("Finished jobid", "Updating checkpoint", "DAG of jobs will be updated", "No job memory information"),
     *("No SLURM account given", "Unable to guess SLURM", "No account was given", "Cleaning up SLURM log"),
+    "You are running snakemake in a SLURM job context",
 )
 _ATTRIBUTES = (
+    "plugin.delete_slurm_environment",
     *(f"Workflow.{name}" for name in ("dryrun", "touch", "non_local_exec", "executor_plugin", "globals")),
     *(
         f"Workflow.{name}"
         for name in ("is_main_process", "register_resource", "scheduler", "scheduling_settings")
     ),
+    *(f"Executor.{name}" for name in ("run_job", "shutdown", "cancel")),
+    *(f"Executor._report_job_{name}_threadsafe" for name in ("error", "submission")),
     *(f"Executor.{name}" for name in ("check_active_jobs", "report_job_success", "report_job_error")),
 )
 #: The plugin's pause grows to three minutes, which a short study then spends idle.
 _LONGEST_PAUSE = 30
-_ENDED = ("COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "OUT_OF_MEMORY", "DEADLINE", "BOOT_FAIL")
+_NO_PLACE = re.compile(r"(?i)(max|grp)submit|submitjobs?limit")
+#: Reasons for waiting that no other job's end removes.
+_NEVER = re.compile(
+    r"(QOS|Assoc)Max\w+Per(Job|Node)\w*|QOSMin\w+|Partition(TimeLimit|Config)|BadConstraints|"
+    r"DependencyNeverSatisfied|(QOS|Account)NotAllowed|InvalidQOS"
+)
 
 
 def check_snakemake(workflow: Any) -> None:
     """Stops the call before it submits anything if a release lacks a part that is used here."""
+    import snakemake_executor_plugin_slurm as plugin
     from snakemake.scheduling.job_scheduler import JobScheduler
     from snakemake_executor_plugin_slurm import Executor
 
-    parts = {"Workflow": workflow, "Executor": Executor}
+    parts = {"Workflow": workflow, "Executor": Executor, "plugin": plugin}
     missing = [name for name in _ATTRIBUTES if not _has(parts, name)]
     # These are set only once a run has started.
     for kind, names in (
@@ -78,8 +93,21 @@ def define(workflow: Any, name: str, value: object) -> None:
     workflow.globals[name] = value
 
 
-def quieten_snakemake() -> None:
-    logging.getLogger("snakemake.logging").addFilter(lambda record: not str(record.msg).startswith(_NOISE))
+def quieten_snakemake(before_a_line: Callable[[], None]) -> None:
+    """A job that fails has said why by itself, and after Ctrl-C there is nothing to say of it."""
+    stopping = threading.Event()
+
+    def is_shown(record: logging.LogRecord) -> bool:
+        text = str(record.msg)
+        if text.startswith("Terminating processes on user request"):
+            stopping.set()
+        is_echo = text.startswith("RuleException") and "do_job.py" in text
+        if text.startswith(_NOISE) or is_echo or (stopping.is_set() and record.levelno >= logging.ERROR):
+            return False
+        before_a_line()
+        return True
+
+    logging.getLogger("snakemake.logging").addFilter(is_shown)
 
 
 def lift_rate_limit(workflow: Any) -> None:
@@ -92,10 +120,69 @@ def lift_rate_limit(workflow: Any) -> None:
         workflow.scheduling_settings.max_jobs_per_timespan = None
 
 
-def watch_for_forgotten_jobs() -> None:
-    """Slurm forgets a job MinJobAge seconds after its end, and the plugin then waits for it for ever.
+def keep_slurm_config() -> None:
+    """Inside a job the plugin removes all of Slurm's variables, also the one that leads to the cluster."""
+    import snakemake_executor_plugin_slurm as plugin
 
-    After a status query that fails, the plugin even loses sight of every job. It has no setting for either.
+    delete = plugin.delete_slurm_environment
+
+    def delete_the_others() -> None:
+        delete()
+        os.environ.update({name: AT_START[name] for name in AT_START.keys() & {"SLURM_CONF"}})
+
+    plugin.delete_slurm_environment = delete_the_others
+
+
+def wait_for_a_place(submitted: Callable[[Any, str, str], None], refused: Callable[[Any, str], None]) -> None:
+    """The plugin fails a job that a submit limit turns away. Both callbacks get the job's wildcards."""
+    from snakemake_executor_plugin_slurm import Executor
+
+    run, report, shut_down = Executor.run_job, Executor._report_job_error_threadsafe, Executor.shutdown
+    accept, cancel = Executor._report_job_submission_threadsafe, Executor.cancel
+    ending, turn, turned_away = threading.Event(), threading.Lock(), threading.local()
+
+    def report_error(executor: Any, info: Any, msg: str) -> None:
+        said = re.search(r"(?s)The error message was '(.*?)'\.\n", msg)
+        words = " ".join((said[1] if said else msg).replace("sbatch: error:", "").split())
+        turned_away.now = bool(_NO_PLACE.search(words))
+        if not turned_away.now:
+            refused(info.job.wildcards, f"Slurm refused its job: {words.rstrip('.')}.")
+            report(executor, info, f"Slurm refused the job: {words}. ")
+
+    def report_submission(executor: Any, info: Any) -> None:
+        submitted(info.job.wildcards, info.external_jobid, executor.run_uuid)
+        accept(executor, info)
+
+    def run_job(executor: Any, job: Any) -> None:
+        with turn:
+            for attempt in itertools.count():
+                turned_away.now = False
+                if not ending.is_set():
+                    run(executor, job)
+                if not turned_away.now:
+                    return
+                if not attempt:
+                    executor.logger.info(
+                        f"Job {job.jobid} waits for a place: you are at Slurm's submit limit."
+                    )
+                ending.wait(min(3 + attempt, _LONGEST_PAUSE))
+
+    def ended(original: Callable[[Any], None]) -> Callable[[Any], None]:
+        def wrapped(executor: Any) -> None:
+            ending.set()
+            original(executor)
+
+        return wrapped
+
+    Executor.run_job, Executor._report_job_error_threadsafe = run_job, report_error
+    Executor._report_job_submission_threadsafe = report_submission
+    Executor.shutdown, Executor.cancel = ended(shut_down), ended(cancel)
+
+
+def watch_the_queue(refused: Callable[[Any, str], None]) -> None:
+    """The plugin waits for ever for a job that cannot start, or that Slurm has forgotten after MinJobAge.
+
+    After a status query that fails, it even loses sight of every job. It has no setting for any of this.
     """
     from snakemake_executor_plugin_slurm import Executor
 
@@ -117,9 +204,15 @@ def watch_for_forgotten_jobs() -> None:
         executor.next_seconds_between_status_checks = min(
             executor.next_seconds_between_status_checks, _LONGEST_PAUSE
         )
-        alive = _alive(executor.run_uuid) if waiting else None
+        alive = ask_queue() if waiting else None
         for job in waiting:
-            if alive is None or job.external_jobid in alive:
+            queued = (alive or {}).get(job.external_jobid)
+            if queued and _NEVER.fullmatch(queued.reason):
+                output_of(["scancel", job.external_jobid], os.environ)
+                why = f"Its job could never start: Slurm says {queued.reason}. See the site's `slurm` keys."
+                refused(job.job.wildcards, why)
+                executor.report_job_error(job, msg=f"{why} ")
+            elif alive is None or queued:
                 suspects.discard(job.external_jobid)
                 yield job
             elif job.external_jobid not in suspects:
@@ -136,10 +229,3 @@ def watch_for_forgotten_jobs() -> None:
     Executor.check_active_jobs = check_active_jobs
     Executor.report_job_success = noting(Executor.report_job_success)
     Executor.report_job_error = noting(Executor.report_job_error)
-
-
-def _alive(name: str) -> set[str] | None:
-    """None if Slurm does not answer. The header tells an empty queue from that."""
-    lines = output_of(["squeue", "--states=all", f"--name={name}", "--format=%i %T"], os.environ).splitlines()
-    rows = [line.split() for line in lines]
-    return {row[0] for row in rows if len(row) > 1 and row[1] not in _ENDED} if rows else None

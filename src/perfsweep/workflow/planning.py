@@ -21,7 +21,7 @@ def find_machine(study: Study, slurm: bool, submitting: bool = False) -> Machine
         return this_machine(study)
     cluster = ask_slurm()
     if submitting and cluster is None:
-        remedy = "Check that `sinfo` works in this shell, or run here with `snakemake --cores N`."
+        remedy = "Check that `scontrol show partition` works, or run here with `snakemake --cores N`."
         raise ConfigError("Slurm is not installed or does not answer", remedy=remedy)
     if submitting:
         check_account(study)

@@ -15,8 +15,9 @@ SHARES = 100
 
 
 def resources(job: Job) -> dict[str, int | str]:
-    if not (allocation := job.allocation):
-        return {"runtime": minutes(job), "mem_mb": 0, "machine": 1 if job.kind == "build" else SHARES}
+    if not (allocation := job.allocation) or allocation.held:
+        shares = {"wait": 0, "build": 1}.get(job.kind, SHARES)
+        return {"runtime": minutes(job), "mem_mb": 0, "machine": shares}
     optional = {
         "gres": allocation.gres,
         "slurm_partition": allocation.partition,

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from perfsweep.errors import StoreError
@@ -35,6 +35,7 @@ class Written:
     lines: list[str]
     #: The experiments in which a variant or a tool failed.
     failed: list[str]
+    sizes: list[int] = field(default_factory=list)
 
 
 def stored_plan(store: Store) -> Plan:
@@ -55,7 +56,7 @@ def write_study_results(store: Store, accepting: Collection[str] = ()) -> Writte
         runs = judged_runs(progress, knowledge, accepting)
         state = _state(progress)
         verdict = write_results(runs, store.results, knowledge)
-        written = Written(state, verdict.lines, verdict.failed)
+        written = Written(state, verdict.lines, verdict.failed, _sizes(store))
         save(store.cache / "written.json", written)
     return written
 
@@ -92,11 +93,16 @@ def last_written(store: Store) -> Written | None:
 def current_results(progress: Progress) -> Written | None:
     """None if writing them again could change anything."""
     written = last_written(progress.store)
-    complete = all((progress.store.results / name).exists() for name in RESULT_FILES)
-    return written if written and complete and written.state == _state(progress) else None
+    is_whole = written and written.sizes == _sizes(progress.store)
+    return written if written and is_whole and written.state == _state(progress) else None
+
+
+def _sizes(store: Store) -> list[int]:
+    return [path.stat().st_size for name in RESULT_FILES if (path := store.results / name).exists()]
 
 
 def _state(progress: Progress) -> str:
     overrides = [path.read_bytes() for path in topic_files(progress.store.study / "config")]
+    place = ascii(progress.store.study.absolute())
     stored = [*progress.fingerprint(), *References(progress.store).fingerprint()]
-    return digest([progress.plan.variants, progress.plan.site, stored, overrides, code_stamp()])
+    return digest([progress.plan.variants, progress.plan.site, stored, overrides, code_stamp(), place])

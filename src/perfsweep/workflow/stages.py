@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 from perfsweep.config.study import Study
 from perfsweep.execute.attempts import now
+from perfsweep.plan.batches import in_batches
 from perfsweep.plan.launch import small_allocation
 from perfsweep.plan.machine import Machine
 from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.plan.planner import Planner
+from perfsweep.plan.queue import still_queued, waiting_for
 from perfsweep.plan.rounds import in_rounds
 from perfsweep.plan.selection import keep_other_results, narrowed
 from perfsweep.store.files import load, save
@@ -48,7 +50,8 @@ def stages(study: Study, slurm: bool, experiments: Collection[str], dry: bool = 
     progress = whole if chosen.variants == plan.variants else Progress(chosen, store)
     builds = build_jobs(progress)
     if dry:
-        yield Stage("all", [*builds, *in_rounds(measurement_jobs(progress, unbuilt=True), whole)], whole)
+        measuring = in_rounds(measurement_jobs(progress, unbuilt=True), whole)
+        yield Stage("all", [*builds, *in_batches(measuring, study.site.slurm, machine)], whole)
         return
     _save(planner, store)
     if builds:
@@ -58,7 +61,11 @@ def stages(study: Study, slurm: bool, experiments: Collection[str], dry: bool = 
                 job.build.commit = commit(study.folder / job.build.origin)
         # Inputs are copied now as well: they may be edited while the builds run.
         _copy(planner, [*builds, *measurement_jobs(progress, unbuilt=True)])
-        yield Stage("builds", builds)
+        if waits := _adopted(builds, store)[0]:
+            yield Stage("earlier-builds", waits)
+            done = Progress(chosen, store)
+            builds = [job for job in builds if not (done.built(job.id) and done.is_whole(job.id))]
+        yield from _building(builds, planner, store)
         planner.surroundings.survey(plan)
         _save(planner, store)
     yield from _measuring(planner, chosen, store)
@@ -70,20 +77,47 @@ def _save(planner: Planner, store: Store) -> None:
     save(store.plan, planner.plan)
 
 
+def _adopted(pending: list[Job], store: Store) -> tuple[list[Job], set[str]]:
+    """Waits for the jobs of an earlier call that do some of this work, and the ids of their work."""
+    ids = {job.id for job in pending if job.allocation}
+    notes = [note for note, _ in still_queued(store, forget=True) if ids & {*note.work}] if ids else []
+    return [*map(waiting_for, notes)], {name for note in notes for name in note.work}
+
+
+def _building(builds: list[Job], planner: Planner, store: Store) -> Iterator[Stage]:
+    """A batch may leave some builds for the next one."""
+    began = now()
+    for number in itertools.count(1):
+        jobs = in_batches(builds, planner.site.slurm, planner.machine)
+        yield Stage("builds" if number == 1 else f"builds-{number}", jobs)
+        tried = Progress(planner.plan, store).builds if any(job.parts for job in jobs) else {}
+        left = [
+            job for job in builds if tried and not ((last := tried[job.id]) and last.record.started > began)
+        ]
+        if len(left) in (0, len(builds)):
+            return
+        builds = left
+
+
 def _measuring(planner: Planner, chosen: Plan, store: Store) -> Iterator[Stage]:
-    """Timings that may outlast a job go on in further jobs, for as long as they get anywhere."""
+    """Work that may outlast a job goes on in further jobs, for as long as they get anywhere."""
     began, seen = now(), None
     for number in itertools.count(1):
         whole = Progress(planner.plan, store)
         progress = whole if chosen.variants == whole.plan.variants else Progress(chosen, store)
-        pending = [job for job in measurement_jobs(progress) if not _failed_since(job, progress, began)]
-        jobs = in_rounds(pending, whole)
-        _copy(planner, [member for job in jobs for member in job.members or [job]])
-        timings = [job for job in jobs if job.kind == "time"]
-        if not any(job.is_capped for job in timings) or seen == (seen := progress.fingerprint()):
+        pending = measurement_jobs(progress)
+        waits, taken = _adopted(pending, store)
+        taken |= {job.id for job in pending if _failed_since(job, progress, began)}
+        pending = [job for job in pending if taken.isdisjoint([job.id, *job.after])]
+        jobs = in_batches(in_rounds(pending, whole), planner.site.slurm, planner.machine)
+        _copy(
+            planner, [each for job in jobs for part in job.parts or [job] for each in part.members or [part]]
+        )
+        may_go_on = any(job.parts or (job.kind == "time" and job.is_capped) for job in jobs)
+        if not waits and (not may_go_on or seen == (seen := progress.fingerprint())):
             yield Stage("measurements", jobs, whole)
             return
-        yield Stage(f"timings-{number}", timings)
+        yield Stage(f"measurements-{number}", [*waits, *jobs])
 
 
 def _failed_since(job: Job, progress: Progress, moment: str) -> bool:

@@ -16,11 +16,13 @@ from perfsweep.bundle import BUNDLE
 from perfsweep.config.study import load_study
 from perfsweep.errors import ConfigError, StoreError, suggest
 from perfsweep.execute.attempts import record_loss
+from perfsweep.plan.queue import note_submission
 from perfsweep.store.files import save
 from perfsweep.store.layout import Store
 from perfsweep.store.locks import locked
 from perfsweep.store.plan import Job
 from perfsweep.workflow import markers, patches
+from perfsweep.workflow.display import Display
 from perfsweep.workflow.job import exiting_on_error
 from perfsweep.workflow.planning import last_used_slurm
 from perfsweep.workflow.resources import RESOURCES, SHARES, resources
@@ -53,11 +55,17 @@ class StudyWorkflow:
         self._reached: dict[str, tuple[Stage, list[str]]] = {}
         self._held = contextlib.ExitStack()
         self._last_words: list[str] = []
+        #: By a job's name, Slurm's reason for not running it.
+        self._refusals: dict[str, str] = {}
+        self._display = Display(
+            Path(self.log.format(call=self.call, job="")).parent, self._markers(self.call).job
+        )
         with exiting_on_error():
             patches.check_snakemake(workflow)
             workflow.register_resource("machine", SHARES)
             if workflow.is_main_process:
-                patches.quieten_snakemake()
+                patches.quieten_snakemake(self._display.clear)
+                patches.keep_slurm_config()
                 atexit.register(self._close)
                 self.study = load_study(Path())
                 self.experiments = self._chosen(workflow.config.get("only"))
@@ -112,9 +120,11 @@ class StudyWorkflow:
         with exiting_on_error():
             for wildcards in patches.failed_wildcards(self.workflow):
                 if wildcards.get("call") == self.call and wildcards.get("job"):
-                    record_loss(
-                        self._job(wildcards), self.store, self._markers(self.call).file(wildcards.job)
+                    since, why = (
+                        self._markers(self.call).file(wildcards.job),
+                        self._refusals.get(wildcards.job, ""),
                     )
+                    record_loss(self._job(wildcards), self.store, since, why)
             if self._reached.keys() - {"survey"}:
                 self._last_words = [*write_study_results(self.store).lines, "", *_HOW_TO_RESUME]
         sys.exit(1)
@@ -142,8 +152,17 @@ class StudyWorkflow:
             raise StoreError("another snakemake is running this study", remedy=remedy)
         patches.lift_rate_limit(workflow)
         if patches.submits(workflow):
-            patches.watch_for_forgotten_jobs()
+            patches.wait_for_a_place(self._submitted, self._refused)
+            patches.watch_the_queue(self._refused)
+        self._display.start()
         return stages(self.study, patches.submits(workflow), self.experiments)
+
+    def _submitted(self, wildcards: Any, slurm_id: str, name: str) -> None:
+        if wildcards.get("call") == self.call:
+            note_submission(self._job(wildcards), slurm_id, name, self.store)
+
+    def _refused(self, wildcards: Any, why: str) -> None:
+        self._refusals[wildcards.get("job", "")] = why
 
     def _stage(self, number: int) -> tuple[Stage, list[str]]:
         if number == len(self._reached):
@@ -177,6 +196,7 @@ class StudyWorkflow:
         return not set(written.failed).isdisjoint(self.experiments)
 
     def _close(self) -> None:
+        self._display.stop()
         shutil.rmtree(self.store.study / self._markers(self.call).folder, ignore_errors=True)
         if self._last_words:
             print("", *self._last_words, "", sep="\n", file=sys.stderr, flush=True)

@@ -30,6 +30,10 @@ additionalProperties:
         openacc: {$ref: "#/$defs/vendors"}
         openmp: {$ref: "#/$defs/vendors"}
     amd_api: {type: string, enum: [hip, hsa], description: "What its runtime calls on AMD GPUs, and so what rocprof traces. Default: hsa."}
+    since:
+      type: object
+      additionalProperties: {type: integer}
+      description: By GPU architecture, the first major version that can build for it.
     architectures:
       type: object
       additionalProperties: {type: string}

@@ -65,6 +65,8 @@ properties:
                 link: {type: boolean, description: "Link instead of copying, for large files that the program only reads."}
                 template: {type: boolean, description: "Fill placeholders in the file's text."}
                 built: {type: boolean, description: "The build makes it; `from` is relative to the copy."}
+        incremental: {type: boolean, description: "After an edit, build on from this setup's last build. The makefile must know its dependencies. Default: false."}
+        keep_outputs: {type: string, enum: [one, all], description: "Whether the large output files of one repeat are kept, or those of all. Default: one."}
         exclude: {type: array, items: {type: string}, description: "More gitignore patterns for what is neither copied nor hashed; `!pattern` brings something back."}
         parameters: &parameters
           type: object

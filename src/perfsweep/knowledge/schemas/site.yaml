@@ -45,6 +45,7 @@ properties:
       implementation: {type: string, enum: [openmpi, mpich], description: "Default: asked from mpirun."}
       pmi: {type: string, description: "srun's --mpi value. Default: the cluster's own, or pmix where it has none."}
       options: {type: array, separator: shell, items: {type: string}, description: "More launcher arguments; {ranks}, {threads} and {ranks_per_node} are filled in."}
+      modules: {type: array, separator: comma, items: {type: string}, description: "More modules, for the variants that use MPI."}
       compiler: {type: string, description: "The MPI wrapper that builds get as $MPIFC."}
   binding:
     type: object
@@ -68,8 +69,9 @@ properties:
       exclusive: {type: boolean, description: "Measure on whole nodes. Default: true."}
       gpu_option: {type: string, enum: [gres, gpus-per-node], description: "How GPUs are requested. Default: gres."}
       cores_per_gpu: {type: integer, minimum: 1, description: "Cores that must be requested with each GPU."}
-      memory: {type: string, pattern: '^\d+ ?([MmGgTt][Ii]?[Bb]?)?$', description: "Memory for each node, such as 64G. Default: the cluster's own."}
-      max_time: {type: string, description: "The partition's longest job. Default: asked from Slurm."}
+      memory: {type: string, pattern: '^\d+ ?([MmGgTt][Ii]?[Bb]?)?$', description: "Memory for each node that measures, such as 64G. Default: the cluster's own."}
+      max_time: {type: string, description: "The longest job. Default: the least of the partition's, the QoS's and your account's limits."}
+      variants_per_job: {type: integer, minimum: 1, description: "Measurements share a job until it holds this many variants. Default: 16, or all where the QoS allows fewer than five jobs."}
       options: {type: array, separator: shell, items: {type: string}, description: "More sbatch arguments."}
 $defs:
   modules: {type: array, separator: comma, items: {type: string}}

@@ -26,6 +26,7 @@ from perfsweep.report.sections import cells
 STATUS_WORDS = {
     "ok": "ok",
     "skipped": "skipped",
+    "pending": "not run yet",
     "build_failed": "build failed",
     "failed": "failed",
     "timed_out": "timed out",

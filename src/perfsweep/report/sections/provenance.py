@@ -18,7 +18,7 @@ BUILD_FACTS = ["compiler version", "flags", "commit"]
 
 
 def provenance_section(report: Report) -> Section:
-    ran = [run for run in report.runs if run.status != "skipped"]
+    ran = [run for run in report.runs if run.status not in ("skipped", "pending")]
     facts = {run.id: pairs for run in ran if (pairs := _pairs(run))}
     shared = _shared(list(facts.values()))
     blocks: list[Block] = [_facts(shared)] if shared else []

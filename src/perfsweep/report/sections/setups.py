@@ -98,7 +98,11 @@ def _variants(report: Report) -> list[Block]:
         "Repeats",
         *figures,
     ]
-    rows = [_row(report, score, figures) for score in report.scores if score.run.status != "skipped"]
+    rows = [
+        _row(report, score, figures)
+        for score in report.scores
+        if score.run.status not in ("skipped", "pending")
+    ]
     return cells.table(columns, rows, 2000, "summary.csv")
 
 

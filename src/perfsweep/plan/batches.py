@@ -1,0 +1,96 @@
+"""Joins jobs that can use the same nodes, so that they wait in the queue only once."""
+
+import dataclasses
+import re
+from collections import defaultdict
+
+from perfsweep.config.durations import parse_duration
+from perfsweep.config.site import Slurm
+from perfsweep.phrases import counted, listed
+from perfsweep.plan.cluster import AT_START, held_allocation
+from perfsweep.plan.launch import gpus_of
+from perfsweep.plan.machine import Machine
+from perfsweep.plan.pending import MARGIN
+from perfsweep.plan.rounds import connected, nodes_key, shared_allocation
+from perfsweep.store.files import digest
+from perfsweep.store.plan import Allocation, Job
+
+VARIANTS_PER_JOB = 16
+#: With a limit below this, more jobs would only wait for each other.
+_FEW_JOBS = 5
+
+
+def in_batches(jobs: list[Job], slurm: Slurm, machine: Machine) -> list[Job]:
+    """`jobs` has each after those that it waits for."""
+    if not machine.slurm:
+        return jobs
+    held = held_allocation()
+    jobs = [_inside(job, held, machine) for job in jobs] if held else jobs
+    is_limited = min(nodes.jobs or _FEW_JOBS for nodes in (machine.cpu_nodes, machine.gpu_nodes)) < _FEW_JOBS
+    most = slurm.variants_per_job or (float("inf") if is_limited else VARIANTS_PER_JOB)
+    # Builds are better made side by side.
+    joinable = {job.id: job for job in jobs if job.allocation and (job.kind != "build" or is_limited)}
+    links: dict[str, set[str]] = {name: set() for name in joinable}
+    for job in joinable.values():
+        for earlier in joinable.keys() & job.after:
+            links[job.id].add(earlier)
+            links[earlier].add(job.id)
+    batches: dict[str, list[list[Job]]] = defaultdict(list)
+    for chain in ([joinable[name] for name in part] for part in connected(links)):
+        own = batches[nodes_key(chain[0].allocation)]
+        if not own or _variants(own[-1] + chain) > most:
+            own.append([])
+        own[-1] += chain
+    joined = [_batch(parts) for own in batches.values() for parts in own]
+    return [*(job for job in jobs if job.id not in joinable), *joined]
+
+
+def _variants(jobs: list[Job]) -> int:
+    work = (each for job in jobs for each in job.own_work if each.kind != "ceilings")
+    return len({each.planned.variant.id if each.planned else each.id for each in work})
+
+
+def _batch(parts: list[Job]) -> Job:
+    """Timings go first. Few jobs need their whole limit, so the batch asks for at most twice the longest."""
+    if len(parts) == 1:
+        return parts[0]
+    parts = sorted(parts, key=lambda job: job.kind != "time")
+    longest, total = max(job.seconds for job in parts), sum(job.seconds - MARGIN for job in parts) + MARGIN
+    ids = [job.id for job in parts]
+    return Job(
+        id=digest(ids),
+        kind="batch",
+        title=f"{parts[0].title}, and {counted(len(parts) - 1, 'more task')}",
+        reason=listed((job.reason for job in parts), 2),
+        seconds=min(total, 2 * longest),
+        allocation=shared_allocation([job.allocation for job in parts if job.allocation]),
+        after=[name for job in parts for name in job.after if name not in ids],
+        parts=parts,
+    )
+
+
+def _inside(job: Job, held: dict[str, str], machine: Machine) -> Job:
+    """A job that the running allocation cannot hold is submitted as usual."""
+    if not (job.allocation and _fits(job.allocation, held, machine)):
+        return job
+    limit, used = (parse_duration(held.get(name, "")) for name in ("TimeLimit", "RunTime"))
+    left = max(60.0, limit - (used or 0)) if limit else None
+    return dataclasses.replace(
+        job, allocation=dataclasses.replace(job.allocation, held=AT_START, max_seconds=left)
+    )
+
+
+def _fits(request: Allocation, held: dict[str, str], machine: Machine) -> bool:
+    nodes, cpus = (int(re.sub(r"\D.*", "", held.get(name, "")) or 1) for name in ("NumNodes", "NumCPUs"))
+    kind = machine.nodes(request.partition == machine.gpu_nodes.partition)
+    wanted = request.tasks * (request.cpus_per_task or 1) / request.nodes
+    is_whole = held.get("OverSubscribe") == "NO" or cpus >= nodes * kind.cores
+    totals = re.search(r"gres/gpu=(\d+)", held.get("AllocTRES", held.get("TRES", "")))
+    each = re.search(r"gpu\S*?[:=](\d+)$", held.get("TresPerNode", ""))
+    gpus = int(totals[1]) // nodes if totals else int(each[1]) if each else 0
+    return (
+        held.get("Partition") == request.partition
+        and nodes >= request.nodes
+        and gpus >= gpus_of(request)
+        and (is_whole or ("--exclusive" not in request.options and cpus / nodes >= wanted))
+    )
