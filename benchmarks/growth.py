@@ -1,8 +1,8 @@
-"""How the cost of a study grows with ten times the variants."""
+"""How the cost of a study grows with ten times the variants. The sizes run in turn."""
 
+import os
 import statistics
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.overhead import VARIANTS, first_call, later_calls
@@ -11,17 +11,13 @@ from benchmarks.rows import Row
 
 def rows(scale: float) -> list[Row]:
     few = max(1, round(VARIANTS * scale))
-    with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(1) as pool:
-        # A shared machine's speed drifts by half within minutes, so both sizes get the same minutes.
-        running = pool.submit(first_call, Path(name), 10 * few)
-        beside = [first_call(Path(name), few)]
-        while not running.done():
-            beside.append(first_call(Path(name), few))
-        study, first = running.result()
-        small, large = later_calls(beside[0][0], few), later_calls(study, 10 * few)
+    with tempfile.TemporaryDirectory() as name:
+        # A shared machine's speed drifts, so the small study runs both before and after.
+        before, many, after = (_first_call(Path(name), count) for count in (few, 10 * few, few))
+        small, large = later_calls(after[0], few), later_calls(many[0], 10 * few)
     pairs = {
-        # The last small study ended alone.
-        "First call": (first, statistics.fmean(seconds for _, seconds in beside[:-1] or beside)),
+        "First call": (many[1], statistics.fmean([before[1], after[1]])),
+        "First call's CPU time": (many[2], statistics.fmean([before[2], after[2]])),
         "Second call": (large.second, small.second),
         "Adding an experiment": (large.adding, small.adding),
     }
@@ -29,3 +25,10 @@ def rows(scale: float) -> list[Row]:
         Row(f"{work}, {10 * few:,} variants", *pair, "s", f"{few:,}", at_most=10)
         for work, pair in pairs.items()
     ]
+
+
+def _first_call(parent: Path, variants: int) -> tuple[Path, float, float]:
+    """The study, its wall time, and the CPU time of all its processes."""
+    used = sum(os.times()[2:4])
+    study, seconds = first_call(parent, variants)
+    return study, seconds, sum(os.times()[2:4]) - used

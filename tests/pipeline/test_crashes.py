@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from perfsweep.config.variant import Step
+from perfsweep.execute.logs import first_error
 from perfsweep.plan.shell import ShellError, prepare
 from tests.pipeline.direct import measure
 from tests.pipeline.harness import ONE_VARIANT, SCRIPT_APPLICATION, needs_gfortran, needs_mpi
@@ -69,6 +70,11 @@ def test_the_rank_that_stopped_is_named(study):
 @needs_gfortran
 def test_the_library_that_the_linker_missed_is_named(study):
     assert "cannot find -lnetcdf_absent" in outcome(study, "end\n", link="-lnetcdf_absent").reason
+
+
+def test_a_makefiles_own_stars_are_not_taken_for_its_error(tmp_path):
+    (tmp_path / "log").write_text("*** Using NetCDF\nmake: *** [Makefile:9: links] Error 2\n")
+    assert first_error(tmp_path / "log")[0].startswith("make: ***")
 
 
 @pytest.mark.skipif(not Path(LMOD).exists(), reason="Lmod is not installed")

@@ -12,7 +12,7 @@ _ERRORS = (
         r"(?i)\b(?:error|fatal)(?: #\d+)? *:|undefined reference|cannot find -l|unable to find library|"
         r"-[SF]-\d+|(?-i:ERROR \w|CMake Error)"
     ),
-    re.compile(r"not found|No such file|No rule to make|\*\*\*"),
+    re.compile(r"not found|No such file|No rule to make|Permission denied|: \*\*\*"),
 )
 _REMARK = re.compile(r"\b(?:missed|optimized|note|remark): |^\s*scalar_type: ")
 #: CMake's status lines, and source lines that a compiler quotes.

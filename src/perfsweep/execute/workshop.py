@@ -27,6 +27,8 @@ class _Finished:
     sources: list[str]
     files: int
     remarks: list[str]
+    #: Object files and CMake's cache hold the folder's whole path.
+    place: str
 
 
 class Workshop:
@@ -42,6 +44,7 @@ class Workshop:
         """Brings the edits in. False if it had to start afresh."""
         last = load(self._state, _Finished) if self._state.exists() else None
         self._state.unlink(missing_ok=True)
+        last = last if last and last.place == ascii(self.folder) else None
         if last and count_files(self.source) >= last.files and {*last.sources} <= {*map(ascii, self._names)}:
             changed = [name for name in self._names if not _is_same(self.pristine / name, self.source / name)]
             if not any(
@@ -88,9 +91,8 @@ class Workshop:
         shutil.copytree(self.source, attempt / "source", symlinks=True, ignore=left_out, copy_function=copy)
         (attempt / BUILD_LOG).write_bytes((attempt / BUILD_LOG).read_bytes().replace(own, other))
         if is_whole:
-            save(
-                self._state, _Finished([*map(ascii, self._names)], count_files(self.source), earlier + fresh)
-            )
+            names, files = [*map(ascii, self._names)], count_files(self.source)
+            save(self._state, _Finished(names, files, earlier + fresh, ascii(self.folder)))
 
     def fits(self, attempt: Path) -> bool:
         return len(str(attempt.absolute())) == len(str(self.folder))

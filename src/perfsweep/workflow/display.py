@@ -67,6 +67,8 @@ def last_build_seconds(job: Job) -> float | None:
         for r in records
         if (r.provenance.get("flags"), r.provenance.get("build_command")) == (flags, command)
     ]
+    is_update = bool(job.build and job.build.workshop)
+    alike = [record for record in alike if (record.provenance.get("build") == "incremental") == is_update]
     return max(alike, key=lambda record: record.started).seconds if alike else None
 
 
