@@ -1,4 +1,6 @@
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+# Python compiles the modules that it uses and keeps them, which is much quicker than pip compiling them all.
+unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 CORES ?= 2
 # Each benchmark's input is this many times its standard size.
@@ -10,9 +12,8 @@ demo: .venv/installed compiler
 	$(BIN)/snakemake --cores $(CORES)
 
 test: .venv/installed-dev compiler
-	@# The tests start Python some thousand times, and it may be set not to keep what it compiles.
-	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadgroup
+	@# One more worker than cores, since the Slurm tests mostly wait.
+	$(BIN)/pytest -n $$(($$(nproc) + 1)) --maxprocesses 8 --dist loadgroup --durations 10
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -35,5 +36,5 @@ compiler: .venv/pyvenv.cfg
 	@touch $@
 
 .venv/installed-%: pyproject.toml .venv/pyvenv.cfg
-	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[$*]'
 	@touch $@ .venv/installed

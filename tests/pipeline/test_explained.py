@@ -32,7 +32,9 @@ applications:
     simulated_time: 73d
 experiments:
   one: {{parameters: {{fault: {["none", *FAULTS]}}}, setups: cpu_serial, {COMMON}}}
-  routine: {{parameters: {{fault: io_in_loop}}, rank_by: history, setups: cpu_serial, {COMMON}}}
+  routine:
+    {{parameters: {{fault: io_in_loop}}, rank_by: history, setups: cpu_serial, {COMMON},
+      profiler_options: {{perf: {{runs: 2}}}}}}
   mpi: {{parameters: {{fault: mpi_time}}, ranks: 2, setups: cpu_parallel, {COMMON}}}
 """
 

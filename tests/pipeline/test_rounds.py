@@ -186,7 +186,7 @@ def test_rounds_that_outlast_a_job_go_on_in_the_next(study, monkeypatch):
     stages = []
     runs = measure(study, between=lambda stage: stages.append(stage.name))
     assert [len(run.times) for run in runs.values()] == [2, 2]
-    assert stages == ["builds", *(f"timings-{number}" for number in (1, 2, 3, 4)), "measurements"]
+    assert stages == ["builds", *(f"measurements-{number}" for number in (1, 2, 3, 4)), "measurements"]
 
 
 def test_tuned_values_are_ranked_together_and_charted_in_order(study):

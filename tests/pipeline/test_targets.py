@@ -82,7 +82,7 @@ def test_only_runs_what_it_names_and_fails_only_for_that(study):
     assert sorted(study.starts()) == ["first", "third"]
     study.snakemake("--cores", "2", "--config", "only=second")
     assert study.starts() == ["second"]
-    assert [row["status"] for row in study.summary()] == ["ok", "ok", "failed", "skipped"]
+    assert [row["status"] for row in study.summary()] == ["ok", "ok", "failed", "pending"]
     assert "Did you mean 'first'?" in study.snakemake("--cores", "2", "--config", "only=frist", status=1)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from perfsweep.analysis.analysis import Analysis
 from perfsweep.collect.imports import import_runs
-from perfsweep.collect.run import NOT_RUN_YET, Figure, PastTiming, Run, ToolOutcome
+from perfsweep.collect.run import Figure, PastTiming, Run, ToolOutcome
 from perfsweep.hardware import Cpu, Hardware
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.report.wording import short_names
@@ -237,7 +237,7 @@ def test_a_lone_variant_is_measured_against_the_baseline_that_it_borrowed(tmp_pa
 
 
 def test_the_winner_is_named_with_the_rivals_that_were_not_ranked(tmp_path):
-    pending = timed("gpu_serial", 0, status="skipped", reason=NOT_RUN_YET)
+    pending = timed("gpu_serial", 0, status="pending")
     verdict = write([timed("cpu_serial", 8), timed("cpu_parallel", 5, threads=2), pending], tmp_path)
     assert verdict.lines[1].endswith("not ranked: gpu_serial.")
 
