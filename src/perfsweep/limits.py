@@ -16,3 +16,5 @@ SOURCE_FILES = 200_000
 SOURCE_BYTES = 8 * 2**30
 #: An input file in which placeholders are filled.
 TEMPLATE_BYTES = 16 * 2**20
+#: Looked through for the first one that meets the constraints, from which a search starts.
+CONSTRAINED_COMBINATIONS = 1_000_000

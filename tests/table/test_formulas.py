@@ -1,8 +1,8 @@
 import pytest
 
 from perfsweep.errors import ConfigError
+from perfsweep.formulas import evaluate, names_in
 from perfsweep.knowledge.library import Knowledge
-from perfsweep.table.formulas import evaluate, names_in
 from perfsweep.table.join import build_profile
 
 

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from perfsweep.analysis.comparison import Change, compare_pairs
 from perfsweep.analysis.diagnosis import diagnose
@@ -12,6 +12,16 @@ from perfsweep.analysis.hotspots import Hotspot, find_hotspots
 from perfsweep.analysis.ranking import Case, Score, rank_cases, score_runs
 from perfsweep.analysis.roofline import ceilings_for, roofline_points
 from perfsweep.analysis.scaling import Curve, scaling_curves
+from perfsweep.analysis.searches import (
+    Tried,
+    Tuning,
+    find_tried,
+    find_tunings,
+    is_gain,
+    is_refuted,
+    tried_for,
+    with_measured_gain,
+)
 from perfsweep.analysis.snapshot import Snapshot, capture
 from perfsweep.collect.run import Run
 from perfsweep.knowledge.library import Knowledge
@@ -23,6 +33,23 @@ MOST_CHANGES = 3
 class Analysis:
     runs: list[Run]
     knowledge: Knowledge
+    #: What searches have tried. These are neither ranked nor diagnosed, and their failures are results.
+    candidates: list[Run] = field(default_factory=list, kw_only=True)
+
+    @functools.cached_property
+    def tunings(self) -> list[Tuning]:
+        return find_tunings(sorted([*self.runs, *self.candidates], key=lambda run: run.order))
+
+    @functools.cached_property
+    def tried(self) -> list[Tried]:
+        return find_tried([*self.runs, *self.candidates])
+
+    @functools.cached_property
+    def refuted(self) -> list[Finding]:
+        """Those whose advice was tried, and did nothing."""
+        return [
+            each for each in self.findings if each.measured_gain is not None and is_refuted(each, self.tried)
+        ]
 
     @functools.cached_property
     def curves(self) -> list[Curve]:
@@ -38,7 +65,7 @@ class Analysis:
 
     @functools.cached_property
     def findings(self) -> list[Finding]:
-        return diagnose(self.runs, self.knowledge)
+        return [with_measured_gain(each, self.tried) for each in diagnose(self.runs, self.knowledge)]
 
     @functools.cached_property
     def findings_by_run(self) -> dict[str, list[Finding]]:
@@ -81,13 +108,13 @@ class Analysis:
         """A change is one pattern, wherever one run has it. The runs worth tuning come before any others."""
         by_change = defaultdict(list)
         for finding in self.findings:
-            if finding.status == "found" and finding.costs_time:
+            if finding.status == "found" and finding.costs_time and finding not in self.refuted:
                 by_change[finding.run, finding.pattern].append(finding)
         featured = {run.id for run in self.featured}
         changes: dict[str, list[Finding]] = {}
         for findings in sorted(
             by_change.values(),
-            key=lambda each: (each[0].run not in featured, each[0].tier, -joint_gain(each) * each[0].weight),
+            key=lambda each: (each[0].run not in featured, *self._promise(each)),
         ):
             changes.setdefault(findings[0].pattern, findings)
         return list(changes.values())[:MOST_CHANGES]
@@ -127,6 +154,13 @@ class Analysis:
             turns[run.id] = 0 if run.id in advised else seen[run.setup]
         chosen = set(sorted(turns, key=turns.__getitem__)[:most])
         return [run for run in runs if run.id in chosen]
+
+    def _promise(self, findings: list[Finding]) -> tuple[int, float]:
+        """Lower is better. A measured gain counts as certain, and in full."""
+        first = findings[0]
+        if any(is_gain(each.gain) for each in tried_for(first, self.tried)):
+            return 0, -(first.measured_gain or 0)
+        return first.tier, -joint_gain(findings) * first.weight
 
     def _stake(self, run: Run) -> float:
         """The largest share of its time that one change in its time loop could save."""

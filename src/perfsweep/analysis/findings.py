@@ -32,6 +32,8 @@ class Finding:
     remedy: str = ""
     #: Findings are ranked by their bound times this. Below 1 where only a part of the bound is within reach.
     weight: float = 1.0
+    #: The share of the run that the best tried remedy saved, with a right answer.
+    measured_gain: float | None = None
 
     @property
     def tier(self) -> int:

@@ -76,8 +76,9 @@ def _curve(name: str, members: list[Run], by_id: dict[str, Run], comparisons: di
 
 
 def _is_serial_version(baseline: Run, run: Run) -> bool:
-    same_build = (baseline.compiler, baseline.flag_set, baseline.uses_gpu) == (
+    same_build = (baseline.compiler, baseline.revision, baseline.flag_set, baseline.uses_gpu) == (
         run.compiler,
+        run.revision,
         run.flag_set,
         run.uses_gpu,
     )

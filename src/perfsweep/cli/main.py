@@ -24,6 +24,8 @@ COMMANDS = {
     "import": ("import_", "Write results from existing tool output"),
     "bundle": ("bundle", "Pack perfsweep and all that it needs, for a machine with no internet"),
     "compare": ("compare", "Compare two results folders"),
+    "bisect": ("bisect", "Find the first commit that is slower or gives another answer"),
+    "culprit": ("culprit", "Find the flags, and then the source files, that make a variant's answer wrong"),
 }
 
 

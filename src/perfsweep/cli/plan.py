@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from perfsweep.cli.options import add_scheduler, add_study, uses_slurm
 from perfsweep.config.study import Study, load_study
 from perfsweep.errors import ConfigError
+from perfsweep.phrases import counted
 from perfsweep.plan.batches import in_batches
 from perfsweep.plan.pending import build_jobs, measurement_jobs
+from perfsweep.plan.planner import Planner
 from perfsweep.plan.requests import profiled_ranks, request_for
 from perfsweep.plan.rounds import in_rounds
 from perfsweep.plan.sbatch import node_hours, sbatch_arguments
@@ -18,7 +20,7 @@ from perfsweep.profilers.registry import PROFILERS
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job, Task, VariantPlan
 from perfsweep.store.progress import Progress
-from perfsweep.workflow.planning import find_machine, make_plan
+from perfsweep.workflow.planning import find_machine, make_plan, unfinished_searches
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     study = load_study(arguments.study)
     machine = find_machine(study, uses_slurm(arguments, study))
-    plan = make_plan(study, machine).plan
+    planner = make_plan(study, machine)
+    plan, searches = planner.plan, [*_searches(planner)]
     progress = Progress(plan, Store(study.folder))
     print(f"Site {plan.site}, {'through Slurm' if plan.slurm else 'on this machine'}.")
     if machine.needs_survey and any(planned.variant.gpu and planned.tasks for planned in plan.variants):
@@ -54,9 +57,24 @@ def run(arguments: argparse.Namespace) -> int:
         print(
             f"\n{len(jobs)} jobs would run: at most {hours:.1f} node-hours, if each ran into its time limit."
         )
-    else:
+    elif not searches:
         print("\nNothing would run.")
+    for line in searches:
+        print(line)
     return 0
+
+
+def _searches(planner: Planner) -> Iterator[str]:
+    plans = {planned.variant.id: planned for planned in planner.own.variants}
+    for name in unfinished_searches(planner):
+        from perfsweep.search.experiment import most_costs
+
+        variants = [each.variant for each in plans.values() if each.variant.experiment == name]
+        for cost in most_costs(planner.experiments[name], variants):
+            like, nodes = cost.like, plans[cost.like.id].launch.nodes
+            hours = (cost.runs * like.timeout * nodes + cost.builds * like.recipe.timeout) / 3600
+            work = f"{counted(cost.builds, 'build')}, {counted(cost.runs, 'run')} and {hours:.1f} node-hours"
+            yield f"A search from {like.id} then tries {cost.what}: at most {work}."
 
 
 def _commands(job: Job, study: Study) -> Iterator[str]:

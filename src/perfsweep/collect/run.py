@@ -6,7 +6,7 @@ from typing import Literal
 from perfsweep.collect.costs import Calls
 from perfsweep.collect.printed import Output
 from perfsweep.collect.trials import Trials
-from perfsweep.config.variant import Tolerance
+from perfsweep.config.variant import Remedy, Role, Space, Tolerance
 from perfsweep.fields.evidence import Evidence
 from perfsweep.hardware import Ceiling, Hardware
 from perfsweep.readers.records import Reading
@@ -96,6 +96,18 @@ class Run:
     series: str = ""
     #: Runs that solve the same problem share a case, and are ranked against each other.
     case: str = ""
+    #: Its place in the plan.
+    order: int = 0
+    #: As in its variant.
+    revision: str = ""
+    origin: str = ""
+    role: Role = ""
+    space: Space | None = None
+    choice: dict[str, str] = field(default_factory=dict)
+    try_remedies: bool = False
+    remedies: list[Remedy] = field(default_factory=list)
+    offload: str = ""
+    env: dict[str, str] = field(default_factory=dict)
     #: Equal for runs that must give the same answer, whatever their application.
     question: str = ""
 

@@ -15,6 +15,7 @@ from perfsweep.collect.run import Run, Work
 from perfsweep.collect.stacks.gather import add_denormals, sampled_calls
 from perfsweep.collect.timers import read_timers
 from perfsweep.errors import ConfigError
+from perfsweep.formulas import evaluate
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.plan.baselines import find_counterparts
 from perfsweep.profilers.perf import FLUSHED, SAMPLED
@@ -22,7 +23,6 @@ from perfsweep.readers.records import Reading
 from perfsweep.readers.timers import load_timers
 from perfsweep.store.plan import VariantPlan
 from perfsweep.store.progress import Progress
-from perfsweep.table.formulas import evaluate
 from perfsweep.table.join import build_profile
 
 _OUTDATED = "It was measured before the last change to its sources or settings. Run its experiment again."
@@ -31,7 +31,8 @@ _OUTDATED = "It was measured before the last change to its sources or settings. 
 def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
     readings, store = Readings(progress), progress.store
     counterparts = find_counterparts([planned.variant for planned in progress.plan.variants])
-    runs, timers = [], load_timers(knowledge)
+    runs: list[Run] = []
+    timers = load_timers(knowledge)
     for planned in progress.plan.variants:
         variant, run = planned.variant, _named(planned, progress.plan.site)
         if repeats := timings.add_status(run, planned, progress):
@@ -48,8 +49,9 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
             run.profile = build_profile(readings.of_task(run, planned, debug[0]), knowledge)
         if before := counterparts.get(run.id):
             run.before = before.id
-        elif variant.before and run.status == "ok":
+        elif variant.before and run.status == "ok" and not run.role:
             run.warnings.append(f"Experiment {variant.before} has no variant like it to compare with.")
+        run.order = len(runs)
         runs.append(run)
     note_ignored_settings(runs, progress)
     return runs
@@ -96,6 +98,15 @@ def _named(planned: VariantPlan, site: str) -> Run:
         scaling=variant.scaling,
         series=variant.series,
         case=variant.case,
+        revision=variant.revision,
+        origin=variant.origin,
+        role=variant.role,
+        space=variant.space,
+        choice=variant.choice,
+        try_remedies=variant.try_remedies,
+        remedies=variant.remedies,
+        offload=variant.offload,
+        env=planned.inherited | variant.env,
         question=variant.question,
         rank_by=variant.rank_by,
         provenance={"site": site},

@@ -3,18 +3,20 @@
 import itertools
 import json
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from perfsweep import limits
 from perfsweep.config import checks
+from perfsweep.config.constraints import Constraints
 from perfsweep.config.inputs import resolve_inputs
 from perfsweep.config.placeholders import fill
 from perfsweep.config.profiling import profiling
 from perfsweep.config.ranking import SAMPLED_RUNS, figure_or_routine
+from perfsweep.config.revisions import Revisions
 from perfsweep.config.settings import Settings, duration, settings_for
 from perfsweep.config.study import BUILT_IN_SETUPS, Layer, Setup, Study
-from perfsweep.config.variant import LOOKS, RESERVED_NAMES, Recipe, Step, Variant
+from perfsweep.config.variant import LOOKS, RESERVED_NAMES, Recipe, Space, Step, Variant
 
 
 @dataclass(frozen=True)
@@ -27,18 +29,23 @@ class Defaults:
     profilers: Collection[str]
 
 
-def expand(study: Study, defaults: Defaults) -> list[Variant]:
-    experiments = [_Experiment(study, name, defaults) for name in study.root.values["experiments"]]
+def experiments_of(study: Study, defaults: Defaults) -> "dict[str, Experiment]":
+    experiments = {name: Experiment(study, name, defaults) for name in study.root.values["experiments"]}
     total = 0
-    for experiment in experiments:
+    for experiment in experiments.values():
         total += experiment.count()
         if total > limits.VARIANTS:
             cause = f"the study has at least {total:,} variants; the limit is {limits.VARIANTS:,}"
-            raise experiment.layer.error((), cause, "Sweep fewer values, or split the study.")
-    return [variant for experiment in experiments for variant in experiment.variants()]
+            remedy = "Sweep fewer values, search them with `budget`, or split the study."
+            raise experiment.layer.error((), cause, remedy)
+    return experiments
 
 
-class _Experiment:
+def expand(study: Study, defaults: Defaults) -> list[Variant]:
+    return [variant for each in experiments_of(study, defaults).values() for variant in each.variants()]
+
+
+class Experiment:
     def __init__(self, study: Study, name: str, defaults: Defaults) -> None:
         self.study, self.name, self.defaults = study, name, defaults
         self.layer = study.root.child("experiments", name)
@@ -66,34 +73,60 @@ class _Experiment:
         )
         others = [other for other in study.root.values["experiments"] if other != name]
         self.before = self._reference("baseline", others, "other experiment")
+        self.constraints = Constraints(self.layer, self.parameters)
+        self.revisions = Revisions(self.layer, study.folder)
 
     def count(self) -> int:
-        sizes = [
-            len(self.flag_sets),
-            len(self.given.get("compilers", [""])),
-            *map(len, self.parameters.values()),
-        ]
-        return math.prod(sizes) * sum(math.prod(map(len, self._workers(setup))) for setup, _ in self.setups)
+        cases = math.prod(len(values) for name, values in self.parameters.items() if name not in self.tuned)
+        each = len(self.flag_sets) * len(self.given.get("compilers", [""])) * len(self.revisions.names)
+        each *= math.prod(len(self.parameters[name]) for name in self.tuned)
+        each *= sum(math.prod(map(len, self._workers(setup))) for setup, _ in self.setups)
+        return cases * min(each, int(self.given.get("budget", each)))
 
     def variants(self) -> Iterator[Variant]:
-        for values in itertools.product(*self.parameters.values()):
-            parameters = dict(zip(self.parameters, values, strict=True))
+        """With a budget, only those from which the searches start."""
+        is_searched, is_empty = "budget" in self.given, True
+        fixed = {
+            name: self.parameters[name]
+            for name in self.parameters
+            if not (is_searched and name in self.tuned)
+        }
+        for values in itertools.product(*fixed.values()):
             for setup, settings in self.setups:
-                choices = itertools.product(self._compilers(settings), self.flag_sets, *self._workers(setup))
-                for compiler, flag_set, ranks, threads in choices:
-                    variant = self._named(parameters, setup, compiler, flag_set, ranks, threads)
-                    if settings.available:
-                        self._complete(variant, settings)
-                    else:
-                        variant.skipped = f"{self.application_name} has no {setup.name} setup."
+                axes = self.parameters | {name: [value] for name, value in zip(fixed, values, strict=True)}
+                ranks, threads = ([*map(str, counts)] for counts in self._workers(setup))
+                axes |= {"compiler": self._compilers(settings), "flags": [*self.flag_sets]}
+                axes |= {"ranks": ranks, "threads": threads}
+                allowed = self.constraints.combinations(axes, setup.name, only_first=is_searched)
+                for choice, revision in itertools.product(allowed, self.revisions.names):
+                    variant, is_empty = self.variant(setup.name, choice, revision), False
+                    if revision != (first := self.revisions.names[0]):
+                        variant.origin = self._named(setup, choice, first).id
+                    if is_searched and (
+                        several := {name: axes[name] for name in axes if len(axes[name]) > 1}
+                    ):
+                        variant.space = Space(several, int(self.given["budget"]), self.flag_sets)
                     yield variant
+        if is_empty and self.constraints.texts:
+            raise self.layer.error(("constraints",), "no combination meets the constraints", "Loosen them.")
 
-    def _named(
-        self, parameters: dict[str, str], setup: Setup, compiler: str, flag_set: str, ranks: int, threads: int
-    ) -> Variant:
+    def variant(self, setup_name: str, choice: Mapping[str, str], revision: str = "") -> Variant:
+        setup, settings = next(pair for pair in self.setups if pair[0].name == setup_name)
+        variant = self._named(setup, choice, revision)
+        if settings.available:
+            self._complete(variant, settings)
+        else:
+            variant.skipped = f"{self.application_name} has no {setup.name} setup."
+        return variant
+
+    def _named(self, setup: Setup, choice: Mapping[str, str], revision: str) -> Variant:
+        parameters = {name: choice[name] for name in self.parameters}
+        compiler, flag_set = choice["compiler"], choice["flags"]
+        ranks, threads = int(choice["ranks"]), int(choice["threads"])
         sizes = {name: value for name, value in parameters.items() if name not in self.tuned}
         case = "/".join([self.name, *(f"{name}={value}" for name, value in sizes.items())])
         series = [case, setup.name, *(f"{name}={parameters[name]}" for name in self.tuned)]
+        series += [f"revision={revision}"] * bool(revision)
         series += [compiler] if len(self.given.get("compilers", [])) > 1 else []
         series += [f"flags={flag_set}"] if len(self.flag_sets) > 1 else []
         workers = [f"ranks={ranks}"] if setup.parallel and "ranks" in self.given else []
@@ -119,6 +152,7 @@ class _Experiment:
             scaling=self.given.get("scaling", "strong"),
             simulated_time=self.simulated_time,
             before=self.before,
+            revision=revision,
             problem=json.dumps(
                 [self.application_name, sizes, *map(self.given.get, ("args", "env", "inputs"))],
                 sort_keys=True,
@@ -128,6 +162,8 @@ class _Experiment:
     def _complete(self, variant: Variant, settings: Settings) -> None:
         values = variant.placeholders
         variant.recipe = settings.recipe(values, self.flag_sets[variant.flag_set])
+        variant.recipe.commit = self.revisions.commit(variant.revision, variant.recipe)
+        variant.try_remedies = self.given.get("try_remedies", False)
         variant.offload = settings.get("offload", "openacc") if variant.gpu else ""
         variant.mpi = settings.get("mpi", False) or "ranks" in self.given
         variant.ranks_per_node = self.given.get("ranks_per_node")

@@ -1,5 +1,6 @@
 """One combination of experiment, parameters, setup, threads and ranks, with every choice made."""
 
+import math
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from os.path import normpath
@@ -69,6 +70,50 @@ class TextRule:
     stream: str = "output"
 
 
+@dataclass(frozen=True)
+class Mix:
+    """A build in which only some source files get the flags under suspicion."""
+
+    #: Relative to the source. LINK_STEP stands for the linking.
+    suspects: list[str]
+    #: How the flags of all others differ.
+    without: list[str]
+    instead: list[str]
+
+
+@dataclass(frozen=True)
+class Space:
+    """The combinations that a search may time."""
+
+    #: By parameter, and under compiler, flags, ranks and threads. Only those with several values.
+    axes: dict[str, list[str]]
+    #: For its whole case.
+    budget: int
+    #: The text of each set of flags, by its name.
+    flags: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self.axes.values()))
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """Advice that needs no edit, as one compiler takes it."""
+
+    name: str
+    title: str
+    flags: str = ""
+    env: dict[str, str] = field(default_factory=dict)
+    #: The patterns that it is tried for, and those of them whose whole advice it is.
+    patterns: list[str] = field(default_factory=list)
+    settles: list[str] = field(default_factory=list)
+
+
+#: Why a search made a variant. Its failure is a result, and it is not ranked.
+Role = Literal["", "trial", "remedy", "probe"]
+
+
 @dataclass
 class Recipe:
     """How the binary comes to be."""
@@ -84,6 +129,9 @@ class Recipe:
     env: dict[str, str] = field(default_factory=dict)
     timeout: float = 3600.0
     incremental: bool = False
+    #: The full hash of the git commit to build. Empty for the files as they are.
+    commit: str = ""
+    mix: Mix | None = None
 
 
 @dataclass
@@ -163,6 +211,18 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
     #: What the application and the experiment set, likewise.
     own_env: dict[str, str] = {}
 
+    #: As it is written under `revisions`.
+    revision: str = ""
+    #: The variant that this one is held against: the same one at the first revision, or a search's start.
+    origin: str = ""
+    role: Role = ""
+    #: Keeps its timings apart from those of the same variant on any other occasion.
+    occasion: str = ""
+    #: Set on the variant from which a search starts.
+    space: Space | None = None
+    try_remedies: bool = False
+    remedies: list[Remedy] = []
+
     @property
     def grows(self) -> bool:
         """Whether its workers make the problem larger than the one that cpu_serial solves."""
@@ -194,7 +254,19 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
         own = {"threads": self.threads, "ranks": self.ranks, "setup": self.setup, "compiler": self.compiler}
         return self.parameters | {name: str(value) for name, value in own.items()}
 
+    @property
+    def choice(self) -> dict[str, str]:
+        """Its value on every axis that a search can have."""
+        own = {
+            "compiler": self.compiler,
+            "flags": self.flag_set,
+            "ranks": self.ranks,
+            "threads": self.threads,
+        }
+        return {name: str(value) for name, value in (self.parameters | own).items()}
+
 
 #: After how many repeats `repeats: auto` looks whether it can stop.
 LOOKS = (5, 10, 16, 24, 36, 50)
 RESERVED_NAMES = ("threads", "ranks", "setup", "compiler", "flags")
+LINK_STEP = "the link step"

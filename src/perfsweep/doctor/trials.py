@@ -41,7 +41,7 @@ def check_setups(real: Planner) -> Iterator[Checked]:
     with tempfile.TemporaryDirectory() as folder:
         store = Store(real.study.folder, Path(folder))
         planner = Planner(real.study, real.machine, store)
-        plan = planner.make_for(list(probes.values()))
+        plan = planner.extended([], list(probes.values()))
         planner.copies.write(planner.copies.trees)
         _run(build_jobs(Progress(plan, store)), store)
         if not plan.slurm:

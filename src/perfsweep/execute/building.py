@@ -10,6 +10,7 @@ from perfsweep.execute.attempts import attempt_in
 from perfsweep.execute.guard import check_copy, check_scripts
 from perfsweep.execute.identity import code_identity, shared_libraries
 from perfsweep.execute.logs import duration_words, exit_words, first_error, has_compiler_error
+from perfsweep.execute.mixing import mixing
 from perfsweep.execute.process import Limits, run_process
 from perfsweep.execute.producers import calls_openmp, overridden_level
 from perfsweep.execute.workshop import EARLIER_REMARKS, Workshop
@@ -108,6 +109,8 @@ def _compile(build: Build, folder: Path, source: Path, store: Store) -> str:
     env |= build.variables | build.env | {"LDFLAGS": link}
     # Otherwise `git describe` in a build would find the repository that holds the study.
     env["GIT_CEILING_DIRECTORIES"] = str(source.parent.absolute())
+    if build.mix:
+        env |= mixing(build.mix, folder, env)
     stack = f"ulimit -S -s {env[STACK]}; " if STACK in env else ""
     limits = Limits(build.timeout, _LOG_BYTES, truncate=True)
     ending = run_process(["bash", "-c", stack + build.command], source, env, [folder / BUILD_LOG], limits)

@@ -24,7 +24,9 @@ def find_baselines(variants: list[Variant], good: Container[str]) -> dict[str, V
 
 
 def find_counterparts(variants: list[Variant]) -> dict[str, Variant]:
-    """By id: the matching variant of the experiment that its own names as `baseline`."""
+    """By id: the same variant at the first revision, or its match in the experiment named as `baseline`."""
+    by_id = {variant.id: variant for variant in variants}
+    variants = [variant for variant in variants if not variant.role]
     by_shape = defaultdict(list)
     values = defaultdict(set)
     for variant in variants:
@@ -34,7 +36,13 @@ def find_counterparts(variants: list[Variant]) -> dict[str, Variant]:
     found = {}
     for variant in variants:
         alike = by_shape[variant.before, variant.setup, variant.threads, variant.ranks]
-        if alike:
+        if (
+            variant.revision
+            and variant.origin in by_id
+            and by_id[variant.origin].revision != variant.revision
+        ):
+            found[variant.id] = by_id[variant.origin]
+        elif alike:
             best = min(alike, key=lambda other: _distance(variant, other))
             # A parameter that the other experiment sweeps must match: another size is no 'before'.
             if all(len(values[best.experiment, name]) == 1 for name in _differing(variant, best)):

@@ -9,6 +9,7 @@ from perfsweep import limits
 from perfsweep.config.placeholders import fill
 from perfsweep.config.variant import Input, Recipe, Step, Variant
 from perfsweep.errors import ConfigError
+from perfsweep.store.commits import commit_tree
 from perfsweep.store.hashes import FileHashes
 from perfsweep.store.layout import CONTENT, Store
 from perfsweep.store.plan import Staged
@@ -31,8 +32,12 @@ class Copies:
         # A binary from an earlier build by hand must not pass for a new one.
         own = "/" + re.sub(r"([\\*?\[\] ])", r"\\\1", recipe.binary)
         patterns = (*recipe.exclude, own if recipe.command else f"!{own}")
-        if (listed := ("source", recipe.source, *patterns)) not in self._listed:
-            self._listed[listed] = self._add(source_tree(study / recipe.source, study, patterns, self.hashes))
+        if (listed := ("source", recipe.source, recipe.commit, *patterns)) not in self._listed:
+            self._listed[listed] = self._add(
+                commit_tree(study / recipe.source, recipe.commit, patterns)
+                if recipe.commit
+                else source_tree(study / recipe.source, study, patterns, self.hashes)
+            )
         return self._listed[listed], recipe.binary
 
     def input(self, item: Input, variant: Variant) -> Staged:

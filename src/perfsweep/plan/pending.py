@@ -8,7 +8,7 @@ from perfsweep.config.variant import LOOKS
 from perfsweep.store.files import digest
 from perfsweep.store.layout import SET_ASIDE
 from perfsweep.store.plan import Job, Task, VariantPlan
-from perfsweep.store.progress import Executions, Progress, is_settled, last_failure, missing_repeats
+from perfsweep.store.progress import Executions, Progress, is_final, is_settled, last_failure, missing_repeats
 
 #: A run under a profiler, or without optimisation, may take this many times the timeout.
 SLOWDOWN = 3
@@ -42,11 +42,12 @@ def _why_build(progress: Progress, key: str) -> str:
     if attempt is None:
         compiled = progress.plan.builds[key].command
         return "no build has these sources and flags" if compiled else "an existing binary, which is copied"
-    if not attempt.ok:
-        return "it failed last time"
     users = (
         (planned, task) for planned in progress.plan.variants for task in planned.tasks if task.build == key
     )
+    if not attempt.ok:
+        is_lost = is_final(attempt) and all(planned.variant.role for planned, _ in users)
+        return "" if is_lost else "it failed last time"
     needed = not all(progress.is_done(*user) for user in users)
     return "some of its files were deleted or damaged" if needed and not progress.is_whole(key) else ""
 
@@ -73,7 +74,7 @@ def _repeats(job: Job) -> tuple[bool, int]:
 
 def _variant_jobs(progress: Progress, planned: VariantPlan, unbuilt: bool) -> Iterator[Job]:
     ids: dict[str, str] = {}
-    for task in planned.tasks:
+    for task in [] if planned.tasks and progress.is_lost(planned) else planned.tasks:
         if not progress.is_done(planned, task) and (unbuilt or progress.folder(planned, task)):
             job = task_job(progress, planned, task)
             job.after += [ids[name] for name in ("time", task.trace) if name in ids and task.kind != "debug"]
@@ -133,6 +134,8 @@ def _reason(planned: VariantPlan, task: Task, folder: Path | None, executions: E
         return "`agree: auto` has no tolerance yet"
     if task.kind != "time" and folder.parent.exists():
         return "new profiler or options"
+    if planned.variant.role:
+        return "a search proposed it"
     if planned.suffix:
         return "a script, library or data file that it reads has changed"
     timed = any(folder.parents[1].glob("*/time"))

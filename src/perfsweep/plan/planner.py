@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from perfsweep.bundle import PACKAGE
 from perfsweep.config.debugging import debug_only
-from perfsweep.config.expand import Defaults, expand
+from perfsweep.config.expand import Defaults, Experiment, experiments_of
 from perfsweep.config.placeholders import fill_command
 from perfsweep.config.profiling import profiler_names
 from perfsweep.config.study import Study
@@ -28,6 +28,7 @@ from perfsweep.store import keys
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Build, Ceilings, Plan, Task, VariantPlan
 from perfsweep.store.references import References
+from perfsweep.store.searches import read_journal, searching_experiments
 
 _CEILINGS_TIMEOUT = 300.0
 
@@ -40,7 +41,10 @@ class Planner:
         self.surroundings = Surroundings(self.copies, self.tools)
         self.inherited = tuning_variables(os.environ)
         self.offered = profiler_names(study.site_layer, PROFILERS)
-        self.plan = Plan(study.site.name, machine.slurm, machine.hardware)
+        #: `own` lacks what searches have proposed.
+        self.plan = self.own = Plan(study.site.name, machine.slurm, machine.hardware)
+        self.experiments: dict[str, Experiment] = {}
+        self._builds: dict[str, Build] = {}
         self._checked: set[tuple[str, str]] = set()
 
     def make(self) -> Plan:
@@ -51,20 +55,41 @@ class Planner:
             compiler=lambda steps: self.toolchains.after(steps).default_compiler(),
             profilers=PROFILERS,
         )
-        return self.make_for(expand(self.study, defaults))
-
-    def make_for(self, variants: list[Variant]) -> Plan:
-        self.plan.variants = [self._variant(variant) for variant in variants]
-        self._add_rounding()
-        self.surroundings.survey(self.plan)
-        self._add_ceilings()
+        self.experiments = experiments_of(self.study, defaults)
+        variants = [variant for each in self.experiments.values() for variant in each.variants()]
+        self.plan = self.own = self.extended([], variants)
+        journals = (
+            read_journal(self.copies.store, self.own, name) for name in searching_experiments(self.own)
+        )
+        if proposed := [variant for journal in journals for variant in journal.variants]:
+            self.plan = self.extended(self.own.variants, proposed)
         return self.plan
+
+    def extended(self, known: list[VariantPlan], variants: list[Variant]) -> Plan:
+        """A plan of its own, with those that are planned already and some more."""
+        plans = [*(replace(each, tasks=[*each.tasks]) for each in known), *map(self._or_skipped, variants)]
+        used = {task.build for planned in plans for task in planned.tasks}
+        builds = {key: build for key, build in self._builds.items() if key in used}
+        plan = Plan(self.site.name, self.machine.slurm, self.machine.hardware, plans, builds)
+        self._add_rounding(plan)
+        self.surroundings.survey(plan)
+        self._add_ceilings(plan)
+        return plan
 
     def context(self, gpu: bool) -> str:
         return keys.key(machine=self.machine.nodes(gpu).identity, env=self.inherited)
 
     def tools(self, variant: Variant) -> Toolchain:
         return self.toolchains.after(variant.steps, variant.env.get("PATH", ""))
+
+    def _or_skipped(self, variant: Variant) -> VariantPlan:
+        """A combination that cannot run here, as with too many ranks, costs a search one trial."""
+        try:
+            return self._variant(variant)
+        except ConfigError as error:
+            if variant.role != "trial":
+                raise
+            return VariantPlan(replace(variant, skipped=f"{error.cause}."))
 
     def _variant(self, variant: Variant) -> VariantPlan:
         tools = self.tools(variant)
@@ -112,18 +137,18 @@ class Planner:
         env = {name: variant.own_env[name] for name in names if not name.endswith(("PATH", "PRELOAD"))}
         return keys.problem_key(variant, inputs, env)
 
-    def _add_rounding(self) -> None:
+    def _add_rounding(self, plan: Plan) -> None:
         """To the variant that gives each reference for `agree: auto`."""
-        plans = {planned.variant.id: planned for planned in self.plan.variants}
+        plans = {planned.variant.id: planned for planned in plan.variants}
         if not any(planned.variant.derived_tolerances for planned in plans.values()):
             return
-        for group in answer_groups([planned.variant for planned in self.plan.variants]):
+        for group in answer_groups([planned.variant for planned in plan.variants]):
             first = plans[group.variants[0].id]
             names = set(first.variant.derived_tolerances)
             accepted = any(each.record.accepted for each in References(self.copies.store).own([first]))
             if group.follows and not accepted:
                 names -= set(group.follows.variants[0].derived_tolerances)
-            if names:
+            if names and not first.tasks_of("rounding"):
                 timing = first.timing
                 first.tasks.append(
                     Task("rounding", "rounding", "rounding", timing.build, False, runs=3, env=timing.env)
@@ -145,7 +170,7 @@ class Planner:
         build = self._build(variant, source, binary, native=on_compute or not self.machine.slurm, debug=debug)
         if on_compute and build.command:
             build.allocation = small_allocation(self.site, self.machine, variant.gpu, BUILD_CORES)
-        self.plan.builds.setdefault(build.key, build)
+        self._builds.setdefault(build.key, build)
         return build.key
 
     def _build(self, variant: Variant, source: str, binary: str, native: bool, debug: bool = False) -> Build:
@@ -153,6 +178,7 @@ class Planner:
         build = Build(
             "", variant.application, source, "", binary, {}, [], {}, recipe.timeout, origin=recipe.source
         )
+        build.commit, build.mix = recipe.commit[:12], recipe.mix
         if recipe.command:
             build.variables = build_variables(
                 variant, self.site, self.machine, tools, native=native, debug=debug
@@ -163,13 +189,14 @@ class Planner:
             build.compiler_version = tools.compiler(variant.compiler).version
             build.remark_files = tools.entries[variant.compiler].get("remark_files", [])
             build.title += f" for {variant.setup} with {variant.compiler}{' (debug)' * debug}"
+            build.title += f" at {variant.revision:.40}" * bool(variant.revision)
         cpu = self.machine.nodes(variant.gpu).identity if native and recipe.command else None
         build.files = self.copies.trees[source].files
         build.scripts = self.copies.scripts(build.steps, tools.sourced if build.steps else [])
         build.sourced = self.copies.by_name(tools.sourced if build.steps else [])
         steps = self.copies.steps(build.steps)
         build.key = keys.build_key(build, steps, cpu)
-        if recipe.incremental and recipe.command:
+        if recipe.incremental and recipe.command and not recipe.mix:
             any_edit = dataclasses.replace(build, source=f"{recipe.source} {recipe.exclude} {build.sourced}")
             build.workshop = keys.build_key(any_edit, steps, cpu)
         return build
@@ -186,10 +213,10 @@ class Planner:
                     line = f" (its line {error.line})" if error.line else ""
                     raise self.study.root.error(key, error.cause + line, error.remedy) from error
 
-    def _add_ceilings(self) -> None:
+    def _add_ceilings(self, plan: Plan) -> None:
         """Each CPU benchmark measures one core too, so serial variants borrow another's."""
         wanting = [
-            planned for planned in self.plan.variants if planned.tasks and planned.variant.profiling.ceilings
+            planned for planned in plan.variants if planned.tasks and planned.variant.profiling.ceilings
         ]
         first: dict[tuple[object, ...], str] = {}
         for planned in sorted(
@@ -199,11 +226,11 @@ class Planner:
             in_use = variant.threads * planned.launch.ranks_per_node
             cores = 1 if variant.gpu else min(in_use, self.machine.cpu_nodes.cores)
             kind = (variant.compiler, variant.offload, *variant.steps)
-            key = first[kind] if cores == 1 and kind in first else self._ceilings(variant, cores)
+            key = first[kind] if cores == 1 and kind in first else self._ceilings(plan, variant, cores)
             first.setdefault(kind, key)
             planned.ceilings = [key]
 
-    def _ceilings(self, like: Variant, cores: int) -> str:
+    def _ceilings(self, plan: Plan, like: Variant, cores: int) -> str:
         device = "gpu" if like.gpu else "cpu"
         # A roof belongs to the GPU, and gfortran's OpenMP target loops reach a fifth of its OpenACC ones.
         openacc = replace(like, offload="openacc")
@@ -235,11 +262,11 @@ class Planner:
             steps=self.copies.steps(like.steps),
             machine=self.machine.nodes(like.gpu).identity,
         )
-        if key not in self.plan.ceilings:
+        if key not in plan.ceilings:
             build = self._build(variant, self.copies.folder(PACKAGE / "ceilings"), "ceilings", native=True)
             title = (
                 f"GPU with {like.compiler}" if like.gpu else f"{counted(cores, 'core')} with {like.compiler}"
             )
             planned = replace(self._launched(variant), inherited={})
-            self.plan.ceilings[key] = Ceilings(key, title, build, planned)
+            plan.ceilings[key] = Ceilings(key, title, build, planned)
         return key

@@ -52,13 +52,16 @@ def _members(progress: Progress, pending: dict[str, Job]) -> tuple[dict[str, Job
     ]
     members = {job.id: pending.get(job.id, job) for job in (jobs[variant.id] for variant in variants)}
     baselines, counterparts = find_baselines(variants, jobs), find_counterparts(variants)
-    sizes = Counter(variant.case for variant in variants)
+    by_id = {variant.id: variant for variant in variants}
+    sizes = Counter(variant.case for variant in variants if variant.role != "trial")
     firsts: dict[tuple[str, str], Job] = {}
     links: dict[str, set[str]] = {name: set() for name in members}
     for variant in variants:
         member = members[jobs[variant.id].id]
         member.comparisons = max(member.comparisons, sizes[variant.case] - 1, len(counterparts))
-        others = filter(None, (baselines.get(variant.id), counterparts.get(variant.id)))
+        others = [*filter(None, (baselines.get(variant.id), counterparts.get(variant.id)))]
+        if variant.origin in by_id:
+            others = [by_id[variant.origin], *others * (not variant.role)]
         rivals = [members[jobs[other.id].id] for other in others]
         nodes = nodes_key(member.allocation)
         for partner in (*rivals, firsts.setdefault((variant.case, nodes), member)):
@@ -72,7 +75,8 @@ def _members(progress: Progress, pending: dict[str, Job]) -> tuple[dict[str, Job
 
 
 def _can_run_again(progress: Progress, planned: VariantPlan) -> bool:
-    return progress.is_done(planned, planned.timing) and progress.is_whole(planned.timing.build)
+    is_timed = progress.is_done(planned, planned.timing) and not progress.is_lost(planned)
+    return is_timed and progress.is_whole(planned.timing.build)
 
 
 def connected(links: dict[str, set[str]]) -> list[list[str]]:

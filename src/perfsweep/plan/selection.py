@@ -5,12 +5,15 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from perfsweep.store.plan import Plan
+from perfsweep.store.plan import Plan, VariantPlan
 from perfsweep.store.progress import Progress
 
 
 def narrowed(plan: Plan, experiments: Collection[str]) -> Plan:
-    variants = [planned for planned in plan.variants if planned.variant.experiment in experiments]
+    return part_of(plan, [planned for planned in plan.variants if planned.variant.experiment in experiments])
+
+
+def part_of(plan: Plan, variants: list[VariantPlan]) -> Plan:
     used = {task.build for planned in variants for task in planned.tasks}
     builds = {key: build for key, build in plan.builds.items() if key in used}
     return dataclasses.replace(plan, variants=variants, builds=builds)
@@ -28,6 +31,15 @@ def keep_other_results(now: Progress, last: Progress, experiments: Collection[st
             and planned.variant.experiment not in experiments
             and not (planned.tasks and now.is_done(planned, planned.timing))
         ):
-            now.plan.variants[index] = replace(old, outdated=True)
-            now.plan.builds |= {task.build: last.plan.builds[task.build] for task in old.tasks}
-            now.plan.ceilings |= {key: last.plan.ceilings[key] for key in old.ceilings}
+            now.plan.variants[index] = _kept(old, now.plan, last.plan)
+    present = {planned.variant.id: planned for planned in now.plan.variants}
+    for name, old in timed.items():
+        # What a search proposed stays with the variant that it started from.
+        if name not in present and old.variant.origin in present and present[old.variant.origin].outdated:
+            now.plan.variants.append(present.setdefault(name, _kept(old, now.plan, last.plan)))
+
+
+def _kept(old: VariantPlan, now: Plan, last: Plan) -> VariantPlan:
+    now.builds |= {task.build: last.builds[task.build] for task in old.tasks}
+    now.ceilings |= {key: last.ceilings[key] for key in old.ceilings}
+    return replace(old, outdated=True)

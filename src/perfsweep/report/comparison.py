@@ -60,7 +60,7 @@ def comparison_lines(comparison: Comparison) -> list[str]:
             [parts.describe_change(each, {}) for each in parts.by_urgency(ran)], MOST_VARIANT_LINES
         )
     details = {
-        "Kernels and routines": _kernel_lines(changes),
+        "Kernels and routines": kernel_lines(changes),
         "Findings": _finding_lines(changes),
         "What differed": _difference_lines(changes),
     }
@@ -97,7 +97,7 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
     differed = [Paragraph([line]) for line in _difference_lines(changes) or ["Nothing that was recorded."]]
     opening = [
         Section("result", "Result", [Paragraph(sentence) for sentence in summary]),
-        Section("moved", "Kernels", [Paragraph([line]) for line in _kernel_lines(changes)[:3]]),
+        Section("moved", "Kernels", [Paragraph([line]) for line in kernel_lines(changes)[:3]]),
         Section("diagnosis", "Findings", [Paragraph([line]) for line in _finding_lines(changes)[:3]]),
         Section("differed", "What differed", differed[:5]),
     ]
@@ -121,7 +121,7 @@ def _capped(lines: list[str], most: int) -> list[str]:
     return [f"  {line}" for line in (*lines[:most], *rest)]
 
 
-def _kernel_lines(changes: list[Change]) -> list[str]:
+def kernel_lines(changes: list[Change]) -> list[str]:
     lines = []
     for change in changes:
         for kernel in change.kernels:

@@ -28,7 +28,9 @@ def measurements(path: Path) -> pd.DataFrame:
 def findings(path: Path) -> pd.DataFrame:
     columns = [field.name for field in dataclasses.fields(Finding)]
     table = pd.DataFrame(map(vars, load_findings(path)), columns=columns)
-    return table.astype({"time_share": float, "gain_at_most": float, "costs_time": bool})
+    return table.astype(
+        {"time_share": float, "gain_at_most": float, "measured_gain": float, "costs_time": bool}
+    )
 
 
 def _table(path: Path, needed: set[str]) -> pd.DataFrame:

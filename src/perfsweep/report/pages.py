@@ -25,9 +25,11 @@ from perfsweep.report.sections.movement import movement_section
 from perfsweep.report.sections.opening import opening
 from perfsweep.report.sections.problems import STATUS_WORDS, problems_section
 from perfsweep.report.sections.provenance import provenance_section
+from perfsweep.report.sections.remedies import remedies_section
 from perfsweep.report.sections.resources import energy_section, memory_section
 from perfsweep.report.sections.roofline import roofline_section
 from perfsweep.report.sections.scaling import scaling_section
+from perfsweep.report.sections.searches import search_section
 from perfsweep.report.sections.setups import setups_section
 from perfsweep.report.sections.timelines import timelines_section
 from perfsweep.report.sections.timers import timers_section
@@ -39,6 +41,8 @@ def study_page(report: Report, timelines: list[Timeline]) -> Page:
     no_baseline = "name another experiment as `baseline`, or run `perfsweep compare` on two results folders."
     sections = [
         setups_section(report),
+        search_section(report),
+        remedies_section(report),
         problems_section(report),
         answers_section(report),
         Section("changes", "Before and after", change_blocks(report.changes), no_baseline),

@@ -16,7 +16,7 @@ from perfsweep.knowledge.library import Knowledge
 from perfsweep.report.pages import study_page, write_page
 from perfsweep.report.report import Report
 from perfsweep.report.spreadsheet import write_csv
-from perfsweep.report.summary import summary_rows
+from perfsweep.report.summary import candidate_scores, summary_rows
 from perfsweep.report.terminal import verdict_lines
 from perfsweep.report.timelines import write_timelines
 from perfsweep.store import files
@@ -48,9 +48,12 @@ def _without_collection() -> Iterator[None]:
 
 @_without_collection()
 def write_results(runs: list[Run], folder: Path, knowledge: Knowledge) -> Verdict:
-    report = Report(runs, knowledge, folder)
-    write_csv(folder / "summary.csv", summary_rows(report.scores, report.places))
-    _write_measurements(runs, folder / "measurements.csv")
+    candidates, runs = [run for run in runs if run.role], [run for run in runs if not run.role]
+    report = Report(runs, knowledge, folder, candidates=candidates)
+    write_csv(
+        folder / "summary.csv", summary_rows([*report.scores, *candidate_scores(report)], report.places)
+    )
+    _write_measurements([*runs, *candidates], folder / "measurements.csv")
     _write_findings(report.findings, folder / "findings.json")
     files.save(folder / "snapshot.json", SnapshotFile(list(report.snapshots.values())))
     page = study_page(report, write_timelines(runs, folder))

@@ -2,7 +2,9 @@
 
 import statistics
 from collections.abc import Sequence
+from dataclasses import replace
 
+from perfsweep.analysis.analysis import Analysis
 from perfsweep.analysis.ranking import Score
 from perfsweep.analysis.snapshot import spell_parameters
 from perfsweep.analysis.statistics import Estimate, median
@@ -13,6 +15,17 @@ from perfsweep.report.spreadsheet import Cell
 def summary_rows(scores: list[Score], places: dict[str, int]) -> list[dict[str, Cell]]:
     figures = list(dict.fromkeys(name for score in scores for name in score.run.figures))
     return [_row(score, places.get(score.run.id), figures) for score in scores]
+
+
+def candidate_scores(analysis: Analysis) -> list[Score]:
+    """A remedy's speed-up is over the variant that it was tried on. A trial ran too little for one."""
+    tried = {each.run.id: each for each in analysis.tried}
+    scores = []
+    for run in analysis.candidates:
+        origin, gain = (tried[run.id].origin, tried[run.id].gain) if run.id in tried else (None, None)
+        run = replace(run, baseline=origin.id if origin else "")
+        scores.append(Score(run, median(run.times), median(run.ranking.values), origin, gain, None, []))
+    return scores
 
 
 def _row(score: Score, place: int | None, figures: list[str]) -> dict[str, Cell]:
@@ -55,6 +68,8 @@ def _row(score: Score, place: int | None, figures: list[str]) -> dict[str, Cell]
         "core_hours_per_year": yearly.core_hours,
         "energy_per_year_j": yearly.joules,
         "node_energy_j": _middle(run.node_energy_joules),
+        "revision": run.revision,
+        "role": run.role,
     }
 
 

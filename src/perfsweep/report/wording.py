@@ -47,7 +47,7 @@ def _telling(traits: list[dict[str, str]]) -> list[str]:
 
 def _traits(run: Run) -> dict[str, str]:
     parameters = {f"{{{name}}}": f"{name}={value}" for name, value in run.parameters.items()}
-    return {**parameters, "compiler": run.compiler, "flags": run.flag_set}
+    return {**parameters, "compiler": run.compiler, "flags": run.flag_set, "revision": run.revision}
 
 
 def _workers(run: Run) -> str:

@@ -28,6 +28,7 @@ def build_key(build: Build, steps: Sequence[str], cpu: Mapping[str, str] | None)
         steps=steps,
         compiler=build.compiler_version,
         cpu=cpu,
+        mix=build.mix,
     )
 
 
@@ -49,6 +50,7 @@ def conditions_key(planned: VariantPlan, steps: Sequence[str], site: Site, nodes
         binding=variant.gpu and key(cores=site.binding.cores, shared=not site.binding.gpu_per_rank),
         slurm_options=planned.allocation and _affecting(site.slurm.options),
         machine=dict(nodes),
+        occasion=variant.occasion,
     )
 
 
@@ -63,6 +65,8 @@ def history_key(variant: Variant) -> str:
         parameters=variant.parameters,
         compiler=variant.compiler,
         flag_set=variant.flag_set,
+        revision=variant.revision,
+        remedies=[remedy.name for remedy in variant.remedies],
     )
 
 

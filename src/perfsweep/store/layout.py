@@ -39,6 +39,9 @@ class Store:
     def comparison(self, key: str) -> Path:
         return self.root / "comparisons" / key
 
+    def search(self, key: str) -> Path:
+        return self.root / "searches" / f"{key}.json"
+
     def lock(self, name: str) -> Path:
         return self.cache / "locks" / name
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from perfsweep.config.variant import Input, Step, Variant
+from perfsweep.config.variant import Input, Mix, Step, Variant
 from perfsweep.hardware import Hardware
 
 
@@ -59,6 +59,7 @@ class Build:
     sourced: dict[str, str] = field(default_factory=dict)
     #: With `incremental`, the key of the folder in which it and its earlier edits are made.
     workshop: str = ""
+    mix: Mix | None = None
 
 
 @dataclass

@@ -62,10 +62,17 @@ class Progress:
     def is_done(self, planned: VariantPlan, task: Task) -> bool:
         executions = self.executions(self.folder(planned, task))
         if task.kind == "time":
-            return is_timed(executions, planned.variant)
+            return is_timed(executions, planned.variant) or self.is_lost(planned)
         if task.kind == "rounding" and References(self.store).has_rounding(planned):
             return True
         return is_settled(executions, task.required)
+
+    def is_lost(self, planned: VariantPlan) -> bool:
+        """Whether it is a search's candidate that failed, which is a result."""
+        if not planned.variant.role:
+            return False
+        timings = self.executions(self.folder(planned, planned.timing))
+        return is_final(self.builds[planned.timing.build]) or is_final(last_failure(timings))
 
     def fingerprint(self) -> list[str]:
         """Names every record that a report would use."""
@@ -124,3 +131,8 @@ def last_failure(executions: Executions) -> Attempt[Execution] | None:
     own = (attempt for name, attempt in executions.items() if name != PROOF)
     latest = max(own, key=lambda attempt: attempt.record.started, default=None)
     return latest if latest and not latest.ok else None
+
+
+def is_final(failure: Attempt[Execution] | Attempt[BuildRecord] | None) -> bool:
+    """Whether the fault is the candidate's own, so that a search does not try it again."""
+    return bool(failure and failure.record.status not in ("ok", "interrupted"))

@@ -31,8 +31,8 @@ class Entry:
     kind: Literal["folder", "file", "program", "link"]
     #: A file's hash, or a link's target.
     content: str = ""
-    #: Where a file is copied from, and its state when it was hashed; or the bytes themselves.
-    origin: tuple[Path, str] | bytes = b""
+    #: Where a file is copied from, and its state when it was hashed; or its bytes, or how to get them.
+    origin: tuple[Path, str] | bytes | Callable[[], bytes] = b""
 
 
 @dataclass
@@ -146,6 +146,9 @@ def _write(entry: Entry, target: Path) -> None:
         target.symlink_to(entry.content)
     elif isinstance(entry.origin, bytes):
         target.write_bytes(entry.origin)
+    elif callable(entry.origin):
+        target.write_bytes(entry.origin())
+        target.chmod(0o755 if entry.kind == "program" else 0o644)
     else:
         origin, hashed = entry.origin
         shutil.copyfile(origin, target)

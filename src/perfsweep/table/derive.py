@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from perfsweep.table.formulas import evaluate
+from perfsweep.formulas import evaluate
 from perfsweep.table.rules import Rule, Rules
 
 UNLIKE_SPANS = 1.2

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from perfsweep.errors import ConfigError, suggest
+from perfsweep.formulas import names_in
 from perfsweep.knowledge.library import Knowledge
-from perfsweep.table.formulas import names_in
 from perfsweep.table.metrics import FAMILIES
 
 _COUNTER = re.compile(r"\{([^{}]*)\}")

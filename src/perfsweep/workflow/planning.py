@@ -11,9 +11,12 @@ from perfsweep.plan.cluster import ask_slurm
 from perfsweep.plan.detect import output_of
 from perfsweep.plan.machine import Machine, cluster_machine, this_machine
 from perfsweep.plan.planner import Planner
+from perfsweep.plan.selection import narrowed
 from perfsweep.store.files import load
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Plan
+from perfsweep.store.progress import Progress
+from perfsweep.store.searches import end_of, read_journal, searching_experiments
 
 
 def find_machine(study: Study, slurm: bool, submitting: bool = False) -> Machine:
@@ -48,6 +51,16 @@ def make_plan(study: Study, machine: Machine) -> Planner:
     planner = Planner(study, machine, Store(study.folder))
     planner.make()
     return planner
+
+
+def unfinished_searches(planner: Planner) -> list[str]:
+    store = Store(planner.study.folder)
+    return [
+        name
+        for name in searching_experiments(planner.own)
+        if read_journal(store, planner.own, name).end
+        != end_of(Progress(narrowed(planner.plan, [name]), store))
+    ]
 
 
 def _check_overrides(study: Study) -> None:

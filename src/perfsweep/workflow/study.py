@@ -33,7 +33,8 @@ from perfsweep.workflow.results import (
     last_written,
     write_study_results,
 )
-from perfsweep.workflow.stages import Stage, stages
+from perfsweep.workflow.stages import stages
+from perfsweep.workflow.turns import Stage
 
 #: Snakemake calls no handler after Ctrl-C, so this is said unless the call came to its end.
 _HOW_TO_RESUME = ["Not every job finished. What did is kept: run the same command again to resume."]
@@ -55,6 +56,8 @@ class StudyWorkflow:
         self._reached: dict[str, tuple[Stage, list[str]]] = {}
         self._held = contextlib.ExitStack()
         self._last_words: list[str] = []
+        #: The file in which `perfsweep bisect` or `perfsweep culprit` has put its question.
+        self._inquiry = workflow.config.get("inquiry")
         #: By a job's name, Slurm's reason for not running it.
         self._refusals: dict[str, str] = {}
         self._display = Display(
@@ -75,6 +78,8 @@ class StudyWorkflow:
 
     def targets(self, wildcards: Any) -> list[str]:
         """Snakemake calls no handler if it has nothing to do, so a failed study gets a job that exits 1."""
+        if self._inquiry:
+            return [self.gathered.format(call=self.call)]
         failed = self._unchanged and self._fails(self._unchanged)
         return [*self.results, *([self.gathered.format(call=self.call)] if failed else [])]
 
@@ -88,7 +93,7 @@ class StudyWorkflow:
         """A checkpoint's `get` leaves this function, which Snakemake calls again once that stage is over."""
         for number in itertools.count():
             stage, own = self._stage(number)
-            if stage.progress:
+            if stage.is_last:
                 break
             self.checkpoints.finish_stage.get(call=self.call, stage=stage.name)
         return own
@@ -110,7 +115,9 @@ class StudyWorkflow:
         return {name: resource(name) for name in RESOURCES}
 
     def finish(self) -> None:
-        if self._reached and (written := last_written(self.store)):
+        if self._inquiry:
+            self._last_words = []
+        elif self._reached and (written := last_written(self.store)):
             self._last_words = written.lines
             if self._fails(written):
                 sys.exit(1)
@@ -125,7 +132,7 @@ class StudyWorkflow:
                         self._refusals.get(wildcards.job, ""),
                     )
                     record_loss(self._job(wildcards), self.store, since, why)
-            if self._reached.keys() - {"survey"}:
+            if self._reached.keys() - {"survey"} and not self._inquiry:
                 self._last_words = [*write_study_results(self.store).lines, "", *_HOW_TO_RESUME]
         sys.exit(1)
 
@@ -155,7 +162,15 @@ class StudyWorkflow:
             patches.wait_for_a_place(self._submitted, self._refused)
             patches.watch_the_queue(self._refused)
         self._display.start()
+        if self._inquiry:
+            from perfsweep.workflow.inquiries import inquiry_stages
+
+            return inquiry_stages(self.study, patches.submits(workflow), Path(self._inquiry), self._say)
         return stages(self.study, patches.submits(workflow), self.experiments)
+
+    def _say(self, line: str) -> None:
+        self._display.clear()
+        print(line, file=sys.stderr, flush=True)
 
     def _submitted(self, wildcards: Any, slurm_id: str, name: str) -> None:
         if wildcards.get("call") == self.call:

@@ -7,9 +7,9 @@ from typing import Any, Literal
 from perfsweep.analysis.diagnosis.facts import FACTS
 from perfsweep.analysis.quantities import quantity, scale
 from perfsweep.errors import ConfigError, suggest
+from perfsweep.formulas import evaluate, names_in
 from perfsweep.knowledge.document import Document, read_document
 from perfsweep.knowledge.library import Knowledge
-from perfsweep.table.formulas import evaluate, names_in
 
 #: The quantities known about one scope. What was not measured is absent.
 Facts = Mapping[str, float]
@@ -74,6 +74,7 @@ class Pattern:
     remedy: str
     remedies: dict[str, str] = field(default_factory=dict)
     settle: dict[str, str] = field(default_factory=dict)
+    tries: dict[str, dict[str, Any]] = field(default_factory=dict)
     fault: bool = False
     parallel: bool = False
     merges: bool = False

@@ -174,6 +174,8 @@ bandwidth_saturation:
     Move fewer bytes: fuse loops that sweep the same arrays, block them so that a slice stays in cache, replace
     temporary arrays (array syntax makes hidden ones) with scalars, and use `real32` where it is enough. More
     threads on the same memory will not help.
+  tries:
+    spread: {title: threads spread over the node, env: {OMP_PROC_BIND: spread, OMP_PLACES: cores}, threads: true}
   settle:
     cpu: >-
       Count with likwid (group MEM or MEM_DP) beside measured ceilings or a likwid-bench result, or time 1, 2, 4

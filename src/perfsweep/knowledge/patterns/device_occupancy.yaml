@@ -101,6 +101,11 @@ device_occupancy:
     Give each launch more parallel work: `collapse` the loops over columns and levels, use `gang vector` or
     `teams distribute parallel do simd`, and drop a small `num_gangs` or `num_teams`. If registers are the limit,
     split the loop body, shrink private arrays, or cap the registers (nvfortran: `-gpu=maxregcount:N`).
+  tries:
+    long_vectors: {title: vectors of 128, offload: openacc, flags: {gfortran: "-fopenacc-dim=::128"}}
+    more_gangs: {title: more gangs, offload: openacc, flags: {gfortran: "-fopenacc-dim=16384"}}
+    more_teams: {title: more teams, offload: openmp, env: {OMP_NUM_TEAMS: "4096", OMP_TEAMS_THREAD_LIMIT: "256"}}
+    fewer_registers: {title: a cap on registers, flags: {nvfortran: "-gpu=maxregcount:64"}}
   settle:
     nvidia: Count with ncu. For an import, use `--set full`.
     amd: Count with rocprofv3 or rocprof. For an import, collect SQ_WAVES, SQ_WAVE_CYCLES and GRBM_GUI_ACTIVE.

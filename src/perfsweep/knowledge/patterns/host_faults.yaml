@@ -47,6 +47,15 @@ page_faults:
     `MALLOC_TRIM_THRESHOLD_=4000000000` and `MALLOC_MMAP_MAX_=0` in `env`, so that freed memory is used again.
     Automatic and temporary arrays can also go on the stack (`-fstack-arrays`, with a large `ulimit -s` and
     `OMP_STACKSIZE`).
+  tries:
+    keep_memory:
+      title: allocator thresholds
+      env: {MALLOC_TRIM_THRESHOLD_: "4000000000", MALLOC_MMAP_MAX_: "0"}
+      settles: true
+    stack_arrays: &stack_arrays
+      title: stack arrays
+      # ftn and ifx put them on the stack by default.
+      flags: {gfortran: -fstack-arrays, flang: -fstack-arrays, amdflang: -fstack-arrays, nvfortran: -Mstack_arrays}
 allocation:
   title: Allocation in a hot loop
   order: 21
@@ -67,6 +76,7 @@ allocation:
   remedy: >-
     Allocate the array once, outside the loop, and pass it in; or give it a fixed size. `-fstack-arrays` puts
     automatic and temporary arrays on the stack, which costs nothing.
+  tries: {stack_arrays: *stack_arrays}
 array_copies:
   title: Array temporaries and copies
   order: 22
@@ -88,6 +98,7 @@ array_copies:
     Avoid the copy: pass a contiguous section, as `a(:, j)`, or make the dummy argument assumed-shape; write an
     assignment whose sides overlap, or a `cshift`, as a loop; and swap time levels with pointers or `move_alloc`.
     gfortran's `-Warray-temporaries` lists the statements that make a temporary.
+  tries: {stack_arrays: *stack_arrays}
 not_inlined:
   title: A call for each grid point
   order: 23
@@ -120,6 +131,14 @@ not_inlined:
       Add `-flto` to the flags, for compiling and linking, so that calls into other files are inlined (Cray: `-hwp`
       with `-hpl`; nvfortran: `-Mextract` and `-Minline`; ifx: `-ipo`). If the call stays, raise the limit
       (gfortran: `-finline-limit=5000`), or move the loop into the routine.
+  tries:
+    lto:
+      title: link-time optimisation
+      flags: {gfortran: -flto -ffat-lto-objects, flang: -flto, amdflang: -flto, ifx: -ipo, ftn: -hwp -hpl=perfsweep.pl}
+      settles: true
+    inline:
+      title: a higher limit for inlining
+      flags: {gfortran: -finline-limit=5000, nvfortran: -Minline, ftn: -hipa4}
 io_in_loop:
   title: I/O in the time loop
   order: 24
@@ -161,6 +180,12 @@ denormals:
     Flush tiny values to zero: `call ieee_set_underflow_mode(.false.)` in each thread, or link with `-ffast-math`
     (gfortran; from version 13 `-mdaz-ftz`), `-Mflushz` (nvfortran) or `-ftz` (ifx). Or set a field to zero once it
     falls below a floor. Answers change in their last digits.
+  tries:
+    flush_to_zero:
+      title: flush-to-zero
+      # -ffast-math would link this file too, but also reorder the arithmetic.
+      flags: {gfortran: "-l:crtfastmath.o", flang: "-l:crtfastmath.o", nvfortran: -Mflushz -Mdaz, ifx: -ftz}
+      settles: true
 mpi_time:
   title: Time in MPI
   order: 26

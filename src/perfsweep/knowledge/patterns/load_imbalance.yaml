@@ -86,5 +86,12 @@ load_imbalance:
   remedy: >-
     Share the work out evenly: use `schedule(dynamic)` or `schedule(static, 1)` where the cost varies along the
     loop, `collapse` a short outer loop, and weight the ranks' subdomains by their wet or sunlit points.
+  tries:
+    dynamic_schedule: &schedule
+      title: a dynamic schedule
+      env: {OMP_SCHEDULE: dynamic}
+      threads: true
+      source: schedule *\( *runtime
+    cyclic_schedule: {<<: *schedule, title: a cyclic schedule, env: {OMP_SCHEDULE: "static,1"}}
   settle:
     cpu: Run with 2 or more threads or ranks under perf, or under likwid with the group FLOPS_DP.

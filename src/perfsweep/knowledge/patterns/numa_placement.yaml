@@ -100,5 +100,7 @@ numa_placement:
     Let each thread touch its own data first: initialise arrays in a `!$omp parallel do schedule(static)` with the
     bounds of the loops that use them, not with `source=`, array syntax or a read. Set `OMP_PROC_BIND` and
     `OMP_PLACES=cores`, or run one rank in each domain.
+  tries:
+    spread: {title: threads spread over the node, env: {OMP_PROC_BIND: spread, OMP_PLACES: cores}, threads: true}
   settle:
     cpu: Count with likwid (group NUMA or UPI), or time the threads of one NUMA domain and of two.

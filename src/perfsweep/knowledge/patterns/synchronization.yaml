@@ -122,5 +122,8 @@ synchronization:
       Wait less in MPI: merge small messages and reductions, and overlap halo exchanges with computing
       (`MPI_Isend`, `MPI_Irecv`). Drop `MPI_Barrier`, and give each rank a larger subdomain.
     ranks_only: *mpi
+  tries:
+    active_waits: {title: active waiting, env: {OMP_WAIT_POLICY: active}, threads: true}
+    passive_waits: {title: passive waiting, env: {OMP_WAIT_POLICY: passive}, threads: true}
   settle:
     cpu: Run with 2 or more threads or ranks under perf.

@@ -57,6 +57,21 @@ additionalProperties:
       type: object
       additionalProperties: {type: string}
       description: By threshold. The first one that holds replaces `remedy`.
+    tries:
+      type: object
+      description: The remedies that need no edit, by name. `try_remedies` runs them.
+      additionalProperties:
+        type: object
+        additionalProperties: false
+        required: [title]
+        properties:
+          title: {type: string}
+          flags: {type: object, additionalProperties: {type: string}, description: By compiler. It is not tried with the others.}
+          env: {type: object, additionalProperties: {type: string}}
+          settles: {type: boolean, description: "True if it does all that the advice could, which then drops out if it gains nothing."}
+          threads: {type: boolean, description: True if it needs several threads.}
+          offload: {type: string, enum: [openacc, openmp], description: The directives that it is for.}
+          source: {type: string, description: A regular expression that a source file has to match.}
     settle:
       type: object
       additionalProperties: false

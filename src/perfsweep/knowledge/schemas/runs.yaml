@@ -157,6 +157,10 @@ properties:
         args: *args
         parameters: *parameters
         tune: *tune
+        budget: {type: integer, minimum: 1, maximum: 1000, description: "Search `tune`, flags, compilers, threads and ranks, and time at most this many combinations in each case. Default: all are timed."}
+        constraints: {type: array, items: {type: string}, description: "Conditions that a combination has to meet, such as `tile_x * tile_y <= 1024`."}
+        revisions: {type: array, separator: comma, minItems: 1, items: {type: string}, description: "Git revisions of `source` to compare; `.` is the files as they are. The first is the baseline."}
+        try_remedies: {type: boolean, description: "Run the advice that needs no edit, and report its measured gain. Default: false."}
         inputs: *inputs
         env: *env
         setups: {type: array, separator: comma, minItems: 1, items: {type: string}, description: "Default: the four built-in setups and any more that the application lists."}

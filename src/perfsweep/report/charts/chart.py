@@ -16,6 +16,7 @@ ChartKind = Literal[
     "history",
     "changes",
     "tuning",
+    "search",
     "growth",
     "map",
 ]

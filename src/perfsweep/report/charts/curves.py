@@ -1,9 +1,9 @@
-"""Charts along an axis of workers, parameter values, builds or time."""
+"""Charts along an axis of workers, parameter values, trials, builds or time."""
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from perfsweep.analysis import quantities
 from perfsweep.report.charts import style
@@ -66,6 +66,19 @@ def draw_tuning(figure: Figure, chart: Chart) -> None:
     axes.set(xlabel=style.label(chart.labels["parameter"]), ylabel=measure, ylim=(0, None))
     axes.grid(axis="y")
     figure.legend(handles=keys, loc="outside lower center", ncols=2)
+
+
+def draw_search(figure: Figure, chart: Chart) -> None:
+    figure.set_figheight(2.4)
+    axes = figure.add_subplot()
+    factor, symbol = quantities.scale(max(row["median"] for row in chart.rows), chart.labels["unit"])
+    trials = [row["trial"] for row in chart.rows]
+    axes.step(trials, [row["best"] / factor for row in chart.rows], where="post", color=style.BLUE)
+    axes.plot(trials, [row["median"] / factor for row in chart.rows], "o", color=style.INK, markersize=2.8)
+    measure = style.label(chart.labels["measure"]) + (f" ({style.label(symbol)})" if symbol else "")
+    axes.set(xlabel="Trial", ylabel=measure, ylim=(0, None))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(axis="y")
 
 
 def draw_history(figure: Figure, chart: Chart) -> None:

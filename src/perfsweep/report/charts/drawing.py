@@ -17,6 +17,7 @@ DRAWERS: dict[ChartKind, Callable[[Figure, Chart], None]] = {
     "changes": bars.draw_changes,
     "scaling": curves.draw_scaling,
     "tuning": curves.draw_tuning,
+    "search": curves.draw_search,
     "history": curves.draw_history,
     "timeline": curves.draw_timeline,
     "roofline": roofs.draw_roofline,

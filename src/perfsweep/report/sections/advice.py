@@ -7,12 +7,14 @@ from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Inline, Items, Paragraph, Sentence, Span, note, with_code
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
+from perfsweep.report.sections.remedies import measured, tried_in_vain
 
 
 def advice(report: Report) -> list[Block]:
     if changes := report.best_changes:
         items = Items([_sentence(report, findings) for findings in changes], numbered=True)
         costly = {each.pattern for each in report.findings if each.status == "found" and each.costs_time}
+        costly -= {each.pattern for each in report.refuted} - {findings[0].pattern for findings in changes}
         if len(costly) == len(changes):
             return [items]
         rest = Span(phrases.counted(len(costly) - len(changes), "more pattern"), "#findings")
@@ -22,6 +24,8 @@ def advice(report: Report) -> list[Block]:
                 ["Also found, with less to gain, less certain or in slower variants: ", rest, "."], "quiet"
             ),
         ]
+    if report.refuted:
+        return []
     judged = {finding.pattern for finding in report.findings if finding.status != "not_measured"}
     if not judged:
         return [note("Not known: what was measured settles no pattern.")] if report.valid else []
@@ -42,8 +46,10 @@ def _sentence(report: Report, findings: list[Finding]) -> Sentence:
     if len(findings) > 1:
         sentence += [" and ", Span(phrases.counted(len(findings) - 1, "more place"), "#findings")]
     name, gain = report.names[first.run], joint_gain(findings)
+    if gained := measured(report, first):
+        return [*sentence, f", in {name}; ", *gained]
     whole = " of the wall time" if report.snapshots[first.run].figure else ""
     # "At most all of it" would tell nothing.
     bounded = 0 < gain < 0.995
     sentence.append(f": at most {percent(gain)}{whole} to gain in {name}. " if bounded else f", in {name}. ")
-    return [*sentence, *with_code(wording.first_sentences(first.remedy, 240))]
+    return [*sentence, *with_code(wording.first_sentences(first.remedy, 240)), tried_in_vain(report, first)]

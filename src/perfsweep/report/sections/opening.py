@@ -17,7 +17,9 @@ from perfsweep.report.sections import cells
 from perfsweep.report.sections.advice import advice
 from perfsweep.report.sections.changes import summarise_changes
 from perfsweep.report.sections.problems import summarise_problems
+from perfsweep.report.sections.remedies import remedy_notes
 from perfsweep.report.sections.roofline import roof_words
+from perfsweep.report.sections.searches import search_sentences
 
 MOST_HEADLINES = 3
 MOST_PROFILES = 2
@@ -46,7 +48,7 @@ def opening(report: Report) -> list[Section]:
     wrong = any(run.status == "wrong_answer" for run in report.runs)
     compared = summarise_changes(report.changes, report.names) if report.changes else []
     verdict = [
-        Section("result", "Result", _result(report)),
+        Section("result", "Result", [*_result(report), *map(Paragraph, search_sentences(report))]),
         Section("change", "Before and after", [Paragraph(sentence) for sentence in compared]),
         Section(
             "answers", "Answers", [Paragraph(with_code(agrees), "bad" if wrong else "")] if agrees else []
@@ -54,7 +56,7 @@ def opening(report: Report) -> list[Section]:
     ]
     tuning = [
         Section("time", "Where the time goes", _time(report)),
-        Section("advice", "What to change", advice(report)),
+        Section("advice", "What to change", [*advice(report), *remedy_notes(report)]),
     ]
     trust = Section("trust", "Failures and doubts", summarise_problems(report))
     return (

@@ -30,7 +30,7 @@ _SYNTAX = (
 _ALLOWED = f"Use numbers, names, + - * / **, comparisons, and the functions {', '.join(FUNCTIONS)}."
 
 
-def evaluate(text: str, names: Mapping[str, float]) -> float | None:
+def evaluate(text: str, names: Mapping[str, float | str], with_text: bool = False) -> float | None:
     """The formula's value; 1 or 0 for a condition. None where it has none, as in a division by zero.
 
     Raises ConfigError if the text is no formula, or uses a name that is not given.
@@ -38,7 +38,7 @@ def evaluate(text: str, names: Mapping[str, float]) -> float | None:
     evaluator = _evaluator()
     evaluator.names = names
     try:
-        value = evaluator.eval(text, _parse(text))
+        value = evaluator.eval(text, _parse(text, with_text))
         return float(value) if value is not None and math.isfinite(value) else None
     except (ArithmeticError, ValueError):
         return None
@@ -49,10 +49,15 @@ def evaluate(text: str, names: Mapping[str, float]) -> float | None:
         raise ConfigError(f"the formula '{text:.200}' cannot be evaluated", remedy=_ALLOWED) from error
 
 
+def holds(text: str, names: Mapping[str, float | str]) -> bool:
+    """A condition, which may also compare a name with quoted text."""
+    return bool(evaluate(text, names, with_text=True))
+
+
 @functools.cache
-def names_in(text: str) -> frozenset[str]:
+def names_in(text: str, with_text: bool = False) -> frozenset[str]:
     """The names that a formula needs. Raises ConfigError if the text is no formula."""
-    nodes = ast.walk(_parse(text))
+    nodes = ast.walk(_parse(text, with_text))
     return frozenset(node.id for node in nodes if isinstance(node, ast.Name) and node.id not in FUNCTIONS)
 
 
@@ -62,13 +67,13 @@ def _evaluator() -> Any:
 
 
 @functools.cache
-def _parse(text: str) -> ast.expr:
+def _parse(text: str, with_text: bool) -> ast.expr:
     try:
         tree = ast.parse(" ".join(text.split()), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise ConfigError(f"'{text:.200}' is not a formula", remedy=_ALLOWED) from error
     for node in ast.walk(tree):
-        if not _is_arithmetic(node):
+        if not (_is_arithmetic(node) or (with_text and isinstance(node, ast.Constant))):
             remedy = "Write a power as **." if "^" in text else _ALLOWED
             raise ConfigError(f"the formula '{text:.200}' holds more than arithmetic", remedy=remedy)
     return tree

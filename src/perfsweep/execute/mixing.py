@@ -1,0 +1,91 @@
+"""Stands in for the compiler, so that each source file can get one of two sets of flags.
+
+It is also run as a script, for every call of the compiler, so it imports only the standard library.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from perfsweep.config.variant import Mix
+
+#: In the build's folder: the source files that went through the compiler, one JSON string to a line.
+COMPILED = "compiled.txt"
+_SOURCE = re.compile(r"(?i)[^-].*\.(f|for|ftn|f77|f90|f95|f03|f08|cuf)")
+_NO_LINK = {"-c", "-E", "-S", "-fsyntax-only"}
+
+
+def mixing(mix: "Mix", folder: Path, env: Mapping[str, str]) -> dict[str, str]:
+    """The variables that lead to this script. It is on PATH too, for makefiles that name the compiler."""
+    from perfsweep.config.variant import LINK_STEP
+
+    shims, path = folder.absolute() / "mixing", env.get("PATH", "")
+    shims.mkdir(exist_ok=True)
+    settings = vars(mix) | {"folder": str(folder.resolve()), "path": path, "link": LINK_STEP}
+    (shims / "mix.json").write_text(json.dumps(settings))
+    for command in {env["FC"], env.get("OMPI_FC", env["FC"])}:
+        words = [sys.executable, "-I", "-S", __file__, str(shims / "mix.json")]
+        shim = shims / Path(command).name
+        shim.write_text(
+            f'#!/bin/sh\nexec {shlex.join([*words, shutil.which(command, path=path) or command])} "$@"\n'
+        )
+        shim.chmod(0o755)
+    return {"PATH": f"{shims}:{path}", "FC": Path(env["FC"]).name}
+
+
+def main(settings: dict[str, Any], compiler: str, arguments: list[str]) -> int:
+    os.environ["PATH"] = settings["path"]
+    places = [
+        i for i, each in enumerate(arguments) if _SOURCE.fullmatch(each) and arguments[i - 1 : i] != ["-o"]
+    ]
+    folder = Path(settings["folder"])
+    names = {i: os.path.relpath(Path(arguments[i]).resolve(), folder / "source") for i in places}
+    with (folder / COMPILED).open("a") as log:
+        log.writelines(json.dumps(name) + "\n" for name in names.values())
+
+    def run(name: str, words: list[str]) -> int:
+        return subprocess.call(
+            [compiler, *(words if name in settings["suspects"] else _safe(words, settings))]
+        )
+
+    links = _NO_LINK.isdisjoint(arguments)
+    if len(places) == 1 and not links:
+        return run(names[places[0]], arguments)
+    # Several files in one call are compiled one by one, in their order.
+    output = [i + step for i, each in enumerate(arguments) if each == "-o" for step in (0, 1)]
+    shared = [each for i, each in enumerate(arguments) if i not in (*places, *output)]
+    shared = [each for each in shared if not each.endswith((".o", ".a", ".so"))]
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        for place in places:
+            made = ["-c", "-o", f"{scratch}/{place}.o"] if links else []
+            if status := run(names[place], [*shared, arguments[place], *made]):
+                return status
+            arguments[place] = f"{scratch}/{place}.o"
+        return run(settings["link"], arguments) if links or not places else 0
+
+
+def _safe(words: list[str], settings: dict[str, Any]) -> list[str]:
+    """The safe flags take the place of the last suspect one, since later flags overrule earlier ones."""
+    words, place = [*words], len(words)
+    for flag in map(shlex.split, settings["without"]):
+        for start in [i for i in range(len(words)) if words[i : i + len(flag)] == flag][-1:]:
+            del words[start : start + len(flag)]
+            place = start
+    return [
+        *words[:place],
+        *(word for flag in settings["instead"] for word in shlex.split(flag)),
+        *words[place:],
+    ]
+
+
+if __name__ == "__main__":
+    sys.exit(main(json.loads(Path(sys.argv[1]).read_text()), sys.argv[2], sys.argv[3:]))

@@ -1,0 +1,1 @@
+"""Proposes variants round by round: tuning, remedies, bisection and the hunt for a culprit."""
