@@ -6,8 +6,10 @@ from unittest import mock
 
 from perfsweep.config.study import load_study
 from perfsweep.knowledge.library import Knowledge
+from perfsweep.store.files import load, save
 from perfsweep.store.layout import Store
 from perfsweep.store.progress import Progress
+from perfsweep.workflow.inquiries import Inquiry, inquiry_stages
 from perfsweep.workflow.job import exiting_on_error, run
 from perfsweep.workflow.results import judged_runs, stored_plan
 from perfsweep.workflow.stages import stages
@@ -17,14 +19,27 @@ def measure(study, only=None, between=lambda stage: None):
     """Does what a call of Snakemake would, and returns the runs by their ids."""
     store, loaded = Store(study.folder), load_study(study.folder)
     with mock.patch.dict(os.environ, study.env):
-        for stage in stages(loaded, False, only or loaded.root.values["experiments"]):
-            between(stage)
-            for job in stage.jobs:
-                # In a process of its own, since a job ends all children of its process.
-                process = multiprocessing.get_context("fork").Process(target=_run, args=(job, store))
-                process.start()
-                process.join()
+        _play(stages(loaded, False, only or loaded.root.values["experiments"]), store, between)
         return {run.id: run for run in judged_runs(Progress(stored_plan(store), store), Knowledge())}
+
+
+def inquire(study, *question):
+    """Does what `perfsweep bisect` or `perfsweep culprit` would, and returns the answer."""
+    path = study.folder.parent / "inquiry.json"
+    save(path, Inquiry(*question))
+    with mock.patch.dict(os.environ, study.env):
+        _play(inquiry_stages(load_study(study.folder), False, path, print), Store(study.folder))
+    return load(path, Inquiry)
+
+
+def _play(all_stages, store, between=lambda stage: None):
+    for stage in all_stages:
+        between(stage)
+        for job in stage.jobs:
+            # In a process of its own, since a job ends all children of its process.
+            process = multiprocessing.get_context("fork").Process(target=_run, args=(job, store))
+            process.start()
+            process.join()
 
 
 def accept(study, *variants):

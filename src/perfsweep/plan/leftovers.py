@@ -64,11 +64,15 @@ def _unnamed_measurements(progress: Progress, contexts: set[str]) -> Iterator[Pa
     named: dict[str, list[VariantPlan]] = defaultdict(list)
     for planned in progress.plan.variants:
         named[planned.conditions].append(planned)
+    # A search's winner also has a trial, from which the search would have to start again.
+    starts = {each.variant.id for each in progress.plan.variants if each.variant.space}
+    proposed = (each for each in progress.plan.variants if each.variant.origin in starts)
+    winners = {each.history_key for each in proposed if not each.variant.role}
     for binary in sorted(progress.store.root.glob("raw/*/*")):
         variants = named[binary.parent.name]
         records = (load(path, Execution) for path in binary.glob(f"*/*/{RECORD}"))
         origins = {(record.context, record.history_key) for record in records if record.context}
-        if any(context not in contexts for context, _ in origins):
+        if any(context not in contexts or (key in winners and not variants) for context, key in origins):
             continue
         tasks = [(planned, task) for planned in variants for task in planned.tasks]
         current = any((folder := progress.folder(*pair)) and folder.parent == binary for pair in tasks)

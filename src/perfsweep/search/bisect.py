@@ -77,7 +77,7 @@ class Bisection:
             for repeats in LOOKS if symptom == "ok" else [1]:
                 old, new = yield from self._time(like, self.good, commit, repeats, f"step {attempt}")
                 slowdown = speedup(old, new)
-                is_bad, words = _verdict(new, symptom, slowdown, whole, is_last=repeats == LOOKS[-1])
+                is_bad, words = verdict(new, symptom, slowdown, whole, is_last=repeats == LOOKS[-1])
                 self.say(f"{left} left. {name}: {words}")
                 if is_bad is not None or not slowdown:
                     break
@@ -156,7 +156,7 @@ def _severity(pair: Pair, slowdown: Estimate | None) -> tuple[bool, bool, float]
     return usable, new.failed, (slowdown.low or 0) if slowdown else 0
 
 
-def _verdict(
+def verdict(
     run: Run, symptom: str, slowdown: Estimate | None, whole: Estimate | None, is_last: bool
 ) -> tuple[bool | None, str]:
     """Whether the commit is bad, if that can be said. `whole` is the slowdown of the bad end."""
