@@ -74,7 +74,7 @@ def main() -> None:
         plain = statistics.median(at_random(space, seed) for seed in range(301))
         name = f"{path.parent.name.removesuffix('_milo')}, {path.name.partition('.')[0]}"
         valid = f"{len(space.means):,} of {len(space.points):,}"
-        print(f"| {name} | {valid} | {middle:.2f} | {low:.2f} to {high:.2f} | {plain:.2f} |", flush=True)
+        print(f"| {name} | {valid} | {middle:.3f} | {low:.3f} to {high:.3f} | {plain:.3f} |", flush=True)
 
 
 if __name__ == "__main__":

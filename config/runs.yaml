@@ -24,4 +24,5 @@ experiments:
       size: [320]
     setups: [cpu_serial, cpu_parallel, gpu_serial, gpu_parallel]
     repeats: 5
+    forecast: [h200, mi250x]   # what a port would gain; needs no GPU
     profilers: auto            # what the site has; [] only times

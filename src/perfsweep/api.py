@@ -40,6 +40,13 @@ class Results:
 
         return frames.findings(self.folder / "findings.json")
 
+    @functools.cached_property
+    def forecast(self) -> "DataFrame":
+        """One row for each loop nest and GPU."""
+        from perfsweep.report import frames
+
+        return frames.forecast(self.folder / "forecast.csv")
+
 
 def load(folder: str | os.PathLike[str] = ".") -> Results:
     """`folder` is a results folder, one of its files, or a study that holds one."""

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from perfsweep.analysis.comparison import Change, compare_pairs
 from perfsweep.analysis.diagnosis import diagnose
 from perfsweep.analysis.findings import Finding, joint_gain
+from perfsweep.analysis.forecast.forecasts import Forecast, find_forecasts
+from perfsweep.analysis.forecast.measured import shortfalls
 from perfsweep.analysis.hotspots import Hotspot, find_hotspots
 from perfsweep.analysis.ranking import Case, Score, rank_cases, score_runs
 from perfsweep.analysis.roofline import ceilings_for, roofline_points
@@ -65,7 +67,12 @@ class Analysis:
 
     @functools.cached_property
     def findings(self) -> list[Finding]:
-        return [with_measured_gain(each, self.tried) for each in diagnose(self.runs, self.knowledge)]
+        found = [*diagnose(self.runs, self.knowledge), *shortfalls(self.forecasts)]
+        return [with_measured_gain(each, self.tried) for each in found]
+
+    @functools.cached_property
+    def forecasts(self) -> list[Forecast]:
+        return find_forecasts(self.runs, self.knowledge)
 
     @functools.cached_property
     def findings_by_run(self) -> dict[str, list[Finding]]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from perfsweep.analysis.forecast.times import sampled_seconds
 from perfsweep.analysis.shares import region_seconds, run_seconds
 from perfsweep.collect.run import Run, Work
 from perfsweep.hardware import Ceiling, Device
@@ -19,6 +20,7 @@ MOST_REGIONS = 12
 SCALED = ", scaled"
 #: Roofs that cores share, and that therefore do not grow in step with their number.
 _SHARED = ("l3", "memory")
+_FEWEST_SAMPLES = 10
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Point:
     share: float | None
     #: Where that roof's value came from.
     origin: str
+    #: True for a loop nest whose flops and bytes come from its source and trip counts.
+    counted: bool = False
 
 
 def roofline_points(run: Run, knowledge: Knowledge) -> list[Point]:
@@ -62,7 +66,8 @@ def roofline_points(run: Run, knowledge: Knowledge) -> list[Point]:
     placed.sort(key=lambda each: (each[0].kind != "program", -(region_seconds(each[0]) or 0)))
     devices = {device_of(run, region) for region, _ in placed}
     roofs = {device: ceilings_for(run, device, knowledge) for device in devices}
-    return [point for region, rates in placed[:MOST_REGIONS] for point in _points(run, region, rates, roofs)]
+    points = [each for region, rates in placed[:MOST_REGIONS] for each in _points(run, region, rates, roofs)]
+    return points if any(point.region for point in points) else points + _counted_points(run, knowledge)
 
 
 def ceilings_for(run: Run, device: Device, knowledge: Knowledge) -> dict[str, Ceiling]:
@@ -139,6 +144,27 @@ def _points(
         for level in LEVELS
         if (bandwidth := rates.get(f"{level}_bandwidth"))
     ]
+
+
+def _counted_points(run: Run, knowledge: Knowledge) -> list[Point]:
+    """Each nest stands at the smallest level of memory that holds its arrays."""
+    if not run.survey:
+        return []
+    nests = run.survey.nests
+    roofs: dict[Device, dict[str, Ceiling]] = {"cpu": ceilings_for(run, "cpu", knowledge)}
+    caches, points = run.hardware.cpu.cache_bytes if run.hardware.cpu else {}, []
+    timed = sorted(zip(sampled_seconds(nests, run.calls), nests, strict=True), key=lambda pair: -pair[0])
+    for seconds, nest in timed[:MOST_REGIONS]:
+        flops, traffic = nest.work.get("flops", 0), nest.traffic
+        if nest.is_kernel and flops and traffic.bytes and seconds > _FEWEST_SAMPLES * run.calls.period:
+            level = next((each for each in LEVELS if caches.get(each, 0) >= traffic.footprint), "memory")
+            rates = {"flop_rate": flops / seconds, f"{level}_bandwidth": traffic.bytes / seconds}
+            rates["flops_fp32" if traffic.is_single else "flops_fp64"] = flops
+            region = Region("region", nest.location, f"{nest.label}:{nest.first}", metrics={"time": seconds})
+            points += [
+                replace(each, declared=False, counted=True) for each in _points(run, region, rates, roofs)
+            ]
+    return points
 
 
 def _for_cores(ceilings: list[Ceiling], run: Run) -> Ceiling | None:

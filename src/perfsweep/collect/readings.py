@@ -29,7 +29,7 @@ class Readings:
     def collect(self, run: Run, planned: VariantPlan) -> list[Reading]:
         """Also tells `run` what became of each tool."""
         readings = self._of_build(self.progress.built(planned.timing.build), "build")
-        for task in planned.tasks_of("profile", "debug"):
+        for task in planned.tasks_of("profile", "debug", "count"):
             readings += self.of_task(run, planned, task)
         for name, install in planned.absent.items():
             run.tools.append(ToolOutcome(name, "not_measured", f"{name} is not installed. {install}"))

@@ -8,6 +8,7 @@ from perfsweep.collect.printed import Output
 from perfsweep.collect.trials import Trials
 from perfsweep.config.variant import Remedy, Role, Space, Tolerance
 from perfsweep.fields.evidence import Evidence
+from perfsweep.fortran.survey import Survey
 from perfsweep.hardware import Ceiling, Hardware
 from perfsweep.readers.records import Reading
 from perfsweep.table.profile import Profile
@@ -159,6 +160,9 @@ class Run:
 
     profile: Profile = field(default_factory=Profile)
     calls: Calls = field(default_factory=Calls)
+    #: Its loop nests, if they were counted, and the GPUs to forecast for.
+    survey: Survey | None = None
+    forecast: list[str] = field(default_factory=list)
     #: The tables that the model's own timers wrote in one timed repeat.
     timers: list[Reading] = field(default_factory=list)
     tools: list[ToolOutcome] = field(default_factory=list)

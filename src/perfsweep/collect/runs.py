@@ -45,6 +45,10 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
             timed = timings.timing_readings(variant, repeats, store)
             run.timers = read_timers(run, list(repeats.values()), timers, store)
             _add_profile(run, planned, [*timed, *readings.collect(run, planned)], readings, knowledge)
+            for task in planned.tasks_of("count"):
+                from perfsweep.collect.counted import add_nests
+
+                add_nests(run, planned, task, progress)
         elif debug := planned.tasks_of("debug"):
             run.profile = build_profile(readings.of_task(run, planned, debug[0]), knowledge)
         if before := counterparts.get(run.id):
@@ -106,6 +110,7 @@ def _named(planned: VariantPlan, site: str) -> Run:
         try_remedies=variant.try_remedies,
         remedies=variant.remedies,
         offload=variant.offload,
+        forecast=variant.forecast,
         env=planned.inherited | variant.env,
         question=variant.question,
         rank_by=variant.rank_by,

@@ -17,6 +17,7 @@ from perfsweep.config.revisions import Revisions
 from perfsweep.config.settings import Settings, duration, settings_for
 from perfsweep.config.study import BUILT_IN_SETUPS, Layer, Setup, Study
 from perfsweep.config.variant import LOOKS, RESERVED_NAMES, Recipe, Space, Step, Variant
+from perfsweep.knowledge.targets import targets
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,19 @@ class Experiment:
         self.before = self._reference("baseline", others, "other experiment")
         self.constraints = Constraints(self.layer, self.parameters)
         self.revisions = Revisions(self.layer, study.folder)
+        self.forecast = self._forecast()
+
+    def _forecast(self) -> list[str]:
+        known = targets(self.study.knowledge) if "forecast" in self.given else {}
+        names = [
+            self.layer.choose(("forecast", i), name, known, "GPU")
+            for i, name in enumerate(self.given.get("forecast", []))
+        ]
+        if names and not any(settings.available and not setup.gpu for setup, settings in self.setups):
+            raise self.layer.error(
+                ("forecast",), "a forecast starts from a run on the CPU", "Add cpu_serial to `setups`."
+            )
+        return [*dict.fromkeys(names)]
 
     def count(self) -> int:
         cases = math.prod(len(values) for name, values in self.parameters.items() if name not in self.tuned)
@@ -163,6 +177,11 @@ class Experiment:
         values = variant.placeholders
         variant.recipe = settings.recipe(values, self.flag_sets[variant.flag_set])
         variant.recipe.commit = self.revisions.commit(variant.revision, variant.recipe)
+        variant.forecast = self.forecast
+        if self.forecast and not (variant.gpu or variant.recipe.command):
+            raise self.layer.error(
+                ("forecast",), "a forecast has to build the program", "Add `source` and `build`."
+            )
         variant.try_remedies = self.given.get("try_remedies", False)
         variant.offload = settings.get("offload", "openacc") if variant.gpu else ""
         variant.mpi = settings.get("mpi", False) or "ranks" in self.given

@@ -222,6 +222,8 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
     space: Space | None = None
     try_remedies: bool = False
     remedies: list[Remedy] = []
+    #: The GPUs to forecast for.
+    forecast: list[str] = []
 
     @property
     def grows(self) -> bool:

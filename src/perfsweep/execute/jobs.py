@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from perfsweep.errors import PerfsweepError, StoreError
 from perfsweep.execute.attempts import Interrupted, attempt_in
+from perfsweep.execute.counting import run_counted
 from perfsweep.execute.rounding import run_rounded
 from perfsweep.execute.rounds import Member, Referee, Rounds
 from perfsweep.execute.runner import Options, Runner
@@ -133,7 +134,7 @@ def _measure(job: Job, planned: VariantPlan, task: Task, store: Store, read_kern
     folder = store.study / job.folder
     if is_settled(read_attempts(folder, Execution), task.required):
         return
-    if task.kind != "debug" and not is_timed(
+    if task.kind not in ("debug", "count") and not is_timed(
         read_attempts(folder.with_name("time"), Execution), planned.variant
     ):
         return
@@ -142,6 +143,8 @@ def _measure(job: Job, planned: VariantPlan, task: Task, store: Store, read_kern
         with attempt_in(folder, OUTCOME, Execution) as attempt:
             runner.run(attempt, Options(slowdown=SLOWDOWN))
             attempt.record.outputs = {0: [STDOUT, STDERR]}
+    elif task.kind == "count" and job.build:
+        run_counted(runner, folder, job.build.variables.get("OMPI_FC", job.build.variables["FC"]))
     elif task.kind == "rounding":
         run_rounded(runner, folder)
     else:

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from perfsweep.config.variant import Mix
 
-#: In the build's folder: the source files that went through the compiler, one JSON string to a line.
+#: In the build's folder: for each source file that was compiled, a line of JSON with its name and flags.
 COMPILED = "compiled.txt"
 _SOURCE = re.compile(r"(?i)[^-].*\.(f|for|ftn|f77|f90|f95|f03|f08|cuf)")
 _NO_LINK = {"-c", "-E", "-S", "-fsyntax-only"}
@@ -42,6 +42,12 @@ def mixing(mix: "Mix", folder: Path, env: Mapping[str, str]) -> dict[str, str]:
     return {"PATH": f"{shims}:{path}", "FC": Path(env["FC"]).name}
 
 
+def compiled_files(folder: Path) -> dict[str, list[str]]:
+    """The arguments with which each was last compiled, by its path in the source."""
+    log = folder / COMPILED
+    return dict(map(json.loads, log.read_text().splitlines())) if log.exists() else {}
+
+
 def main(settings: dict[str, Any], compiler: str, arguments: list[str]) -> int:
     os.environ["PATH"] = settings["path"]
     places = [
@@ -50,7 +56,7 @@ def main(settings: dict[str, Any], compiler: str, arguments: list[str]) -> int:
     folder = Path(settings["folder"])
     names = {i: os.path.relpath(Path(arguments[i]).resolve(), folder / "source") for i in places}
     with (folder / COMPILED).open("a") as log:
-        log.writelines(json.dumps(name) + "\n" for name in names.values())
+        log.writelines(json.dumps([name, arguments]) + "\n" for name in names.values())
 
     def run(name: str, words: list[str]) -> int:
         return subprocess.call(
@@ -64,13 +70,14 @@ def main(settings: dict[str, Any], compiler: str, arguments: list[str]) -> int:
     output = [i + step for i, each in enumerate(arguments) if each == "-o" for step in (0, 1)]
     shared = [each for i, each in enumerate(arguments) if i not in (*places, *output)]
     shared = [each for each in shared if not each.endswith((".o", ".a", ".so"))]
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        for place in places:
-            made = ["-c", "-o", f"{scratch}/{place}.o"] if links else []
-            if status := run(names[place], [*shared, arguments[place], *made]):
-                return status
-            arguments[place] = f"{scratch}/{place}.o"
-        return run(settings["link"], arguments) if links or not places else 0
+    # The folder stays, since gfortran's notes for gcov go there too.
+    scratch = tempfile.mkdtemp(dir=folder / "mixing")
+    for place in places:
+        made = ["-c", "-o", f"{scratch}/{place}.o"] if links else []
+        if status := run(names[place], [*shared, arguments[place], *made]):
+            return status
+        arguments[place] = f"{scratch}/{place}.o"
+    return run(settings["link"], arguments) if links or not places else 0
 
 
 def _safe(words: list[str], settings: dict[str, Any]) -> list[str]:

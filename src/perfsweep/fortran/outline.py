@@ -1,6 +1,7 @@
 """The routines, loop nests and directives of one file. Names are in lower case, and lines count from 1."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import tree_sitter_fortran
@@ -95,6 +96,10 @@ class Outline:
         )
 
 
+def syntax_tree(lines: Sequence[Line]) -> Node:
+    return _PARSER.parse("".join(f"{line.text}\n" for line in lines).encode()).root_node
+
+
 @functools.lru_cache(maxsize=256)
 def parse(lines: tuple[Line, ...]) -> Outline:
     """Cached by content, since each build has its own copy of the sources."""
@@ -106,7 +111,7 @@ class _Builder:
         self.numbers = [line.number for line in lines] or [1]
         self.parameters: dict[str, str] = {}
         self.nest: list[Loop] = []
-        root = _PARSER.parse("".join(f"{line.text}\n" for line in lines).encode()).root_node
+        root = syntax_tree(lines)
         self.outline = Outline(directives=find_directives(list(lines)), has_errors=root.has_error)
         for node in walk(root, ("interface",)):
             if node.type in _ROUTINES:

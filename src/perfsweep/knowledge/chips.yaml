@@ -3,14 +3,40 @@
 # A compute unit holds wave_slots waves, block_slots blocks and shared_capacity bytes of shared memory.
 # register_file: vector registers for each lane of a SIMD. highest_clock: Hz.
 # line_bytes: one read from L2. bubble_bytes: what TCC_BUBBLE adds to a read. l2_channels: on each die.
-amd:
-  device: gpu
-  telltales: [rocprof, rocprofv2, rocprofv3, rocprof-compute]
-  constants: {wave_size: 64}
 nvidia:
   device: gpu
   telltales: [ncu, nsys]
   constants: {wave_size: 32}
+  forecast:
+    figures: &fitted
+      memory_share: 0.917
+      streaming: 0.608
+      cache_bytes: 25e6
+      cache_gain: 2.25
+      pageable_copies: 9.4e9
+      shortest_kernel: 6.75e-6
+      launch_latency: 22e-6
+      saturating_threads: 325
+      threads: 56
+      accesses: 22.5
+      strided: 199
+      divisions: 31
+      functions: 80
+      powers: 300
+      reduction: 1e-9
+    compilers:
+      # It uses newlib's maths, and its blocks take turns at one compare-and-swap for a reduction.
+      gfortran: {functions: 638, powers: 1670, reduction: 1.33e-6}
+    source: >-
+      The rest is fitted to 54 loops of our own, built by gfortran 12 with OpenACC and run on an H200.
+      For other compilers, the costs of functions, powers and reductions are estimates
+amd:
+  device: gpu
+  telltales: [rocprof, rocprofv2, rocprofv3, rocprof-compute]
+  constants: {wave_size: 64}
+  forecast:
+    figures: {<<: *fitted, memory_share: 0.8, cache_bytes: 4e6}
+    source: The rest is taken over from an NVIDIA H200, with an estimate of 80% of the peak for the memory ceiling
 
 gfx908:
   device: gpu
@@ -79,6 +105,7 @@ sm_60:
 sm_70:
   device: gpu
   constants: {<<: *tesla, shared_capacity: 98304}
+  forecast: {figures: {cache_bytes: 3e6}}
   models:
     V100 SXM2:
       match: V100.SXM2
@@ -96,6 +123,7 @@ sm_75:
 sm_80:
   device: gpu
   constants: {<<: *tesla, shared_capacity: 167936}
+  forecast: {figures: {cache_bytes: 20e6}}
   models:
     A100 40 GB:
       match: A100(?!.*(80|64) ?GB)
@@ -152,6 +180,7 @@ sm_90:
       source: NVIDIA H100 data sheet
     H200 SXM:
       match: \bH200(?!.NVL)
+      forecast: {validated: [gfortran]}
       units: 132
       peaks: {memory: 4.8e12, fp64: 33.5e12, fp32: 67e12, host_device: 64e9}
       source: NVIDIA H200 data sheet

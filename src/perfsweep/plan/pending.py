@@ -77,7 +77,11 @@ def _variant_jobs(progress: Progress, planned: VariantPlan, unbuilt: bool) -> It
     for task in [] if planned.tasks and progress.is_lost(planned) else planned.tasks:
         if not progress.is_done(planned, task) and (unbuilt or progress.folder(planned, task)):
             job = task_job(progress, planned, task)
-            job.after += [ids[name] for name in ("time", task.trace) if name in ids and task.kind != "debug"]
+            job.after += [
+                ids[name]
+                for name in ("time", task.trace)
+                if name in ids and task.build == planned.timing.build
+            ]
             ids[task.name] = job.id
             yield job
 
@@ -86,7 +90,12 @@ def task_job(progress: Progress, planned: VariantPlan, task: Task) -> Job:
     folder, build = progress.folder(planned, task), progress.built(task.build)
     relative = _relative(progress, folder) if folder else ""
     executions = progress.executions(folder)
-    verbs = {"time": "Time", "debug": "Debug", "rounding": "Run with other rounding:"}
+    verbs = {
+        "time": "Time",
+        "debug": "Debug",
+        "count": "Count the loops of",
+        "rounding": "Run with other rounding:",
+    }
     verb = verbs.get(task.kind, f"Profile with {task.tool}:")
     return Job(
         id=digest(relative or [planned.conditions, task.build, task.name]),

@@ -16,6 +16,7 @@ from perfsweep.errors import ConfigError
 from perfsweep.phrases import counted
 from perfsweep.plan.baselines import answer_groups
 from perfsweep.plan.copies import Copies
+from perfsweep.plan.counting import counted_ids, counting_variant
 from perfsweep.plan.flags import OFFLOAD_DEFINES, build_variables, offload_entry, refusal
 from perfsweep.plan.launch import BUILD_CORES, plan_allocation, plan_launch, small_allocation
 from perfsweep.plan.machine import Machine
@@ -44,6 +45,7 @@ class Planner:
         #: `own` lacks what searches have proposed.
         self.plan = self.own = Plan(study.site.name, machine.slurm, machine.hardware)
         self.experiments: dict[str, Experiment] = {}
+        self._counted: set[str] = set()
         self._builds: dict[str, Build] = {}
         self._checked: set[tuple[str, str]] = set()
 
@@ -57,6 +59,7 @@ class Planner:
         )
         self.experiments = experiments_of(self.study, defaults)
         variants = [variant for each in self.experiments.values() for variant in each.variants()]
+        self._counted = counted_ids(variants)
         self.plan = self.own = self.extended([], variants)
         journals = (
             read_journal(self.copies.store, self.own, name) for name in searching_experiments(self.own)
@@ -119,6 +122,10 @@ class Planner:
         planned.tasks = [Task("time", "time", "timing", build), *profile_tasks(variant, names, build)]
         if variant.profiling.debug:
             planned.tasks.append(debug_task(variant, tools, self._add_build(variant, debug=True)))
+        if variant.id in self._counted and not variant.role:
+            counting = self._add_build(counting_variant(variant))
+            self._builds[counting].title = f"{variant.application} to count its loops"
+            planned.tasks.append(Task("count", "gcov", "gcov", counting))
         runtime = offload_entry(tools.entries[variant.compiler], variant, self.machine.hardware.gpu).get(
             "env", {}
         )

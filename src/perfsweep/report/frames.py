@@ -13,6 +13,7 @@ _COUNTS = {"threads", "ranks", "nodes", "repeats", "place", "checks_passed", "ra
 _NUMBERS = {
     *("median_s", "ci_low_s", "ci_high_s", "speedup", "speedup_low", "speedup_high", "efficiency"),
     *("cpu_time_s", "peak_memory_bytes", "gpu_energy_j", "value"),
+    *("flops", "bytes", "gpu_time_s", "gpu_low_s", "gpu_high_s", "launches", "step", "gpu_flops"),
 }
 _SERIES = {"times_s", "ranked_values"}
 
@@ -23,6 +24,10 @@ def summary(path: Path) -> pd.DataFrame:
 
 def measurements(path: Path) -> pd.DataFrame:
     return _table(path, {"run", "kind", "label", "metric", "value"})
+
+
+def forecast(path: Path) -> pd.DataFrame:
+    return _table(path, {"run", "target", "label", "gpu_time_s"})
 
 
 def findings(path: Path) -> pd.DataFrame:

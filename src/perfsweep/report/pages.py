@@ -18,6 +18,7 @@ from perfsweep.report.sections.changes import change_blocks
 from perfsweep.report.sections.community import efficiency_section, throughput_section
 from perfsweep.report.sections.details import details_section
 from perfsweep.report.sections.findings import findings_section, patterns_section
+from perfsweep.report.sections.forecast import forecast_section
 from perfsweep.report.sections.history import history_section
 from perfsweep.report.sections.kernels import kernels_section
 from perfsweep.report.sections.metrics import glossary_section
@@ -43,6 +44,7 @@ def study_page(report: Report, timelines: list[Timeline]) -> Page:
         setups_section(report),
         search_section(report),
         remedies_section(report),
+        forecast_section(report),
         problems_section(report),
         answers_section(report),
         Section("changes", "Before and after", change_blocks(report.changes), no_baseline),

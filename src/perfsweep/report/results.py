@@ -13,6 +13,8 @@ from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.snapshot import SnapshotFile
 from perfsweep.collect.run import Run
 from perfsweep.knowledge.library import Knowledge
+from perfsweep.report.forecasts import COLUMNS as FORECAST_COLUMNS
+from perfsweep.report.forecasts import forecast_rows
 from perfsweep.report.pages import study_page, write_page
 from perfsweep.report.report import Report
 from perfsweep.report.spreadsheet import write_csv
@@ -54,6 +56,7 @@ def write_results(runs: list[Run], folder: Path, knowledge: Knowledge) -> Verdic
         folder / "summary.csv", summary_rows([*report.scores, *candidate_scores(report)], report.places)
     )
     _write_measurements([*runs, *candidates], folder / "measurements.csv")
+    write_csv(folder / "forecast.csv", forecast_rows(report.forecasts), FORECAST_COLUMNS)
     _write_findings(report.findings, folder / "findings.json")
     files.save(folder / "snapshot.json", SnapshotFile(list(report.snapshots.values())))
     page = study_page(report, write_timelines(runs, folder))

@@ -47,7 +47,13 @@ def _telling(traits: list[dict[str, str]]) -> list[str]:
 
 def _traits(run: Run) -> dict[str, str]:
     parameters = {f"{{{name}}}": f"{name}={value}" for name, value in run.parameters.items()}
-    return {**parameters, "compiler": run.compiler, "flags": run.flag_set, "revision": run.revision}
+    return {
+        **parameters,
+        "compiler": run.compiler,
+        "flags": run.flag_set,
+        "revision": run.revision,
+        "remedies": "+".join(each.name for each in run.remedies),
+    }
 
 
 def _workers(run: Run) -> str:

@@ -1,7 +1,6 @@
 """Finds the flags, and then the source files, that make a variant's answer differ from the reference."""
 
 import copy
-import json
 import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from perfsweep.analysis.drift import Sample, fair_ratio
 from perfsweep.analysis.scaling import speedup
 from perfsweep.collect.run import Run
 from perfsweep.config.variant import LINK_STEP, LOOKS, Mix, Variant
-from perfsweep.execute.mixing import COMPILED
+from perfsweep.execute.mixing import compiled_files
 from perfsweep.phrases import counted, listed
 from perfsweep.search.inquiry import Outcome, Say, factor_words, without_step
 from perfsweep.search.steps import Runs, Search, candidate
@@ -56,8 +55,7 @@ class Hunt:
             return run.failed
 
         run = yield from self._try(mixed([]), "no file with those flags")
-        log = Path(run.source_folder).parent / COMPILED
-        files = [*dict.fromkeys(map(json.loads, log.read_text().splitlines()))] if log.exists() else []
+        files = [*compiled_files(Path(run.source_folder).parent)]
         if run.failed or not files:
             cause = "The build has to compile each file with `$FC $FFLAGS`, as separate words."
             return Outcome(True, [*lines, f"The files cannot be built each way. {cause}"])

@@ -79,7 +79,7 @@ class Launch:
 class Task:
     """One job's work on one variant."""
 
-    kind: Literal["time", "profile", "debug", "rounding"]
+    kind: Literal["time", "profile", "debug", "rounding", "count"]
     #: Its folder, beside the variant's other tasks.
     name: str
     tool: str
@@ -171,7 +171,9 @@ class Job:
     """All that one job needs, so that it never reads runs.yaml."""
 
     id: str
-    kind: Literal["survey", "build", "time", "profile", "debug", "rounding", "ceilings", "batch", "wait"]
+    kind: Literal[
+        "survey", "build", "time", "profile", "debug", "rounding", "count", "ceilings", "batch", "wait"
+    ]
     title: str
     reason: str
     #: The longest it can take.

@@ -23,6 +23,7 @@ RESULT_FILES = (
     "report.md",
     "summary.csv",
     "measurements.csv",
+    "forecast.csv",
     "findings.json",
     "snapshot.json",
 )

@@ -22,6 +22,33 @@ additionalProperties:
       type: object
       additionalProperties: {type: integer, minimum: 1}
       description: How many base counters of each hardware block one rocprof pass can hold.
+    forecast: &forecast
+      type: object
+      additionalProperties: false
+      description: For [forecasts](forecast.md). An architecture overrides its vendor, and a model both.
+      properties:
+        figures: &figures
+          type: object
+          additionalProperties: false
+          properties:
+            memory_share: &figure {type: number, exclusiveMinimum: 0, description: "The memory ceiling, as a share of the peak."}
+            streaming: {<<: *figure, description: The share of that ceiling that plain loops reach.}
+            cache_bytes: {<<: *figure, description: The footprint at which half of the traffic stays in the cache.}
+            cache_gain: {<<: *figure, description: How many times faster a cached footprint streams.}
+            pageable_copies: {<<: *figure, description: Bytes/s to and from host memory that is not pinned.}
+            shortest_kernel: {<<: *figure, description: Seconds.}
+            launch_latency: {<<: *figure, description: Seconds that the host waits for the shortest kernel.}
+            saturating_threads: {<<: *figure, description: The threads that keep one compute unit busy.}
+            reduction: {<<: *figure, description: Seconds for each block of threads and reduced variable.}
+            threads: {<<: *figure, description: "The cost of one thread, in flops at the peak rate."}
+            accesses: {<<: *figure, description: That of a load or store.}
+            strided: {<<: *figure, description: What a stride adds to it.}
+            divisions: {<<: *figure, description: That of a division or root.}
+            functions: {<<: *figure, description: "That of `exp`, `sin` and the like."}
+            powers: {<<: *figure, description: That of a real power.}
+        compilers: {type: object, additionalProperties: *figures, description: Figures that hold for one compiler only.}
+        source: {type: string, description: Where the figures come from.}
+        validated: {type: array, items: {type: string}, description: "In a model, the compilers with which forecasts were checked."}
     models:
       type: object
       description: Products by name. One applies if it alone fits what is known of the hardware.
@@ -44,3 +71,4 @@ additionalProperties:
               fp64: *peak
               fp32: *peak
           source: {type: string, description: Where the peaks come from.}
+          forecast: *forecast

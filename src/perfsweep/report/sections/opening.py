@@ -7,10 +7,12 @@ from perfsweep import phrases
 from perfsweep.analysis import quantities
 from perfsweep.analysis.breakdown import break_down
 from perfsweep.analysis.call_tree import loop_routines
+from perfsweep.analysis.forecast.forecasts import seconds_of
 from perfsweep.analysis.hotspots import Hotspot
 from perfsweep.analysis.ranking import Case, Score
 from perfsweep.collect.run import Run
 from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, Span, note, with_code
+from perfsweep.report.forecasts import outlook
 from perfsweep.report.headlines import agreement
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
@@ -44,7 +46,7 @@ PART_WORDS = {
 
 def opening(report: Report) -> list[Section]:
     """A failure outranks any advice on tuning."""
-    agrees = agreement(report.runs)
+    agrees = agreement([*report.runs, *(each.run for each in report.tried if each.run.agreed and each.gain)])
     wrong = any(run.status == "wrong_answer" for run in report.runs)
     compared = summarise_changes(report.changes, report.names) if report.changes else []
     verdict = [
@@ -57,6 +59,7 @@ def opening(report: Report) -> list[Section]:
     tuning = [
         Section("time", "Where the time goes", _time(report)),
         Section("advice", "What to change", [*advice(report), *remedy_notes(report)]),
+        Section("port", "On a GPU", _port(report)),
     ]
     trust = Section("trust", "Failures and doubts", summarise_problems(report))
     return (
@@ -104,6 +107,15 @@ def _result(report: Report) -> list[Block]:
         )
         blocks.append(Paragraph(["The report has ", Span(more, "#setups"), f".{spread}"]))
     return blocks
+
+
+def _port(report: Report) -> list[Block]:
+    """The longest run, on its first target."""
+    if not report.forecasts:
+        return []
+    forecast = max(report.forecasts, key=lambda each: seconds_of(each.run))
+    link = Span(f"Forecast for {forecast.model.target.model}", "#forecast")
+    return [Paragraph([link, ": ", *outlook(forecast, report.names)])]
 
 
 def _seconds(score: Score) -> float:

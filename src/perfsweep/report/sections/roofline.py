@@ -32,7 +32,7 @@ ROOF_WORDS = {
     "launch_latency": "launch latency",
 }
 CAPTION = "each region at each memory level. Read a point against the roof of its level."
-ABSENT = "count flops and bytes with ncu, rocprof or LIKWID, or declare them under the application's `work`."
+ABSENT = "measure flops and bytes with ncu, rocprof or LIKWID, count them with `forecast`, or declare `work`."
 
 
 def roofline_section(report: Report) -> Section:
@@ -55,6 +55,8 @@ def roofline_section(report: Report) -> Section:
     blocks += _points_table(placed, report.names, report.link_to_detail)
     if any(point.declared for variant in placed for point in variant.points):
         blocks.append(tip("Declared points rest on the counts under `work`, not on counters."))
+    if any(point.counted for variant in placed for point in variant.points):
+        blocks.append(tip("Counted points take flops and bytes from the source and its trip counts."))
     return Section("roofline", "Roofline", [*blocks, *_ceilings(report)])
 
 
@@ -78,7 +80,10 @@ def roofline_chart(
         for point in (point for points in regions for point in points):
             number = numbers.setdefault(known.get(point.label, point.label), len(numbers) + 1)
             old = earlier.get((variant.id, point.region, point.level))
-            rows.append(shared | _row(point.label, point.performance, number, point, old))
+            rows.append(
+                shared
+                | _row(point.label + " (counted)" * point.counted, point.performance, number, point, old)
+            )
         if machines.get(machine) != ceilings:
             machines[machine] = ceilings
             rows += [shared | _row(each.name, each.value) for each in ceilings]
@@ -92,7 +97,11 @@ def _points_table(
     for variant in variants:
         for points in _by_region(variant):
             point, intensities = points[0], {str(each.level): each.intensity for each in points}
-            notes = [point.origin, "declared counts" * point.declared]
+            notes = [
+                point.origin,
+                "declared counts" * point.declared,
+                "counted, not measured" * point.counted,
+            ]
             rows.append(
                 [
                     cells.name(point.label, link(variant.id, point.region)),

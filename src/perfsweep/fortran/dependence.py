@@ -1,0 +1,164 @@
+"""Whether a loop's iterations can run at the same time. What cannot be proved independent is not parallel."""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from perfsweep.fortran.effects import Effects, Obstacle, Parallel, Span, Use, prefixes
+from perfsweep.fortran.polynomials import ONE, Atom, Poly, at_least
+
+
+@dataclass
+class Judgement:
+    obstacles: list[Obstacle] = field(default_factory=list)
+    #: By key, the operator.
+    reductions: dict[str, str] = field(default_factory=dict)
+    #: By key, where each variable is written that every iteration needs its own copy of.
+    private: dict[str, Obstacle] = field(default_factory=dict)
+    #: The scalars among those that every iteration writes, so that the last value is known.
+    always_written: set[str] = field(default_factory=set)
+    #: Those that the loop also reads.
+    temporaries: set[str] = field(default_factory=set)
+
+    @property
+    def verdict(self) -> Parallel:
+        verdicts = {each.verdict for each in self.obstacles}
+        return "no" if "no" in verdicts else "unknown" if verdicts else "yes"
+
+    def settle(self, is_read_later: Callable[[str], bool], is_local: Callable[[str], bool]) -> None:
+        """Once it is known what the rest of the routine reads."""
+        for key, where in self.private.items():
+            if key in self.always_written:
+                continue
+            if is_read_later(key) or not (is_local(key) or key in self.temporaries):
+                self.obstacles.append(
+                    where._replace(why=f"several iterations write the same `{name_of(key)}`")
+                )
+            elif not is_local(key):
+                why = f"`{name_of(key)}` could be private, unless it is read after the routine returns"
+                self.obstacles.append(where._replace(verdict="unknown", why=why))
+
+
+def name_of(key: str) -> str:
+    return key.rpartition("::")[2]
+
+
+def judge(body: Effects, index: Atom, step: Poly) -> Judgement:
+    """`body` is one iteration, in terms of `index`. `step` is known not to be zero."""
+    found, groups = Judgement([*body.obstacles]), body.by_key()
+    holding: dict[str, list[Use]] = {}
+    for key, uses in groups.items():
+        for prefix in prefixes(key)[1:]:
+            holding.setdefault(prefix, []).extend(uses)
+    shared = [uses[0] for uses in groups.values() if uses[0].place.sharing]
+    for key, own in groups.items():
+        writes = [use for use in own if use.writes]
+        if not writes:
+            continue
+        where = Obstacle("no", "", *body.uses[writes[0]][1:])
+        uses = [
+            *own,
+            *holding.get(key, []),
+            *(use for each in prefixes(key)[1:] for use in groups.get(each, [])),
+        ]
+        if alias := next((use for use in shared if _may_alias(writes[0], use)), None):
+            why = f"`{name_of(key)}` and `{name_of(alias.place.key)}` may be the same memory"
+            found.obstacles.append(where._replace(verdict="unknown", why=why))
+        clashes = [pair for pair in itertools.product(writes, uses) if not _apart(*pair, index, step)]
+        if not clashes or "unseen" in {use.operator for use in writes}:
+            continue
+        is_scalar, operators = not writes[0].place.spans, {use.operator for use in uses}
+        if is_scalar and len(operators) == 1 and operators.isdisjoint({"", "index", "unseen"}):
+            found.reductions[key] = writes[0].operator
+        elif not any(use.is_exposed for use in uses):
+            found.private[key] = where
+            if is_scalar and (key in body.written or all(use.operator == "index" for use in writes)):
+                found.always_written.add(key)
+            if len(writes) < len(uses):
+                found.temporaries.add(key)
+            if _is_indirect(clashes[0], index) and key not in found.temporaries:
+                found.obstacles.append(_carried(clashes[0], where, index))
+                del found.private[key]
+        else:
+            found.obstacles.append(_exposed(clashes, own, body, index))
+    return found
+
+
+def _exposed(clashes: list[tuple[Use, Use]], uses: list[Use], body: Effects, index: Atom) -> Obstacle:
+    clash = next((pair for pair in clashes if pair[1].is_exposed), clashes[0])
+    where = Obstacle("no", "", *body.uses[clash[0]][1:])
+    if uses[0].writes and not uses[0].place.spans:
+        why = f"`{name_of(uses[0].place.key)}` is set only on some paths, so it may carry a value over"
+        return where._replace(verdict="unknown", why=why)
+    return _carried(clash, where, index)
+
+
+def _carried(pair: tuple[Use, Use], where: Obstacle, index: Atom) -> Obstacle:
+    name = name_of(pair[0].place.key)
+    if _is_indirect(pair, index):
+        return where._replace(verdict="unknown", why=f"the subscripts of `{name}` may repeat")
+    if not pair[1].is_exposed:
+        return where._replace(why=f"several iterations write the same `{name}`")
+    return where._replace(why=f"a recurrence in `{name}`")
+
+
+def _is_indirect(pair: tuple[Use, Use], index: Atom) -> bool:
+    def is_opaque(span: Span) -> bool:
+        parts = [end.split(index) for end in (span.low, span.high) if end is not None]
+        return span.form == "indirect" or not all(part and part[0].constant is not None for part in parts)
+
+    return any(is_opaque(span) for use in pair for span in use.place.spans)
+
+
+def _may_alias(one: Use, other: Use) -> bool:
+    ours, theirs = one.place, other.place
+    sharing = {ours.sharing, theirs.sharing}
+    return (
+        ours.key != theirs.key and "pointer" in sharing and "" not in sharing and ours.bytes == theirs.bytes
+    )
+
+
+def _apart(one: Use, other: Use, index: Atom, step: Poly) -> bool:
+    """Whether no two iterations can meet, as one dimension proves."""
+    return any(
+        _spans_apart(a, b, index, step) for a, b in zip(one.place.spans, other.place.spans, strict=False)
+    )
+
+
+def _spans_apart(one: Span, other: Span, index: Atom, step: Poly) -> bool:
+    def ends(end: Poly | None, upper: bool) -> list[tuple[Poly, Poly]]:
+        return [
+            part for bound in (end.bounds(upper) if end is not None else []) if (part := bound.split(index))
+        ]
+
+    sides = ends(one.low, False), ends(one.high, True), ends(other.low, False), ends(other.high, True)
+    for (slope, low), (s1, high), (s2, other_low), (s3, other_high) in itertools.product(*sides):
+        if not slope == s1 == s2 == s3:
+            if one.is_point and other.is_point and _never_equal(slope, s2, low - other_low):
+                return True
+        elif slope.constant == 0:
+            if at_least(other_low - high, 1) or at_least(low - other_high, 1):
+                return True
+        elif low == high == other_low == other_high:
+            # A stride that is not a number could be zero, unless the language forbids that.
+            if slope.constant or (slope.over(step).constant and step != ONE):
+                return True
+        elif low == high and other_low == other_high and _never_equal(slope, slope, low - other_low):
+            return True
+        else:
+            gaps = high - other_low, other_high - low
+            if any(all(at_least(stride - gap, 1) for gap in gaps) for stride in (slope, -slope)) and (
+                (slope.constant is not None and all(at_least(gap, -abs(slope.constant)) for gap in gaps))
+                or (low, high) == (other_low, other_high)
+                or (high != low and low == other_low == other_high)
+                or (other_high != other_low and low == high == other_low)
+            ):
+                return True
+    return False
+
+
+def _never_equal(slope: Poly, other_slope: Poly, offset: Poly) -> bool:
+    if slope.constant is None or other_slope.constant is None or offset.constant is None:
+        return False
+    return offset.constant % (math.gcd(slope.constant, other_slope.constant) or 1) != 0

@@ -1,0 +1,195 @@
+"""What a port to a GPU would gain: the plan, each nest's verdict and time, and what could not be judged."""
+
+from perfsweep import phrases
+from perfsweep.analysis import quantities
+from perfsweep.analysis.forecast.forecasts import Forecast
+from perfsweep.analysis.forecast.measured import measured_kernels
+from perfsweep.analysis.forecast.model import Time
+from perfsweep.fortran.dependence import name_of
+from perfsweep.fortran.survey import Level, Nest
+from perfsweep.report.blocks import (
+    Block,
+    Fold,
+    Heading,
+    Inline,
+    Listing,
+    Paragraph,
+    Section,
+    Span,
+    Tone,
+    first_few,
+    note,
+    tip,
+)
+from perfsweep.report.directives import suggested
+from perfsweep.report.forecasts import outlook, speedup_words
+from perfsweep.report.report import Report
+from perfsweep.report.sections import cells
+
+MOST_CASES = 4
+MOST_ROWS = 40
+MOST_DIRECTIVES = 12
+MOST_ARRAYS = 24
+#: A nest with a smaller share of the time is only in forecast.csv, unless the plan has it.
+LEAST_SHARE = 0.002
+_TONES: dict[str, Tone] = {"yes": "good", "no": "bad", "unknown": "doubt"}
+_VERDICTS = {"yes": "parallel", "no": "not parallel", "unknown": "not judged"}
+
+
+def forecast_section(report: Report) -> Section:
+    blocks: list[Block] = []
+    runs = [*dict.fromkeys(each.run.id for each in report.forecasts)]
+    for run in runs[:MOST_CASES]:
+        own = [each for each in report.forecasts if each.run.id == run]
+        blocks += [Heading(f"The loops of {report.names[run]}"), *_loops(own[0])]
+        blocks += [block for each in own for block in _plan(each, report)]
+    blocks += [note("forecast.csv has the other cases.")] * (len(runs) > MOST_CASES)
+    return Section("forecast", "Forecast of a GPU port", blocks, "give an experiment `forecast: [h200]`.")
+
+
+def _loops(forecast: Forecast) -> list[Block]:
+    shares = dict.fromkeys(_VERDICTS, 0.0)
+    for nest, seconds in zip(forecast.nests, forecast.cpu, strict=True):
+        shares[nest.parallel] += forecast.share(seconds)
+    parts = [
+        f"{quantities.percent(shares[key])} in loops that are {word}"
+        for key, word in _VERDICTS.items()
+        if shares[key]
+    ]
+    outside = quantities.percent(max(0.0, 1 - sum(shares.values())))
+    blocks: list[Block] = [Paragraph([f"It spends {phrases.listed([*parts, f'{outside} elsewhere'], 4)}."])]
+    if not forecast.is_sampled:
+        blocks.append(
+            tip(
+                "No samples with source lines were taken, so the time is shared out by the counts, and none "
+                "is left for I/O or libraries. That flatters a port. Add `perf` to `profilers`."
+            )
+        )
+    rows: list[list[Inline]] = [
+        [
+            *_place(nest),
+            cells.amount(forecast.share(seconds), "fraction"),
+            Span(_VERDICTS[nest.parallel], tone=_TONES[nest.parallel]),
+            Span(_why(nest), style="prose"),
+            cells.amount(nest.work.get("flops", 0), "flop"),
+            cells.amount(nest.traffic.bytes, "bytes"),
+        ]
+        for seconds, nest in sorted(zip(forecast.cpu, forecast.nests, strict=True), key=lambda pair: -pair[0])
+        if forecast.share(seconds) >= LEAST_SHARE
+    ]
+    columns: list[Inline] = ["Routine", "Loop", "Time", "Verdict", "Why, and what it needs", "Flops", "Bytes"]
+    return blocks + cells.table(columns, rows, MOST_ROWS, "forecast.csv")
+
+
+def _why(nest: Nest) -> str:
+    if nest.parallel != "yes":
+        why = _obstacles(nest.levels[0]) or "each iteration repeats work on the same large arrays"
+        return f"Over {_name(nest.levels[0])}: {why}." + " Its directive is followed." * nest.has_directive
+    free = [_name(level) for level in nest.levels if level.parallel == "yes"]
+    parts = [f"Over {phrases.listed(free, 4)}."]
+    if nest.reductions:
+        parts.append(f"Reduces {phrases.listed((f'`{name}`' for name in nest.reductions), 4)}.")
+    if private := [f"`{name}`" for name in (*nest.private, *nest.kept)]:
+        parts.append(f"Private: {phrases.listed(private, 4)}.")
+    inner = [level for level in nest.levels if level.parallel != "yes"]
+    parts += [f"In order over {_name(level)}: {_obstacles(level, 1)}." for level in inner[:2]]
+    if outer := next((level for level in reversed(nest.around) if level.obstacles), None):
+        parts.append(f"The loop over {_name(outer)} stays on the host: {_obstacles(outer, 1)}.")
+    return " ".join(parts)
+
+
+def _name(level: Level) -> str:
+    return f"`{level.name}`" if level.name else "the array's elements"
+
+
+def _obstacles(level: Level, most: int = 3) -> str:
+    return "; ".join(
+        f"{each.why} ({each.file.rpartition('/')[2]}:{each.line}{', which never ran' * (not each.ran)})"
+        for each in level.obstacles[:most]
+    )
+
+
+def _plan(forecast: Forecast, report: Report) -> list[Block]:
+    steps, nests = forecast.port.steps, forecast.nests
+    rows: list[list[Inline]] = [
+        [
+            cells.amount(place, "count"),
+            *_place(nests[step.nest]),
+            "yes" * nests[step.nest].has_directive,
+            cells.amount(forecast.cpu[step.nest], "s"),
+            *_time(forecast.gpu[step.nest]),
+            forecast.gpu[step.nest].bound,
+            cells.amount(step.copies, "s"),
+            Span(speedup_words(forecast, step), value=forecast.speedup(step)[1]),
+        ]
+        for place, step in enumerate(steps, 1)
+    ]
+    columns: list[Inline] = ["Step", "Routine", "Loop", "Has a directive", "On the CPU", "Forecast", "Range"]
+    columns += ["Bound by", "Copies so far", "Whole run so far"]
+    waiting = [nests[step.nest] for step in steps if not nests[step.nest].has_directive]
+    listings = [Listing(suggested(nest)) for nest in (waiting or [nests[step.nest] for step in steps])]
+    shown = first_few([*listings], "loops", MOST_DIRECTIVES)
+    return [
+        Heading(f"A port to {forecast.model.target.model}"),
+        Paragraph(outlook(forecast, report.names)),
+        *cells.table(columns, rows),
+        *_arrays(forecast),
+        *[Fold(["Suggested directives, in OpenACC and OpenMP"], shown)] * bool(shown),
+        *_measured(forecast, report),
+        note(_sources(forecast)),
+    ]
+
+
+def _arrays(forecast: Forecast) -> list[Block]:
+    arrays, steps = forecast.port.arrays, forecast.port.steps
+    if not arrays:
+        return []
+    ordered = sorted(arrays, key=lambda key: -arrays[key])
+    costly = [key for key in ordered if arrays[key] > 0.01 * steps[-1].seconds]
+    text = f"Keep these arrays on the GPU: {phrases.listed(map(name_of, sorted(arrays)), MOST_ARRAYS)}."
+    copies = (f"{name_of(key)} ({quantities.quantity(arrays[key], 's')})" for key in costly)
+    return [Paragraph([text, f" Host code forces copies of {phrases.listed(copies, 6)}." * bool(costly)])]
+
+
+def _measured(forecast: Forecast, report: Report) -> list[Block]:
+    rows: list[list[Inline]] = [
+        [
+            cells.name(pair.kernel.label),
+            pair.location,
+            report.names[pair.run.id],
+            *_time(pair.forecast),
+            cells.amount(pair.seconds, "s"),
+            Span(quantities.multiple(ratio), tone="bad" if pair.is_far_below else "", value=ratio),
+        ]
+        for pair in measured_kernels(forecast)
+        for ratio in [pair.seconds / pair.forecast.value]
+    ]
+    columns: list[Inline] = [
+        "Kernel",
+        "Place",
+        "Variant",
+        "Forecast",
+        "Range",
+        "Measured",
+        "Over the forecast",
+    ]
+    return cells.table(columns, rows)
+
+
+def _sources(forecast: Forecast) -> str:
+    model = forecast.model
+    ceilings = "The ceilings are those measured in this study. " * bool(model.measured)
+    checked = "Validated" if model.is_validated else "Not validated"
+    return (
+        f"{checked} for this GPU with {model.compiler}. The GPU's start-up is left out, and each rank has a "
+        f"GPU. {ceilings}Sources: {'. '.join(model.target.sources)}."
+    )
+
+
+def _place(nest: Nest) -> list[Inline]:
+    return [cells.name(nest.label), Span(nest.location.rpartition("/")[2], hint=nest.location)]
+
+
+def _time(time: Time) -> list[Inline]:
+    low, high = (quantities.quantity(each, "s") for each in (time.low, time.high))
+    return [cells.amount(time.value, "s"), Span(f"{low} to {high}", tone="quiet", value=time.low)]
