@@ -177,7 +177,7 @@ class Analysis:
         )
 
     def _capture(self, run: Run) -> Snapshot:
-        points = roofline_points(run, self.knowledge) if run.profile.regions else []
+        points = roofline_points(run, self.knowledge) if run.profile.regions or run.survey else []
         devices = dict.fromkeys(point.device for point in points)
         ceilings = [each for device in devices for each in ceilings_for(run, device, self.knowledge).values()]
         return capture(run, self.findings_by_run[run.id], points, ceilings)

@@ -7,7 +7,7 @@ comment statement_label use_statement implicit_statement import_statement interf
 variable_modification derived_type_definition parameter_statement save_statement common_statement
 data_statement equivalence_statement format_statement namelist_statement internal_procedures
 block_label_start_expression enum public_statement private_statement program_statement subroutine_statement
-function_statement module_procedure_statement preproc_linemarker
+function_statement module_procedure_statement preproc_linemarker do_label_virtual
 """
 _IDLE_TYPES = set(_IDLE.split())
 

@@ -158,6 +158,7 @@ sm_90:
   models:
     H100 SXM:
       match: H100(?!.*(PCIe|NVL|64 ?GB))
+      forecast: {validated: [gfortran]}
       units: 132
       memory_gib: 80
       peaks: {memory: 3.35e12, fp64: 33.5e12, fp32: 67e12, host_device: 64e9}

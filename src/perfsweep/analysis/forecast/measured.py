@@ -15,7 +15,8 @@ _FAR = 2
 _LEAST_SHARE = 0.02
 _REMEDY = (
     "Compare its directive with the one that the forecast suggests. The usual causes are loops that are not "
-    "collapsed, threads that do not run along the first subscript, and large private arrays."
+    "collapsed, threads that do not run along the first subscript, and so many live values "
+    "that registers limit the threads."
 )
 
 

@@ -77,7 +77,7 @@ class Model:
         blocks = min(traffic.width / _WARP, units * _BLOCKS_PER_UNIT)
         limits: dict[Bound, float] = {
             "launches": figures["shortest_kernel"],
-            "its reduction": len(nest.reductions) * blocks * figures["reduction"],
+            "its reduction": bool(nest.reductions) * blocks * figures["reduction"],
         }
         if (idle := units * figures["saturating_threads"] / max(1, traffic.width)) > 1:
             return limits | {

@@ -39,7 +39,7 @@ additionalProperties:
             shortest_kernel: {<<: *figure, description: Seconds.}
             launch_latency: {<<: *figure, description: Seconds that the host waits for the shortest kernel.}
             saturating_threads: {<<: *figure, description: The threads that keep one compute unit busy.}
-            reduction: {<<: *figure, description: Seconds for each block of threads and reduced variable.}
+            reduction: {<<: *figure, description: Seconds for each block of threads in a reduction.}
             threads: {<<: *figure, description: "The cost of one thread, in flops at the peak rate."}
             accesses: {<<: *figure, description: That of a load or store.}
             strided: {<<: *figure, description: What a stride adds to it.}

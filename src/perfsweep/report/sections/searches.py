@@ -72,11 +72,16 @@ def _blocks(tuning: Tuning) -> list[Block]:
             Picture(Chart("search", default.id, points, {"unit": unit, "measure": measure}), caption)
         )
     losses: list[list[Inline]] = [
-        [_settings(run, tuning), _LOSSES.get(run.status, run.status), run.reason]
+        [_settings(run, tuning), _LOSSES.get(run.status, run.status), _why(run)]
         for run in tuning.tried
         if run.failed
     ]
     return blocks + cells.table(["Combination", "Lost", "Why"], losses, MOST_LOSSES, "summary.csv")
+
+
+def _why(run: Run) -> str:
+    """The search set a dropped trial's time limit, so advice to raise it would mislead."""
+    return run.reason.partition(" Raise `timeout`")[0]
 
 
 def _result(tuning: Tuning) -> str:

@@ -1,0 +1,125 @@
+"""The plan of a port, and what the report says of it. One copy of an array takes 8.5 ms here."""
+
+import pytest
+
+from perfsweep.analysis.forecast.forecasts import find_forecasts
+from perfsweep.collect.costs import Calls, Cost, Site
+from perfsweep.fortran.survey import UNSEEN, Survey, Touch
+from perfsweep.knowledge.library import Knowledge
+from perfsweep.report import frames
+from perfsweep.report.stored import load_findings
+from tests.forecast.made import LAUNCHES, nest
+from tests.report.conftest import blank_charts  # noqa: F401
+from tests.report.studies import kernel, on_gpu, timed, write
+
+
+def counted(seconds, nests, host=(), **fields):
+    """`seconds` is the time at each line."""
+    path = [Site("main", "main.f90", 2)]
+    costs = [
+        Cost((*path, Site("step", "ocean.f90", line)), "own", "", "loop", s) for line, s in seconds.items()
+    ]
+    given = {"survey": Survey(nests, [*host]), "forecast": ["h100"], "compiler": "gfortran"} | fields
+    return timed("cpu_serial", sum(seconds.values()), calls=Calls(costs), **given)
+
+
+def plan(*runs):
+    (forecast,) = find_forecasts([*runs], Knowledge())
+    steps = forecast.port.steps
+    return [forecast.nests[step.nest].first for step in steps], [forecast.speedup(s)[1] for s in steps]
+
+
+def outlook(runs, folder):
+    return next(line for line in write(runs, folder).lines if line.startswith("Forecast for H100 SXM: "))
+
+
+def test_copies_eat_the_gain_until_the_loops_that_share_an_array_have_moved(tmp_path):
+    nests = [nest(10, reads="a", writes="b"), nest(20, reads="b", writes="a")]
+    run = counted({11: 1.0, 21: 0.9, 99: 0.1}, nests)
+
+    lines, speedups = plan(run)
+
+    assert lines == [10, 20]
+    assert speedups == pytest.approx([2 / (1 + 1.7 + 0.01), 2 / (0.1 + 0.021)], rel=0.03)
+    said = outlook([run], tmp_path)
+    assert (
+        "Porting these 2 loops would give 16 to 18 times the speed of cpu_serial; "
+        "with only the first, copies eat the gain." in said
+    )
+    assert "Not validated" not in said
+    assert "Keep these arrays on the GPU: a and b." in (tmp_path / "report.md").read_text()
+
+
+def test_a_loop_that_gains_nothing_moves_only_if_it_saves_copies():
+    hot = nest(10, reads="a", writes="a")
+    nests = [hot, nest(20, reads="a", writes="a"), nest(30, reads="c", writes="c")]
+    assert plan(counted({11: 3.0}, nests))[0] == [10, 20]
+
+
+def test_host_code_forces_copies_as_often_as_it_runs(tmp_path):
+    nests = [nest(10, reads="a", writes="a")]
+    rare, often = ([Touch("a", times, read=UNSEEN)] for times in (2, 50 * LAUNCHES))
+    assert plan(counted({11: 0.8}, nests, rare))[1] == pytest.approx([0.8 / (0.0105 + 0.017)], rel=0.03)
+    assert "A port would not beat cpu_serial: copies" in outlook([counted({11: 0.8}, nests, often)], tmp_path)
+
+
+def test_the_gain_is_over_the_best_cpu_variant():
+    run = counted({11: 8.0, 99: 1.0}, [nest(10)])
+    assert plan(run, timed("cpu_parallel", 3.0, threads=4))[1] == pytest.approx([3 / 1.01], rel=0.01)
+
+
+def test_what_cannot_be_judged_stays_on_the_host_and_is_listed(tmp_path):
+    run = counted({11: 0.001, 21: 9.0}, [nest(10), nest(20, parallel="unknown")], forecast=["h100", "mi250x"])
+
+    assert "of the time is in loops that are known to be parallel" in outlook([run], tmp_path)
+
+    table = frames.forecast(tmp_path / "forecast.csv")
+    assert [*zip(table.target, table.parallel, table.gpu_time_s.isna(), strict=True)] == [
+        (target, *rest) for target in ("h100", "mi250x") for rest in (("unknown", True), ("yes", False))
+    ]
+    assert (table.label[0], table.location[0], table.cpu_time_s[0]) == ("ocean::at20", "ocean.f90:20", 9)
+    text = (tmp_path / "report.md").read_text()
+    assert "100% in loops that are not judged" in text
+    assert text.count("Not validated for this GPU with gfortran") == 1
+
+
+def test_the_time_loop_is_not_credited_with_what_it_calls():
+    run = counted({99: 1.0}, [nest(1, parallel="no")])
+    run.survey.nests[0].file, run.calls.loop = "main.f90", Site("main", "main.f90", 1)
+    assert find_forecasts([run], Knowledge())[0].cpu == [0]
+
+
+def test_without_samples_the_time_is_shared_out_and_the_reader_is_told(tmp_path):
+    run = counted({11: 4.0}, [nest(10, flops=26), nest(20, flops=6)])
+    run.calls = Calls()
+    assert find_forecasts([run], Knowledge())[0].cpu == pytest.approx([3, 1])
+    assert "The CPU's times are estimated from the counts." in outlook([run], tmp_path)
+
+
+def test_a_half_ported_code_is_told_its_next_loop_and_its_slow_kernel(tmp_path):
+    lines = {1: "subroutine step", 40: "end subroutine"}
+    for first in (10, 20):
+        lines |= {first - 1: "!$acc parallel loop", first: "do i = 1, n", first + 2: "end do"}
+    (tmp_path / "ocean.f90").write_text("".join(f"{lines.get(n, '')}\n" for n in range(1, 41)))
+    nests = [nest(10, has_directive=True), nest(20, has_directive=True), nest(30)]
+    kernels = kernel("step_$_omp_fn$0", 0.01), kernel("step_$_omp_fn$1", 0.5)
+    ported = on_gpu(2.0, *kernels, source_folder=str(tmp_path), compiler="gfortran")
+
+    said = outlook([counted({11: 1.0, 21: 1.0, 31: 2.0}, nests), ported], tmp_path / "results")
+
+    assert "The 2 with directives give 2.0 times; move ocean::at30 (ocean.f90:30) next." in said
+    found = [
+        each for each in load_findings(tmp_path / "results/findings.json") if each.pattern == "below_forecast"
+    ]
+    assert [(each.location, each.costs_time) for each in found] == [("ocean.f90:19", True)]
+    assert "The ceilings are those measured in this study." in (tmp_path / "results/report.md").read_text()
+
+
+def test_counted_loops_stand_on_the_roofline_as_counted(tmp_path):
+    write([counted({11: 2.0}, [nest(10, flops=4)])], tmp_path)
+    row = next(line for line in (tmp_path / "report.md").read_text().split("\n") if "ocean::at10:10" in line)
+    assert [cell.strip() for cell in row.split("|")[3:-1]] == [
+        "2.00 Gflop/s",
+        "0.250",
+        "counted, not measured",
+    ]

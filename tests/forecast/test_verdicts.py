@@ -1,0 +1,195 @@
+"""What is said of the loops that weather codes have, and the directives that are suggested for them."""
+
+import subprocess
+
+import pytest
+
+from perfsweep.report.directives import suggested
+from tests.forecast.counting import surveyed
+
+SOURCE = """\
+module physics
+implicit none
+integer, parameter :: nproma = 32, levels = 6, points = 100, blocks = 4, rain = 2
+logical, parameter :: debug = .false.
+real(8) :: t(nproma, levels, blocks) = 1, flat(points, levels) = 1, deep(levels, points) = 1, energy = 0
+contains
+subroutine columns(n)
+  integer :: n, i, k
+  real(8) :: flux, work(levels)
+  do i = 1, n ! columns
+    flux = 0
+    do k = 1, levels ! fall
+      flux = flux * 0.5d0 + deep(k, i)
+      work(k) = flux
+    end do
+    deep(:, i) = work
+    energy = energy + flux
+  end do
+end subroutine
+subroutine layers(n)
+  integer :: n, i, k
+  do k = 2, levels ! layers
+    do i = 1, n ! within
+      flat(i, k) = flat(i, k - 1) / 2 ! recurrence
+    end do
+  end do
+end subroutine
+subroutine scheme(first, last, field)
+  integer :: first, last, i, k
+  real(8) :: field(nproma, levels), above(nproma)
+  above(first:last) = 0
+  do k = 1, levels
+    do i = first, last
+      above(i) = above(i) + field(i, k)
+      field(i, k) = above(i)
+    end do
+  end do
+end subroutine
+subroutine driver(n)
+  integer :: n, start, b, last
+  do start = 1, n, nproma ! blocks
+    b = (start - 1) / nproma + 1
+    last = min(nproma, n - start + 1)
+    call scheme(1, last, t(:, :, b))
+  end do
+end subroutine
+subroutine slices(n, overlap)
+  integer :: n, overlap, b
+  do b = 1, blocks ! slices
+    call smooth((b - 1) * nproma + 1, min(b * nproma, n))
+  end do
+  do b = 1, blocks ! overlapping
+    call smooth((b - 1) * nproma + 1, min(b * nproma + 1, n))
+  end do
+end subroutine
+subroutine smooth(first, last)
+  integer :: first, last
+  flat(first:last, 1) = flat(first:last, 1) / 2
+end subroutine
+subroutine blocked(n)
+  integer :: n, i, k
+  do i = 1, n ! prints
+    if (flat(i, 1) < 0) write (*, *) i ! output
+  end do
+  do i = 1, n ! calls
+    call cpu_time(flat(i, 1)) ! unknown
+  end do
+  do i = 1, n ! leaves
+    if (flat(i, 1) < 0) exit ! exit
+  end do
+  do i = 1, n ! scatters
+    flat(1 + int(deep(1, i)), 2) = i ! scatter
+  end do
+  do i = 1, n ! dead
+    if (debug) print *, i
+    flat(i, 3) = 0
+  end do
+  do k = 1, levels ! species
+    flat(:, k) = 1
+    if (k == rain) flat(:, rain) = 2
+  end do
+  !$acc parallel loop
+  do i = 2, n ! asserted
+    flat(i, 4) = flat(i - 1, 4)
+  end do
+end subroutine
+end module
+use physics
+call columns(points)
+call layers(points)
+call driver(points)
+call slices(points, 1)
+call blocked(points)
+end
+"""
+LINES = {text.rpartition("! ")[2]: number for number, text in enumerate(SOURCE.split("\n"), 1)}
+
+
+@pytest.fixture(scope="module")
+def nests(tmp_path_factory):
+    found = {nest.first: nest for nest in surveyed(tmp_path_factory.mktemp("verdicts"), SOURCE).nests}
+    return {mark: found[line] for mark, line in LINES.items() if line in found}
+
+
+def test_columns_are_parallel_around_their_recurrence(nests):
+    nest = nests["columns"]
+    assert [(level.name, level.parallel) for level in nest.levels] == [("i", "yes"), ("k", "no")]
+    assert (nest.label, nest.private, nest.reductions) == (
+        "physics::columns",
+        ["flux", "work"],
+        {"energy": "+"},
+    )
+    assert (nests["layers"].parallel, nests["within"].parallel, nests["within"].launches) == ("no", "yes", 5)
+
+
+def test_blocked_drivers_are_parallel_unless_their_blocks_overlap(nests):
+    assert [nests[name].parallel for name in ("blocks", "slices")] == ["yes", "yes"]
+    assert nests["overlapping"].parallel != "yes"
+    assert nests["blocks"].traffic.width == pytest.approx(100)
+    assert suggested(nests["blocks"])[1:] == [
+        "!$acc parallel loop gang default(present) private(b, last)",
+        "!$omp target teams distribute private(b, last)",
+        "! in scheme",
+        "!$acc routine vector",
+        "!$omp declare target",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("loop", "verdict", "why", "line"),
+    [
+        ("layers", "no", "a recurrence in `flat`", "recurrence"),
+        ("prints", "no", "I/O", "output"),
+        ("calls", "unknown", "an unknown call of `cpu_time`", "unknown"),
+        ("leaves", "no", "`exit` ends it early", "exit"),
+        ("scatters", "unknown", "the subscripts of `flat` may repeat", "scatter"),
+    ],
+)
+def test_an_obstacle_is_named_at_its_line(nests, loop, verdict, why, line):
+    assert [each[:4] for each in nests[loop].levels[0].obstacles] == [(verdict, why, "main.f90", LINES[line])]
+    assert not nests[loop].is_kernel
+
+
+def test_conditions_on_constants_and_on_the_index_are_understood(nests):
+    assert [nests[name].parallel for name in ("dead", "species")] == ["yes", "yes"]
+
+
+def test_a_directive_is_followed_but_not_believed(nests):
+    assert (nests["asserted"].parallel, nests["asserted"].is_kernel) == ("no", True)
+
+
+@pytest.mark.parametrize("flag", ["-fopenacc", "-fopenmp"])
+def test_the_compiler_takes_a_suggested_directive(nests, tmp_path, flag):
+    _, acc, omp, *inner = suggested(nests["columns"])
+    assert acc == "!$acc parallel loop gang vector default(present) private(flux, work) reduction(+:energy)"
+    assert inner == [f"! before line {LINES['fall']}", "!$acc loop seq"]
+    lines = SOURCE.split("\n")
+    lines.insert(LINES["columns"] - 1, f"{acc}\n{omp}")
+    (tmp_path / "ported.f90").write_text("\n".join(lines))
+    done = subprocess.run(
+        ["gfortran", flag, "-fsyntax-only", "ported.f90"], cwd=tmp_path, capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_fixed_form_with_labels_and_a_jump(tmp_path):
+    text = """\
+      PROGRAM OLD
+      DIMENSION A(50, 8)
+      N = 50 + IARGC()
+      DO 10 J = 1, 8
+      DO 10 I = 1, N
+         A(I, J) = I
+     &      * 2.0
+   10 CONTINUE
+      DO 20 I = 2, N
+         IF (A(I, 1) .GT. 9) GOTO 20
+         A(I, 2) = 0
+   20 CONTINUE
+      PRINT *, A
+      END
+"""
+    filled, jumping = (nest for nest in surveyed(tmp_path, text, name="old.f").nests if nest.levels[0].name)
+    assert (filled.location, filled.parallel, filled.work["flops"]) == ("old.f:4", "yes", 400)
+    assert (jumping.parallel, jumping.levels[0].obstacles[0].why) == ("unknown", "a `goto`")
