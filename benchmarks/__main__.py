@@ -12,6 +12,7 @@ GROUPS = {
     "overhead": "nothing",
     "growth": "nothing",
     "sampling": "perf",
+    "counting": "nothing",
     "readers": "nsys",
     "fields": "2.2 GB of temporary space, times the scale",
     "ceilings": "likwid-bench or an NVIDIA GPU",
