@@ -21,6 +21,7 @@ HARMLESS = [
     "{a}(i, j) = x(map(i), map(j))",
     "if (x(i, j) < 0) cycle\n{a}(i, j) = 1",
     "call column({a}, i, j, 0, 0)",
+    "tally(2) = tally(2) + i",
 ]
 #: Each ties the iterations of one loop together. {own} is its index, and {near} is a neighbour along it.
 PLANTED = [
@@ -39,6 +40,8 @@ PLANTED = [
     "y = x(i, j)\nif (y > 1) {t} = 3\ndo k = 1, 2\nif (y > 1) {a}(i, j) = {t}\ny = 2\nend do",
     "{a}({scattered}) = {a}({scattered}) + x(i, j)",
     "{a}({scattered}) = x(i, j)",
+    "hits(map({own})) = hits(map({own})) + 1",
+    "hits(1) = hits(1) + hits(map({own}))",
     "{a}({halved}) = {a}({halved}) * x(i, j)",
     "{a}({mirrored}) = {a}(i, j)",
     "{a}({first}) = {a}({first}) * 0.5d0 + x(i, j)",
@@ -65,7 +68,7 @@ _HEAD = """module nests
 implicit none
 integer, parameter :: n = 8
 real(8), target, dimension(-4:20, -4:20) :: x = 1.5d0, b = 0, a1 = 0, a2 = 0, a3 = 0, a4 = 0, g = 0
-integer :: map(n) = [1, 2, 1, 2, 3, 3, 4, 4], calls = 0
+integer :: map(n) = [1, 2, 1, 2, 3, 3, 4, 4], calls = 0, tally(4) = 0, hits(4) = 0
 contains
 subroutine put(to, value)
 real(8) :: to, value

@@ -37,7 +37,8 @@ def assign(reader: Expressions, left: Node, right: Node, is_masked: bool) -> Nam
     for subscript in named.subscripts:
         reader.read(subscript)
     reader.read(right)
-    operator = "" if named.place.spans else _reduction(text_of(left), right)
+    is_counter = named.place.is_integer and not named.free
+    operator = _reduction(text_of(left), right) if is_counter or not named.place.spans else ""
     _write(reader, named, value, operator, is_sure=not is_masked)
     return named
 
@@ -60,7 +61,7 @@ def assign_if(reader: Expressions, condition: Node, assignment: Node) -> bool:
 
 def _write(reader: Expressions, named: Named, value: Poly | None, operator: str, is_sure: bool) -> None:
     effects, place = reader.effects, reader.sized(named)
-    for use in [use for use in effects.uses if operator and use.place.key == place.key]:
+    for use in [use for use in effects.uses if operator and use.place == place]:
         effects.uses[use._replace(operator=operator)] = effects.uses.pop(use)
     reader.use(named._replace(place=place), writes=True, operator=operator)
     if is_sure:

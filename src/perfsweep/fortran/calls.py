@@ -111,7 +111,8 @@ class Call:
         sharing = place.sharing if rest or not actual.place.sharing else actual.place.sharing
         extents = (*actual.place.extents, *place.extents[rank:])
         key, whole = actual.place.key + rest, (*outer, *spans[rank:])
-        return place._replace(key=key, spans=whole, sharing=sharing, extents=extents), is_exact
+        fastest = len(outer) + place.fastest - rank if len(spans) > rank else actual.place.fastest
+        return Place(key, whole, place.bytes, sharing, place.is_integer, extents, fastest), is_exact
 
     def _spans(self, name: str, actual: Named, own: list[Span]) -> tuple[list[Span], bool]:
         spans, free = [*actual.place.spans], actual.free

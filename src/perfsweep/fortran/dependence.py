@@ -64,12 +64,15 @@ def judge(body: Effects, index: Atom, step: Poly) -> Judgement:
         ]
         if alias := next((use for use in shared if _may_alias(writes[0], use)), None):
             why = f"`{name_of(key)}` and `{name_of(alias.place.key)}` may be the same memory"
-            found.obstacles.append(where._replace(verdict="unknown", why=why))
+            found.obstacles.append(where._replace(verdict="unknown", why=why, is_overlap=True))
         clashes = [pair for pair in itertools.product(writes, uses) if not _apart(*pair, index, step)]
         if not clashes or "unseen" in {use.operator for use in writes}:
             continue
         is_scalar, operators = not writes[0].place.spans, {use.operator for use in uses}
-        if is_scalar and len(operators) == 1 and operators.isdisjoint({"", "index", "unseen"}):
+        is_fixed = all(
+            s.is_point and s.low and s.low.latest < index.born for u in uses for s in u.place.spans
+        )
+        if is_fixed and len(operators) == 1 and operators.isdisjoint({"", "index", "unseen"}):
             found.reductions[key] = writes[0].operator
         elif not any(use.is_exposed for use in uses):
             found.private[key] = where
@@ -106,7 +109,7 @@ def _carried(pair: tuple[Use, Use], where: Obstacle, index: Atom) -> Obstacle:
 def _is_indirect(pair: tuple[Use, Use], index: Atom) -> bool:
     def is_opaque(span: Span) -> bool:
         parts = [end.split(index) for end in (span.low, span.high) if end is not None]
-        return span.form == "indirect" or not all(part and part[0].constant is not None for part in parts)
+        return span.is_opaque or not all(part and part[0].constant is not None for part in parts)
 
     return any(is_opaque(span) for use in pair for span in use.place.spans)
 

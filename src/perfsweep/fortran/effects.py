@@ -20,14 +20,19 @@ class Span(NamedTuple):
     high: Poly | None = None
     #: How many it has, in the mean.
     size: float = 1.0
-    #: `dense` if it has every one of them, and `indirect` if they come from an array or a function.
-    form: Literal["dense", "sparse", "indirect"] = "dense"
+    #: `dense` if it has every one of them, `gathered` if they come from an array, and `computed` if they
+    #: follow the index in any other way that is not linear.
+    form: Literal["dense", "sparse", "gathered", "computed"] = "dense"
     #: Whether a parallel loop or array syntax runs over it.
     is_spread: bool = False
 
     @property
     def is_point(self) -> bool:
         return self.low is not None and self.low == self.high
+
+    @property
+    def is_opaque(self) -> bool:
+        return self.form in ("gathered", "computed")
 
 
 class Place(NamedTuple):
@@ -41,6 +46,12 @@ class Place(NamedTuple):
     is_integer: bool = False
     #: The declared bounds of each dimension. The size is infinite unless they are numbers.
     extents: tuple[Span, ...] = ()
+    #: The dimension along which its elements are neighbours: the first of its last part that has any.
+    fastest: int = 0
+
+    @property
+    def by_stride(self) -> tuple[Span, ...]:
+        return (*self.spans[self.fastest :], *self.spans[: self.fastest])
 
     @property
     def within_extents(self) -> tuple[Span, ...]:
@@ -73,6 +84,12 @@ class Obstacle(NamedTuple):
     file: str
     line: int
     ran: bool = True
+    is_overlap: bool = False
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether it seldom holds a port back: pointers rarely overlap, and an error's path can go."""
+        return self.is_overlap or not self.ran
 
 
 class Jump(NamedTuple):
@@ -191,10 +208,11 @@ def widened(span: Span, index: Atom, ends: tuple[Poly, Poly], trips: float, is_p
     """Over all iterations of a loop, whose index runs between the two ends."""
     if span.low is None or span.high is None or max(span.low.latest, span.high.latest) < index.born:
         # An inner loop has met an index array, which this loop may go through as well.
-        return span._replace(size=span.size * trips) if span.form == "indirect" else span
+        return span._replace(size=span.size * trips) if span.is_opaque else span
     low, high = span.low.split(index), span.high.split(index)
     if not (low and high):
-        return Span(size=span.size * trips if span.is_point else max(span.size, trips), form="indirect")
+        size = span.size * trips if span.is_point else max(span.size, trips)
+        return Span(size=size, form="gathered" if span.low.has_element else "computed")
     rises = all(factor > 0 for slope in (low[0], high[0]) for factor in slope.terms.values())
     if not rises and any(factor > 0 for slope in (low[0], high[0]) for factor in slope.terms.values()):
         return Span(size=span.size * trips, form="sparse")

@@ -193,7 +193,7 @@ class Expressions:
     def _span(self, subscript: Node, whole: Span) -> tuple[Span, bool]:
         if subscript.type != "extent_specifier":
             if self.is_array(subscript):
-                return Span(form="indirect"), True
+                return Span(form="gathered"), True
             point = self.integer(subscript)
             # A literal is more often meant for another dimension.
             point = self.known.equal.get(point, point) if subscript.type != "number_literal" else point
@@ -310,8 +310,9 @@ def _whole(variable: Variable, holder: Named | None) -> Named:
     sharing = next((each for each in ("pointer", "target") if each in variable.attributes), "")
     sharing = sharing or "target" * bool(holder and holder.place.sharing)
     extents = (*(holder.place.extents if holder else ()), *_extents(variable))
+    fastest = len(spans) if variable.shape or not holder else holder.place.fastest
     whole = (*spans, *[Span()] * len(variable.shape))
-    place = Place(key, whole, variable.bytes, sharing, variable.kind == "integer", extents)
+    place = Place(key, whole, variable.bytes, sharing, variable.kind == "integer", extents, fastest)
     return Named(place, variable, [*free, *range(len(spans), len(place.spans))], subscripts)
 
 

@@ -1,5 +1,6 @@
 """A loop as it ran: its verdict, and the effects of all its iterations."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from perfsweep.fortran.dependence import Judgement
@@ -39,13 +40,23 @@ class Loop:
         """Outermost first."""
         return [*self.outer.chain, self] if self.outer else [self]
 
+    def collapsed(self, given: int, is_free: "Callable[[Loop], bool]") -> "list[Loop]":
+        """Itself, and the inner loops that one directive can share out with it, or is `given` to."""
+        loops = [self]
+        while (inner := loops[-1].tight) and inner.is_rectangular:
+            has_own_reduction = inner.judgement.reductions.keys() - self.judgement.reductions.keys()
+            if len(loops) >= given and (has_own_reduction or not is_free(inner)):
+                break
+            loops.append(inner)
+        return loops
+
 
 def all_iterations(
     loop: Loop, ends: tuple[Poly, Poly], direction: int, is_complete: bool, is_steady: bool
 ) -> Effects:
     """`is_complete` if no jump ends it early, and `is_steady` if outer loops do not change its bounds."""
     body, index, whole = loop.body, loop.index, Effects()
-    is_parallel, trips = loop.judgement.verdict == "yes", max(loop.trips, 1)
+    is_parallel, trips = all(each.is_overlap for each in loop.judgement.obstacles), max(loop.trips, 1)
 
     def over(spans: tuple[Span, ...]) -> tuple[Span, ...]:
         return tuple(widened(span, index, ends, trips, is_parallel) for span in spans)

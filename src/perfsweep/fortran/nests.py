@@ -18,7 +18,7 @@ from perfsweep.fortran.preprocess import preprocess
 from perfsweep.fortran.statements import Routine, Walker
 from perfsweep.fortran.survey import UNSEEN, Level, Nest, Survey, Touch
 from perfsweep.fortran.symbols import Program, Unit
-from perfsweep.fortran.traffic import private_bytes, traffic_of
+from perfsweep.fortran.traffic import holds_wider_loops, private_bytes, traffic_of
 
 #: A loop whose iterations each need more of their own than this only repeats its work, as a benchmark does.
 MOST_PRIVATE_BYTES = 8 * 2**20
@@ -35,20 +35,37 @@ def survey(folder: Folder, counts: Mapping[str, FileCounts]) -> Survey:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, 20_000))
     try:
-        return _Survey(program, folder, counts).result()
+        walked = _walk(program, counts)
+        found, hoped = (_Survey(walked, folder, counts, hopes).result() for hopes in (False, True))
+        if any(nest.is_kernel and nest.parallel != "yes" and not nest.has_directive for nest in hoped.nests):
+            found.hoped = hoped
+        return found
     finally:
         sys.setrecursionlimit(limit)
 
 
+def _walk(program: Program, counts: Mapping[str, FileCounts]) -> dict[Unit, Routine]:
+    """The routines that ran."""
+    routines: dict[Unit, Routine | None] = {}
+
+    def summary(unit: Unit) -> Summary | None:
+        if unit not in routines:
+            routines[unit] = None
+            routines[unit] = Walker(unit, counts[unit.file], summary).walk()
+        return routine.summary if (routine := routines[unit]) else None
+
+    for unit in program.routines():
+        head = unit.node.named_children[0] if unit.node.named_children else unit.node
+        if counts[unit.file].called((unit.line(head), unit.last_line(head))):
+            summary(unit)
+    return {unit: each for unit, each in routines.items() if each and each.summary.calls}
+
+
 class _Survey:
-    def __init__(self, program: Program, folder: Folder, counts: Mapping[str, FileCounts]) -> None:
-        self.folder, self.counts = folder, counts
-        self.routines: dict[Unit, Routine | None] = {}
-        for unit in program.routines():
-            head = unit.node.named_children[0] if unit.node.named_children else unit.node
-            if counts[unit.file].called((unit.line(head), unit.last_line(head))):
-                self._summary(unit)
-        self.walked = {unit: each for unit, each in self.routines.items() if each and each.summary.calls}
+    def __init__(
+        self, walked: dict[Unit, Routine], folder: Folder, counts: Mapping[str, FileCounts], hopes: bool
+    ) -> None:
+        self.walked, self.folder, self.counts, self.hopes = walked, folder, counts, hopes
         self.units = {loop: unit for unit, routine in self.walked.items() for loop in routine.loops}
         self.callers = defaultdict(list)
         self.passed: dict[str, Counter[str]] = defaultdict(Counter)
@@ -67,7 +84,7 @@ class _Survey:
             if (share := self._share(unit)) < 1e-3:
                 continue
             for loop in (each for each in routine.loops if each.iterations):
-                if self._kernel(loop) in (loop, None):
+                if self._kernel(loop) is loop or not (self._kernel(loop) or self._is_free(loop)):
                     found.nests.append(self._nest(unit, routine, loop, share))
             for effects, runs, around in routine.statements:
                 if not (around and self._kernel(around)):
@@ -75,18 +92,15 @@ class _Survey:
         found.host = _largest(found.host)
         return found
 
-    def _summary(self, unit: Unit) -> Summary | None:
-        if unit not in self.routines:
-            self.routines[unit] = None
-            self.routines[unit] = Walker(unit, self.counts[unit.file], self._summary).walk()
-        return routine.summary if (routine := self.routines[unit]) else None
+    def _is_free(self, loop: Loop) -> bool:
+        return all(self.hopes and each.is_remote for each in loop.judgement.obstacles) and not _repeats(loop)
 
     def _find_kernel(self, loop: Loop) -> Loop | None:
         """The outermost loop around it that is worth running in parallel or has a directive for that."""
         if loop.outer and (outer := self._kernel(loop.outer)):
             return outer
-        is_parallel = loop.judgement.verdict == "yes" and private_bytes(loop) <= MOST_PRIVATE_BYTES
-        return loop if is_parallel or self._directive(loop)[1] else None
+        is_worth_it = self._is_free(loop) and not holds_wider_loops(loop.collapsed(0, self._is_free))
+        return loop if is_worth_it or self._directive(loop)[1] else None
 
     def _host_share(self, unit: Unit) -> float:
         """Of its calls, those that no parallel loop makes."""
@@ -128,11 +142,8 @@ class _Survey:
             )
             nest.traffic.bytes = nest.traffic.accesses * 8
             return nest
-        collapsed, (nest.has_directive, levels_given) = [loop], self._directive(loop)
-        while (inner := collapsed[-1].tight) and inner.is_rectangular:
-            if len(collapsed) >= levels_given and inner.judgement.verdict != "yes":
-                break
-            collapsed.append(inner)
+        nest.has_directive, levels_given = self._directive(loop)
+        collapsed, nest.is_kernel = loop.collapsed(levels_given, self._is_free), True
         nest.work = {what: count * share for what, count in loop.whole.work.items()}
         nest.traffic, nest.collapsed = traffic_of(collapsed, share), len(collapsed)
         judgement, indices = loop.judgement, {each.name for each in inside}
@@ -185,6 +196,10 @@ class _Survey:
         if not is_offloaded(outline, (unit.line(unit.node), unit.last_line(unit.node)), loop.first):
             return False, 0
         return True, shared_levels(outline, loop.first) if loop.name else 0
+
+
+def _repeats(loop: Loop) -> bool:
+    return private_bytes(loop) > MOST_PRIVATE_BYTES
 
 
 def _level(loop: Loop) -> Level:

@@ -38,6 +38,15 @@ class Poly:
     def constant(self) -> int | None:
         return None if self.terms.keys() - {()} else self.terms.get((), 0)
 
+    @property
+    def has_element(self) -> bool:
+        """Of an array. Only a variable's key has a colon, and `?` marks an array's shape."""
+        atoms = (atom for product in self.terms for atom in product if atom.parts)
+        return any(
+            (":" in atom.name and "?" not in atom.name) or any(part.has_element for part in atom.parts)
+            for atom in atoms
+        )
+
     def __hash__(self) -> int:
         return self._hash
 

@@ -73,6 +73,8 @@ class Nest:
     callees: list[str] = field(default_factory=list)
     touches: list[Touch] = field(default_factory=list)
     has_directive: bool = False
+    #: A directive that the program has is followed, whatever the verdict.
+    is_kernel: bool = False
 
     @property
     def first(self) -> int:
@@ -87,11 +89,6 @@ class Nest:
         return self.levels[0].parallel
 
     @property
-    def is_kernel(self) -> bool:
-        """A directive that the program has is followed, whatever the verdict."""
-        return self.parallel == "yes" or self.has_directive
-
-    @property
     def location(self) -> str:
         return f"{self.file}:{self.first}"
 
@@ -101,3 +98,5 @@ class Survey:
     nests: list[Nest] = field(default_factory=list)
     #: By all code outside the parallel nests.
     host: list[Touch] = field(default_factory=list)
+    #: The same program if its remote obstacles were none. None if that changes nothing.
+    hoped: "Survey | None" = None

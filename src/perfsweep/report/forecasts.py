@@ -7,6 +7,7 @@ from perfsweep.analysis import quantities
 from perfsweep.analysis.forecast.forecasts import Forecast, seconds_of
 from perfsweep.analysis.forecast.model import gpu_flops
 from perfsweep.analysis.forecast.port import Step
+from perfsweep.fortran.survey import Nest
 from perfsweep.report.blocks import Inline, Span
 from perfsweep.report.spreadsheet import Cell
 
@@ -39,13 +40,32 @@ def speedup_words(forecast: Forecast, step: Step) -> str:
 
 def outlook(forecast: Forecast, names: Mapping[str, str]) -> list[Inline]:
     steps, best = forecast.port.steps, names[forecast.best.id]
-    doubt = " Not validated for this GPU and compiler." * (not forecast.model.is_validated)
+    doubt = _hope(forecast) + " Not validated for this GPU and compiler." * (not forecast.model.is_validated)
     doubt += " The CPU's times are estimated from the counts." * (not forecast.is_sampled)
     if not steps or forecast.speedup(steps[-1])[1] < _LEAST_SPEEDUP:
         return [Span(f"A port would not beat {best}:", style="strong"), f" {_hindrance(forecast)}.{doubt}"]
     loops = "this loop" if len(steps) == 1 else f"these {len(steps):,} loops"
     gain = f"Porting {loops} would give {speedup_words(forecast, steps[-1])} the speed of {best}"
     return [Span(gain, style="strong"), f"{_early(forecast)}.{_next(forecast)}{doubt}"]
+
+
+def assumed(forecast: Forecast) -> list[Nest]:
+    """The nests of a plan that are not proved parallel."""
+    nests = (forecast.nests[step.nest] for step in forecast.port.steps)
+    return [nest for nest in nests if nest.parallel != "yes" and not nest.has_directive]
+
+
+def _hope(forecast: Forecast) -> str:
+    if not (hoped := forecast.hoped):
+        return ""
+    obstacles = (each for nest in assumed(hoped) for each in nest.levels[0].obstacles)
+    conditions = (
+        "its pointers do not overlap" if each.is_overlap else "code that never ran is removed"
+        for each in obstacles
+    )
+    loops = phrases.counted(len(hoped.port.steps), "loop")
+    gain = f"{loops} would give {speedup_words(hoped, hoped.port.steps[-1])}"
+    return f" If {phrases.listed(conditions)}, {gain}." * bool(assumed(hoped))
 
 
 def _early(forecast: Forecast) -> str:

@@ -35,7 +35,7 @@ class Bisection:
             like, (old, new), slowdown = yield from self._ends(bad)
             if old.status != "ok" or new.status in ("build_failed", "pending") or not _differs(new, slowdown):
                 return found or Outcome(False, [self._why_not(old, new, slowdown)])
-            self.say(f"{like.id} at {describe(self.folder, bad)} {self._symptom(new, slowdown)}")
+            self.say(seen := f"{like.id} at {describe(self.folder, bad)} {self._symptom(new, slowdown)}")
             for attempt in range(ATTEMPTS):
                 commits = yield from self._narrow(like, bad, new.status, slowdown, attempt)
                 outcome = yield from self._confirm(like, commits, new.status, attempt)
@@ -44,8 +44,10 @@ class Bisection:
                 self.say(outcome.lines[0])
             if found and outcome.is_found:
                 return Outcome(True, [f"Later: {found.lines[0]}", *outcome.lines], outcome.pair)
-            if found or new.status == "ok" or not outcome.is_found or commits.last_good() == self.good:
-                return found or outcome
+            if not outcome.is_found:
+                return found or Outcome(False, [seen, *outcome.lines])
+            if new.status == "ok" or commits.last_good() == self.good:
+                return outcome
             # The answer may have changed after the speed did.
             bad, found = commits.last_good(), outcome
 

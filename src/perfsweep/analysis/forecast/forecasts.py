@@ -2,7 +2,7 @@
 
 import re
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from perfsweep.analysis.forecast.model import Model, Time
 from perfsweep.analysis.forecast.port import Planner, Port, Step
@@ -11,6 +11,8 @@ from perfsweep.collect.run import Run
 from perfsweep.fortran.survey import Nest, Survey
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.knowledge.targets import Target, targets
+
+_MUCH_MORE = 1.25
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,13 @@ class Forecast:
     port: Port
     #: The case's variants that ran on such a GPU.
     measured: list[Run]
+    #: The forecast without the remote obstacles, if that promises much more.
+    hoped: "Forecast | None" = None
+
+    @property
+    def seconds(self) -> float:
+        """Of the run after the whole plan."""
+        return self.port.steps[-1].seconds if self.port.steps else seconds_of(self.best)
 
     def share(self, seconds: float) -> float:
         return seconds / seconds_of(self.run)
@@ -70,7 +79,10 @@ def _forecast(run: Run, survey: Survey, name: str, target: Target, runs: list[Ru
     is_alike = (best.ranks or 1) == ranks and best.revision == run.revision and has_lines(best.calls)
     host, total = (sampled_seconds(nests, best.calls), best) if is_alike else (cpu, run)
     port = Planner(survey, host, seconds_of(total), gpu, model, ranks).port()
-    return Forecast(run, name, model, nests, cpu, is_sampled, gpu, best, port, measured)
+    forecast = Forecast(run, name, model, nests, cpu, is_sampled, gpu, best, port, measured)
+    hoped = _forecast(run, survey.hoped, name, target, runs) if survey.hoped else None
+    pays = hoped and hoped.seconds * _MUCH_MORE < min(forecast.seconds, seconds_of(best))
+    return replace(forecast, hoped=hoped) if pays else forecast
 
 
 def _ran_on(run: Run, target: Target) -> bool:

@@ -21,7 +21,11 @@ def sampled_seconds(nests: list[Nest], calls: Calls) -> list[float]:
     """
     by_file, seconds = defaultdict(list), [0.0] * len(nests)
     for number, nest in enumerate(nests):
-        if nest.is_kernel or not (calls.loop and calls.loop.location == nest.location):
+        if (
+            nest.is_kernel
+            or nest.parallel != "no"
+            or not (calls.loop and calls.loop.location == nest.location)
+        ):
             by_file[nest.file].append(number)
 
     def around(cost: Cost) -> list[int]:

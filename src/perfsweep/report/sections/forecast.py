@@ -22,7 +22,7 @@ from perfsweep.report.blocks import (
     tip,
 )
 from perfsweep.report.directives import suggested
-from perfsweep.report.forecasts import outlook, speedup_words
+from perfsweep.report.forecasts import assumed, outlook, speedup_words
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 
@@ -110,6 +110,24 @@ def _obstacles(level: Level, most: int = 3) -> str:
 
 
 def _plan(forecast: Forecast, report: Report) -> list[Block]:
+    hoped: list[Block] = []
+    if forecast.hoped:
+        rows: list[list[Inline]] = [
+            [*_place(nest), Span(_obstacles(nest.levels[0]), style="prose")]
+            for nest in assumed(forecast.hoped)
+        ]
+        hoped = [*cells.table(["Routine", "Loop", "To rule out"], rows), *_steps(forecast.hoped)]
+    return [
+        Heading(f"A port to {forecast.model.target.model}"),
+        Paragraph(outlook(forecast, report.names)),
+        *_steps(forecast),
+        *[Fold(["The plan if remote obstacles are ruled out"], hoped, open=True)] * bool(hoped),
+        *_measured(forecast, report),
+        note(_sources(forecast)),
+    ]
+
+
+def _steps(forecast: Forecast) -> list[Block]:
     steps, nests = forecast.port.steps, forecast.nests
     rows: list[list[Inline]] = [
         [
@@ -130,13 +148,9 @@ def _plan(forecast: Forecast, report: Report) -> list[Block]:
     listings = [Listing(suggested(nest)) for nest in (waiting or [nests[step.nest] for step in steps])]
     shown = first_few([*listings], "loops", MOST_DIRECTIVES)
     return [
-        Heading(f"A port to {forecast.model.target.model}"),
-        Paragraph(outlook(forecast, report.names)),
         *cells.table(columns, rows),
         *_arrays(forecast),
         *[Fold(["Suggested directives, in OpenACC and OpenMP"], shown)] * bool(shown),
-        *_measured(forecast, report),
-        note(_sources(forecast)),
     ]
 
 
