@@ -4,6 +4,7 @@ import pytest
 
 from perfsweep.analysis.forecast.forecasts import find_forecasts
 from perfsweep.collect.costs import Calls, Cost, Site
+from perfsweep.fortran.effects import Obstacle
 from perfsweep.fortran.survey import UNSEEN, Survey, Touch
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.report import frames
@@ -123,3 +124,17 @@ def test_counted_loops_stand_on_the_roofline_as_counted(tmp_path):
         "0.250",
         "counted, not measured",
     ]
+
+
+def test_the_plan_without_remote_obstacles_is_offered_as_conditional(tmp_path):
+    run, hoped = counted({11: 9.0, 99: 1.0}, [nest(10, parallel="unknown")]), nest(10, parallel="unknown")
+    hoped.is_kernel = True
+    hoped.levels[0].obstacles = [Obstacle("unknown", "`p` may be `q`", "ocean.f90", 11, is_overlap=True)]
+    run.survey.hoped = Survey([hoped])
+
+    said = outlook([run], tmp_path)
+
+    assert "A port would not beat cpu_serial" in said
+    assert said.endswith("If its pointers do not overlap, 1 loop would give 9.9 times.")
+    assert "`p` may be `q` (ocean.f90:11)" in (tmp_path / "report.md").read_text()
+    assert frames.forecast(tmp_path / "forecast.csv").gpu_time_s.isna().all()

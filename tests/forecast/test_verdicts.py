@@ -193,3 +193,50 @@ def test_fixed_form_with_labels_and_a_jump(tmp_path):
     filled, jumping = (nest for nest in surveyed(tmp_path, text, name="old.f").nests if nest.levels[0].name)
     assert (filled.location, filled.parallel, filled.work["flops"]) == ("old.f:4", "yes", 400)
     assert (jumping.parallel, jumping.levels[0].obstacles[0].why) == ("unknown", "a `goto`")
+
+
+TILED = """\
+module tiled
+type tile
+  real(8), allocatable :: a(:, :), b(:, :)
+end type
+type(tile) :: tiles(1)
+real(8), pointer :: p(:), q(:)
+contains
+subroutine upwind(a, b, n)
+  real(8) :: a(0:n + 1, n), b(0:n + 1, n)
+  do j = 1, n
+    do i = 1, n
+      m = i + 1
+      if (a(i, j) > 0) m = i - 1
+      b(i, j) = a(m, j)
+    end do
+  end do
+end subroutine
+subroutine pointed(n)
+  do i = 1, n
+    if (q(i) < 0) stop 1
+    p(i) = q(i)
+  end do
+end subroutine
+end module
+use tiled
+n = 50 + command_argument_count()
+allocate(tiles(1)%a(0:n + 1, n), tiles(1)%b(0:n + 1, n), p(n), q(n), source=1d0)
+do k = 1, size(tiles)
+  call upwind(tiles(k)%a, tiles(k)%b, n)
+end do
+call pointed(n)
+end
+"""
+
+
+def test_a_loop_over_one_tile_gives_way_and_remote_obstacles_are_set_apart(tmp_path):
+    found = surveyed(tmp_path, TILED)
+    upwind, pointed = sorted(found.nests, key=lambda nest: nest.first)
+    traffic = upwind.traffic
+    assert (upwind.label, traffic.width, traffic.strided) == ("tiled::upwind", 2500, 0)
+    assert traffic.moved == 2 * 8 * 2500
+    assert [each.is_remote for each in pointed.levels[0].obstacles] == [True, True]
+    hoped = next(nest for nest in found.hoped.nests if nest.label == "tiled::pointed")
+    assert (pointed.is_kernel, hoped.is_kernel, hoped.parallel) == (False, True, "no")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from perfsweep.fortran.accesses import text_of, walk
+from perfsweep.fortran.effects import filled
 from perfsweep.fortran.expressions import Expressions, Named, operands
 from perfsweep.fortran.polynomials import Atom, Poly
 
@@ -65,7 +66,7 @@ def _write(reader: Expressions, named: Named, value: Poly | None, operator: str,
         effects.uses[use._replace(operator=operator)] = effects.uses.pop(use)
     reader.use(named._replace(place=place), writes=True, operator=operator)
     if is_sure:
-        effects.surely(place.key, place.spans)
+        effects.surely(place.key, filled(place.spans, place.extents))
     reader.forget({place.key})
     if value is not None:
         reader.known.values[place.key] = value

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tree_sitter import Node
 
 from perfsweep.fortran.accesses import text_of
-from perfsweep.fortran.effects import Effects, Place, Span
+from perfsweep.fortran.effects import Effects, Place, Span, filled
 from perfsweep.fortran.expressions import Expressions, Named, lower_bound, operands
 from perfsweep.fortran.polynomials import Atom, Poly
 from perfsweep.fortran.symbols import Unit
@@ -87,7 +87,7 @@ class Call:
         for key, parts in own.written.items():
             for place, is_exact in (self.place(Place(key, spans)) for spans in parts):
                 if place and is_exact:
-                    effects.surely(place.key, place.spans)
+                    effects.surely(place.key, filled(place.spans, place.extents))
         for name, actual in self.named.items():
             # Its shape differs, so what is written cannot be traced. But nothing in it survives the call.
             dummy = callee.variables.get(name)

@@ -63,7 +63,7 @@ def judge(body: Effects, index: Atom, step: Poly) -> Judgement:
             *(use for each in prefixes(key)[1:] for use in groups.get(each, [])),
         ]
         if alias := next((use for use in shared if _may_alias(writes[0], use)), None):
-            why = f"`{name_of(key)}` and `{name_of(alias.place.key)}` may be the same memory"
+            why = "`{}` and `{}` may be the same memory".format(*sorted(map(name_of, (key, alias.place.key))))
             found.obstacles.append(where._replace(verdict="unknown", why=why, is_overlap=True))
         clashes = [pair for pair in itertools.product(writes, uses) if not _apart(*pair, index, step)]
         if not clashes or "unseen" in {use.operator for use in writes}:

@@ -204,6 +204,15 @@ def contains(outer: Iterable[Span], inner: Iterable[Span]) -> bool:
     return all(_contains(one, other) for one, other in zip(outer, inner, strict=False))
 
 
+def filled(spans: tuple[Span, ...], extents: tuple[Span, ...]) -> tuple[Span, ...]:
+    """Without bounds in each dimension that they fill."""
+    pairs = itertools.zip_longest(spans, extents[: len(spans)])
+    return tuple(
+        span._replace(low=None, high=None) if extent and span[:2] == extent[:2] else span
+        for span, extent in pairs
+    )
+
+
 def widened(span: Span, index: Atom, ends: tuple[Poly, Poly], trips: float, is_parallel: bool) -> Span:
     """Over all iterations of a loop, whose index runs between the two ends."""
     if span.low is None or span.high is None or max(span.low.latest, span.high.latest) < index.born:

@@ -1,8 +1,11 @@
 """Fortran's own functions, and the work of one call for one element."""
 
-_INQUIRIES = "size lbound ubound shape allocated associated present kind len epsilon huge tiny precision"
+_INQUIRIES = """
+size lbound ubound shape rank allocated associated present is_contiguous kind len epsilon huge tiny
+precision range digits radix minexponent maxexponent bit_size storage_size
+"""
 #: They look at no value.
-INQUIRIES = {*_INQUIRIES.split(), "storage_size"}
+INQUIRIES = {*_INQUIRIES.split()}
 #: With the operator that joins the elements.
 REDUCTIONS = {
     "sum": "+",
@@ -18,15 +21,17 @@ REDUCTIONS = {
 INTEGER_VALUED = {"size", "lbound", "ubound", "min", "max", "mod", "modulo", "abs", "iand", "ior", "ishft"}
 
 _FREE = """
-abs dabs iabs sign dsign min max min0 max0 amin1 amax1 dmin1 dmax1 merge real dble float sngl cmplx dcmplx
-aimag conjg int ifix idint nint floor ceiling aint anint iand ior ieor not ishft btest ibits ibset ibclr
-shiftl shiftr logical maxval minval maxloc minloc findloc any all count reshape transpose spread cshift
-eoshift pack unpack transfer trim adjustl adjustr len_trim index char ichar achar iachar isnan ieee_is_nan
-ieee_is_finite null selected_real_kind selected_int_kind exponent fraction scale spacing nearest
+dint dnint idnint isign dfloat dreal dimag ishftc ishftl leadz trailz popcnt repeat scan verify lge lgt lle
+llt abs dabs iabs sign dsign min max min0 max0 amin1 amax1 dmin1 dmax1 merge real dble float sngl cmplx
+dcmplx aimag conjg int ifix idint nint floor ceiling aint anint iand ior ieor not ishft btest ibits ibset
+ibclr shiftl shiftr logical maxval minval maxloc minloc findloc any all count reshape transpose spread
+cshift eoshift pack unpack transfer trim adjustl adjustr len_trim index char ichar achar iachar isnan
+ieee_is_nan ieee_is_finite null selected_real_kind selected_int_kind exponent fraction scale spacing nearest
 """
 _FUNCTIONS = """
-exp dexp log alog dlog log10 alog10 dlog10 sin dsin cos dcos tan dtan asin acos atan datan atan2 datan2 sinh
-cosh tanh asinh acosh atanh erf erfc gamma log_gamma hypot
+dasin dacos dsinh dcosh dtanh derf derfc erfc_scaled cexp clog bessel_j0 bessel_j1 exp dexp log alog dlog
+log10 alog10 dlog10 sin dsin cos dcos tan dtan asin acos atan datan atan2 datan2 sinh cosh tanh asinh acosh
+atanh erf erfc gamma log_gamma hypot
 """
 OPERATIONS: dict[str, dict[str, float]] = {
     **{name: {} for name in (*_FREE.split(), *INQUIRIES)},

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from perfsweep.fortran.dependence import Judgement
-from perfsweep.fortran.effects import Effects, Span, Use, contains, widened
+from perfsweep.fortran.effects import Effects, Span, Use, contains, filled, widened
 from perfsweep.fortran.polynomials import ONE, Atom, Poly, at_least
 
 
@@ -70,11 +70,12 @@ def all_iterations(
             whole.add(use._replace(place=use.place._replace(spans=first)), (0, *seen[1:]), is_other_path=True)
             use = use._replace(is_exposed=False)
         whole.add(use._replace(place=use.place._replace(spans=spans)), seen, is_other_path=True)
+    extents = {use.place.key: use.place.extents for use in body.uses}
     for key, parts in body.written.items() if is_complete else []:
         for spans in parts:
             moving = sum(_moves(span, index) for span in spans)
             if moving == 1 or (not moving and (is_steady or at_least(ends[1] - ends[0], 0))):
-                whole.surely(key, over(spans))
+                whole.surely(key, filled(over(spans), extents.get(key, ())))
     whole.work.update({**body.work, "steps": body.work["steps"] + loop.iterations})
     whole.obstacles |= body.obstacles
     whole.compact()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from perfsweep.analysis import quantities
 from perfsweep.analysis.analysis import Analysis
 from perfsweep.analysis.comparison import compare_pairs
 from perfsweep.config.study import Study
@@ -117,7 +118,11 @@ def _routines(outcome: Outcome, study: Study) -> list[str]:
     before, after = Analysis([*outcome.pair], study.knowledge).snapshots.values()
     if not (before.timings and after.timings):
         return ["No profiler timed its routines or kernels. perf, nsys and rocprof do."]
-    lines = kernel_lines(compare_pairs([(before, after)]))[:MOST_ROUTINES]
+    changes = compare_pairs([(before, after)])
+    lines = kernel_lines(changes)[:MOST_ROUTINES]
+    if not lines and (grown := [each for each in changes[0].kernels if each.seconds > 0]):
+        most = f"{grown[0].timing.label}, by {quantities.quantity(grown[0].seconds, 's')}"
+        return [f"No routine changed by more than one profile's noise. The one that grew most is {most}."]
     return [f"Routines and kernels that changed:{' none' * (not lines)}", *(f"  {line}" for line in lines)]
 
 
