@@ -12,8 +12,8 @@ demo: .venv/installed compiler
 	$(BIN)/snakemake --cores $(CORES)
 
 test: .venv/installed-dev compiler
-	@# One more worker than cores, since the Slurm tests mostly wait.
-	$(BIN)/pytest -n $$(($$(nproc) + 1)) --maxprocesses 8 --dist loadgroup --durations 10
+	@# Two more workers than cores, since the Slurm tests mostly wait.
+	$(BIN)/pytest -n $$(($$(nproc) + 2)) --maxprocesses 8 --dist loadgroup --durations 10
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -73,6 +73,7 @@ class Study:
             "TALLY": str(self.tally),
             "SLURM_CONF": str(no_slurm),
             "COLUMNS": "400",
+            "PYTHONPATH": str(Path(__file__).parents[1] / "standins/no_charts"),
         }
         self.env |= env or {}
 

@@ -55,13 +55,13 @@ def test_revisions_are_compared_and_the_working_tree_is_left_alone(study):
 
 
 def test_the_command_steps_around_a_broken_commit_and_ends_with_the_hash(study):
-    commits = history(study, "..x.ss")
+    commits = history(study, "...x.ss")
     output = study.perfsweep("bisect", "one", commits[0], "HEAD")
     assert "does not build, so it is stepped around" in output
-    assert output.endswith(f"First bad commit: {commits[4]}\n")
+    assert output.endswith(f"First bad commit: {commits[5]}\n")
     assert not (study.results / "report.html").exists()
     study.starts()
-    assert inquire(study, "bisect", "one", commits[0], "HEAD").lines[-1].endswith(commits[4])
+    assert inquire(study, "bisect", "one", commits[0], "HEAD").lines[-1].endswith(commits[5])
     assert study.starts() == []
 
 
