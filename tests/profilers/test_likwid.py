@@ -98,6 +98,15 @@ def test_gpu_groups_count_marked_regions_on_device_0(hardware, start):
     assert step.command[1:6] == start.split()
 
 
+@pytest.mark.parametrize("family", ["", "AMD Zen ", "AMD Zen3 ", "ARMv8 ", "Cavium/Marvell ", "Fujitsu "])
+def test_an_unknown_processor_is_named_before_the_denied_access_that_follows(family):
+    log = (
+        f"ERROR - [./src/perfmon.c:perfmon_init_maps:1262] Unsupported {family}Processor\n"
+        "ERROR - [./src/perfmon.c:perfmon_init:1994] Cannot get access to performance counters\n"
+    )
+    assert "does not know the processor" in LIKWID.explain(log)
+
+
 @pytest.mark.skipif(not shutil.which("likwid-perfctr"), reason="LIKWID is not installed")
 def test_the_real_likwid_without_counter_access_is_explained(tmp_path):
     step = LIKWID.passes(request(["true"], options={"groups": ["BRANCH"]}))[0]

@@ -80,7 +80,9 @@ _CAUSES = {
         "LIKWID could not load the CUDA driver and runtime. Run on a node with a GPU, with CUDA_HOME set "
         "and libcudart.so on LD_LIBRARY_PATH."
     ),
-    r"Unsupported Processor": "This LIKWID does not know the processor. Load a newer one, or use perf.",
+    r"Unsupported (?:\S+ )*Processor": (
+        "This LIKWID does not know the processor. Load a newer one, or use perf."
+    ),
     r"Cannot read group file (\w+)\.txt|Cannot read performance group (\w+)": (
         r"LIKWID has no group \1\2 for this hardware. `likwid-perfctr -a` lists those that it has."
     ),
