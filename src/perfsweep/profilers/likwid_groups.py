@@ -27,7 +27,7 @@ def cpu_groups(request: Request) -> list[Group]:
     entry = next((known[name] for name in known if name.lower() == _processor(request)), known["other"])
     listing = re.split(r"(?:Nv|Roc)Mon group name", request.listing)[0]
     if "No groups defined" in listing:
-        raise ConfigError("this LIKWID does not know the processor", remedy="Load a newer one, or use perf.")
+        raise ConfigError("LIKWID does not know the processor", remedy="Load a newer one, or use perf.")
     offered = re.findall(r"(?m)^ *(\w+)\t", listing)
     names = request.options.get("groups") or [
         name for name in entry["groups"] if not offered or name in offered
