@@ -94,6 +94,23 @@ subroutine blocked(n)
     flat(i, 4) = flat(i - 1, 4)
   end do
 end subroutine
+subroutine subtle(n, stride, kept)
+  integer :: n, stride, i
+  real(8) :: kept, last, mixed
+  last = 0
+  do i = 1, n ! finds
+    if (flat(i, 1) > 0) last = flat(i, 2) ! found
+  end do
+  mixed = 1
+  do i = 1, n ! mixes
+    mixed = mixed + flat(i, 1) ! mixed
+    mixed = mixed * flat(i, 5)
+  end do
+  do i = 1, n ! strides
+    flat(1 + stride * i, 6) = deep(1, i) ! stride
+  end do
+  kept = last + mixed
+end subroutine
 end module
 use physics
 call columns(points)
@@ -101,6 +118,7 @@ call layers(points)
 call driver(points)
 call slices(points, 1)
 call blocked(points)
+call subtle(points, 0, energy)
 end
 """
 LINES = {text.rpartition("! ")[2]: number for number, text in enumerate(SOURCE.split("\n"), 1)}
@@ -144,6 +162,9 @@ def test_blocked_drivers_are_parallel_unless_their_blocks_overlap(nests):
         ("calls", "unknown", "an unknown call of `cpu_time`", "unknown"),
         ("leaves", "no", "`exit` ends it early", "exit"),
         ("scatters", "unknown", "the subscripts of `flat` may repeat", "scatter"),
+        ("finds", "no", "several iterations write the same `last`", "found"),
+        ("mixes", "no", "a recurrence in `mixed`", "mixed"),
+        ("strides", "unknown", "the subscripts of `flat` may repeat", "stride"),
     ],
 )
 def test_an_obstacle_is_named_at_its_line(nests, loop, verdict, why, line):

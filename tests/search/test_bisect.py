@@ -1,6 +1,7 @@
 """Revisions and bisection, in a real repository. The program prints its own cost."""
 
 import random
+import shlex
 
 import pytest
 
@@ -23,15 +24,16 @@ experiments:
   one: {application: app, setups: cpu_serial, rank_by: cost, warmup: 0, repeats: 2, profilers: []}
 """
 BODIES = {".": "1 cost = 100", "s": "1 cost = 115", "w": "2 cost = 100", "b": "2 cost = 115", "x": '"('}
+BODIES["o"] = "$(mkdir {folder}/seen 2>/dev/null && echo 2 || echo 1) cost = 100"
 
 
 def history(study, states):
-    """A commit for each letter: fine, slow, wrong, both, or one that does not build."""
+    """A commit for each letter: fine, slow, wrong, both, wrong once, or one that does not build."""
     study.configure(CONFIG)
     folder = study.write("app/app.sh", "").parent
     git(folder, "init", "--quiet")
     for number, state in enumerate(states):
-        study.script(f"# {number}\necho sum = {BODIES[state]}")
+        study.script(f"# {number}\necho sum = {BODIES[state].format(folder=shlex.quote(str(study.folder)))}")
         git(folder, "add", ".")
         git(folder, "commit", "--quiet", "--message", f"Change {number}")
     return git(folder, "rev-list", "--reverse", "HEAD").split()
@@ -73,6 +75,13 @@ def test_the_first_change_of_either_kind_is_named(study, states, first, words):
     lines = inquire(study, "bisect", "one", commits[0], "HEAD").lines
     assert lines[-1] == f"First bad commit: {commits[first]}"
     assert words in next(line for line in lines if line.startswith("Against"))
+
+
+def test_a_commit_that_was_wrong_by_chance_is_cleared_by_a_fresh_run(study):
+    commits = history(study, "..o.w")
+    lines = inquire(study, "bisect", "one", commits[0], "HEAD").lines
+    assert (study.folder / "seen").exists()
+    assert lines[-1] == f"First bad commit: {commits[4]}"
 
 
 def test_no_commit_is_blamed_where_none_is_slower(study):
