@@ -134,3 +134,47 @@ def test_strides_and_the_threads_of_a_launch(nests):
     widths = {"stencil": 1600, "calling": 1600, "masked": 40, "together": 1600}
     assert {name: nests[name].traffic.width for name in widths} == pytest.approx(widths, rel=0.03)
     assert [nests[name].collapsed for name in ("stencil", "calling", "triangle")] == [2, 1, 1]
+
+
+BRANCHES = """\
+module branches
+contains
+subroutine clouds(a, b, least)
+  real(8) :: a(1000), b(1000), least
+  do i = 1, size(a)
+    if (a(i) >= least) then
+      a(i) = a(i) * a(i) + 1
+      do k = 1, 3
+        b(k) = a(i)
+      end do
+    else
+      do k = 1, i
+        b(k) = 0
+      end do
+    end if
+  end do
+end subroutine
+subroutine jumps(b, is_on)
+  real(8) :: b(1000)
+  logical :: is_on
+  do i = 1, size(b)
+    if (is_on) b(i) = b(i) * 3
+    if (b(i) < 0) goto 10
+  end do
+10 end subroutine
+end module
+use branches
+real(8) :: a(1000) = 0, b(1000) = 1
+a(:100) = 1
+call clouds(a, b, 0.5d0 + command_argument_count())
+call jumps(b, command_argument_count() > 0)
+print *, sum(b)
+end
+"""
+
+
+@pytest.mark.parametrize("optimisation", ["-O0", "-O2", "-O3"])
+def test_a_branch_counts_as_often_as_it_ran_however_the_compiler_lays_it_out(tmp_path, optimisation):
+    found = surveyed(tmp_path, BRANCHES, optimisation=optimisation).nests
+    flops = {nest.label: nest.work.get("flops", 0) for nest in reversed(found)}
+    assert (flops["branches::clouds"], flops["branches::jumps"]) == (200, 0)

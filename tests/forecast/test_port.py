@@ -3,6 +3,7 @@
 import pytest
 
 from perfsweep.analysis.forecast.forecasts import find_forecasts
+from perfsweep.analysis.forecast.times import sampled_seconds
 from perfsweep.collect.costs import Calls, Cost, Site
 from perfsweep.fortran.effects import Obstacle
 from perfsweep.fortran.survey import UNSEEN, Survey, Touch
@@ -62,6 +63,13 @@ def test_host_code_forces_copies_as_often_as_it_runs(tmp_path):
     rare, often = ([Touch("a", times, read=UNSEEN)] for times in (2, 50 * LAUNCHES))
     assert plan(counted({11: 0.8}, nests, rare))[1] == pytest.approx([0.8 / (0.0105 + 0.017)], rel=0.03)
     assert "A port would not beat cpu_serial: copies" in outlook([counted({11: 0.8}, nests, often)], tmp_path)
+
+
+@pytest.mark.parametrize(("index", "seconds"), [("i", [1, 0]), ("", [0, 1])], ids=["loop", "array statement"])
+def test_a_loop_takes_the_time_of_its_callees_and_an_array_statement_does_not(index, seconds):
+    caller, path = nest(10), (Site("step", "ocean.f90", 10), Site("slope", "ocean.f90", 21))
+    caller.levels[0].name = index
+    assert sampled_seconds([caller, nest(20)], Calls([Cost(path, "own", "", "loop", 1.0)])) == seconds
 
 
 def test_the_gain_is_over_the_best_cpu_variant():
@@ -129,7 +137,9 @@ def test_counted_loops_stand_on_the_roofline_as_counted(tmp_path):
 def test_the_plan_without_remote_obstacles_is_offered_as_conditional(tmp_path):
     run, hoped = counted({11: 9.0, 99: 1.0}, [nest(10, parallel="unknown")]), nest(10, parallel="unknown")
     hoped.is_kernel = True
-    hoped.levels[0].obstacles = [Obstacle("unknown", "`p` may be `q`", "ocean.f90", 11, is_overlap=True)]
+    hoped.levels[0].obstacles = [
+        Obstacle("unknown", "`p` may be `q`", "ocean.f90", 11, unless="pointers differ")
+    ]
     run.survey.hoped = Survey([hoped])
 
     said = outlook([run], tmp_path)

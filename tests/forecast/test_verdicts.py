@@ -261,3 +261,63 @@ def test_a_loop_over_one_tile_gives_way_and_remote_obstacles_are_set_apart(tmp_p
     assert [each.is_remote for each in pointed.levels[0].obstacles] == [True, True]
     hoped = next(nest for nest in found.hoped.nests if nest.label == "tiled::pointed")
     assert (pointed.is_kernel, hoped.is_kernel, hoped.parallel) == (False, True, "no")
+
+
+def test_one_tile_gives_way_although_its_bounds_are_chosen_as_it_runs(tmp_path):
+    text = """\
+subroutine relax(a, n, last)
+  real(8) :: a(n, n)
+  do j = 1, last
+    do i = 1, last
+      a(i, j) = a(i, j) / 2
+    end do
+  end do
+end subroutine
+real(8) :: a(50, 50, 1) = 1
+external relax
+do k = 1, 1 + command_argument_count()
+  do m = 1, 2
+    last = 50
+    if (m < k) last = 49
+    call relax(a(:, :, k), 50, last)
+  end do
+end do
+end
+"""
+    kernels = [nest for nest in surveyed(tmp_path, text).nests if nest.is_kernel]
+    assert [(nest.label, nest.launches, nest.traffic.width) for nest in kernels] == [("relax", 2, 2500)]
+
+
+@pytest.mark.parametrize(("function", "operator"), [("dmax1", "max"), ("amin1", "min"), ("max", "max")])
+def test_the_old_names_of_max_and_min_reduce_too(tmp_path, function, operator):
+    kind = "real" if function == "amin1" else "real(8)"
+    text = f"{kind} :: a(99) = 1, m = 0\ndo i = 1, 99\n  m = {function}(m, a(i))\nend do\nprint *, m\nend\n"
+    (nest,) = surveyed(tmp_path, text).nests
+    assert (nest.parallel, nest.reductions) == ("yes", {"m": operator})
+
+
+def test_an_array_statement_runs_after_the_function_that_it_calls(tmp_path):
+    text = """\
+module waves
+contains
+function summed(x) result(y)
+  real(8) :: x(:), y(size(x))
+  y(1) = x(1)
+  do i = 2, size(x)
+    y(i) = y(i - 1) + x(i)
+  end do
+end function
+end module
+use waves
+real(8) :: u(100) = 1, h(100) = 1
+u = u - 2 * summed(h)
+print *, u
+end
+"""
+    summed, statement = sorted(surveyed(tmp_path, text).nests, key=lambda nest: nest.first)
+    assert (summed.parallel, summed.work["flops"]) == ("no", 99)
+    assert (statement.first, statement.parallel, statement.work["flops"]) == (13, "yes", 200)
+    assert {touch.array.rpartition("::")[2]: touch.read for touch in statement.touches} == {
+        "u": 800,
+        "y": 800,
+    }

@@ -7,6 +7,7 @@ from tree_sitter import Node
 from perfsweep.fortran.accesses import text_of, walk
 from perfsweep.fortran.effects import filled
 from perfsweep.fortran.expressions import Expressions, Named, operands
+from perfsweep.fortran.intrinsics import JOINING_FUNCTIONS
 from perfsweep.fortran.polynomials import Atom, Poly
 
 _JOINING = {"+": "+", "-": "+", "*": "*", ".and.": ".and.", ".or.": ".or."}
@@ -86,7 +87,7 @@ def _reduction(name: str, right: Node) -> str:
     if right.type == "call_expression":
         function, arguments = operands(right)
         is_term = name in map(text_of, operands(arguments))
-        return text_of(function) if is_term and text_of(function) in ("max", "min", "iand", "ior") else ""
+        return JOINING_FUNCTIONS.get(text_of(function), "") if is_term else ""
     operator = _JOINING.get(text_of(found) if (found := right.child_by_field_name("operator")) else "", "")
     return operator if operator and name in map(text_of, _terms(right, operator)) else ""
 

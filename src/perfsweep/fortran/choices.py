@@ -67,9 +67,10 @@ def choose(walker: "Walker", node: Node, runs: float) -> Effects:
 
 
 def _taken(walker: "Walker", head: Node, body: list[Node], left: float) -> float:
-    if head.type == _HEADS[0] and (taken := walker.counts.taken(walker.lines(head))) is not None:
-        return taken
     is_one_line = bool(body) and walker.unit.line(body[0]) == walker.unit.last_line(head)
+    guess = None if is_one_line else walker.begun(body)
+    if head.type == _HEADS[0] and (taken := walker.counts.taken(walker.lines(head), guess)) is not None:
+        return taken
     return walker.entered(body, left if is_one_line else 0)
 
 

@@ -5,6 +5,7 @@ elements, and that of a loop's last statement may hold the loop's exits.
 So branches are used where there are any.
 """
 
+import math
 from dataclasses import dataclass, field
 
 Lines = tuple[int, int]
@@ -30,9 +31,12 @@ class FileCounts:
         left, iterations = sorted(max(tests, key=sum), key=lambda count: abs(count - entries))
         return left, iterations
 
-    def taken(self, lines: Lines) -> float | None:
-        """How often a condition held."""
-        return next((through for through, _ in self._tests(lines)), None)
+    def taken(self, lines: Lines, guess: float | None) -> float | None:
+        """How often a condition held. The compiler may have turned the test round, which a guess settles."""
+        counts = [count for test in self._tests(lines) for count in test]
+        if guess is None:
+            return next(iter(counts), None)
+        return min(counts, key=lambda count: abs(math.log((count + 1) / (guess + 1))), default=None)
 
     def elements(self, lines: Lines) -> float:
         """Of an array statement, in all. 0 where it became a call of memcpy or memset."""

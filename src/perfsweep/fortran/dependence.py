@@ -8,6 +8,9 @@ from dataclasses import dataclass, field
 from perfsweep.fortran.effects import Effects, Obstacle, Parallel, Span, Use, prefixes
 from perfsweep.fortran.polynomials import ONE, Atom, Poly, at_least
 
+#: The sizes of the parts that a loop writes and reads are estimates, and may differ by a halo.
+_NEARLY_ALL = 0.8
+
 
 @dataclass
 class Judgement:
@@ -20,18 +23,33 @@ class Judgement:
     always_written: set[str] = field(default_factory=set)
     #: Those that the loop also reads.
     temporaries: set[str] = field(default_factory=set)
+    #: The arrays among the temporaries.
+    scratch: set[str] = field(default_factory=set)
 
     @property
     def verdict(self) -> Parallel:
         verdicts = {each.verdict for each in self.obstacles}
         return "no" if "no" in verdicts else "unknown" if verdicts else "yes"
 
+    def make_private(self, uses: list[Use], where: Obstacle, is_surely_written: bool) -> None:
+        writes = [use for use in uses if use.writes]
+        key, is_scalar = uses[0].place.key, not uses[0].place.spans
+        self.private[key] = where
+        if is_scalar and (is_surely_written or all(use.operator == "index" for use in writes)):
+            self.always_written.add(key)
+        if len(writes) < len(uses):
+            self.temporaries.add(key)
+            self.scratch.update([key] * (not is_scalar))
+
     def settle(self, is_read_later: Callable[[str], bool], is_local: Callable[[str], bool]) -> None:
         """Once it is known what the rest of the routine reads."""
         for key, where in self.private.items():
-            if key in self.always_written:
+            if key in self.always_written or where.unless:
                 continue
-            if is_read_later(key) or not (is_local(key) or key in self.temporaries):
+            if key in self.scratch and (is_read_later(key) or not is_local(key)):
+                why = f"`{name_of(key)}` could be private, unless its values are needed after the loop"
+                self.obstacles.append(where._replace(verdict="unknown", why=why, unless="it is scratch"))
+            elif is_read_later(key) or not (is_local(key) or key in self.temporaries):
                 self.obstacles.append(
                     where._replace(why=f"several iterations write the same `{name_of(key)}`")
                 )
@@ -64,32 +82,52 @@ def judge(body: Effects, index: Atom, step: Poly) -> Judgement:
         ]
         if alias := next((use for use in shared if _may_alias(writes[0], use)), None):
             why = "`{}` and `{}` may be the same memory".format(*sorted(map(name_of, (key, alias.place.key))))
-            found.obstacles.append(where._replace(verdict="unknown", why=why, is_overlap=True))
+            found.obstacles.append(where._replace(verdict="unknown", why=why, unless="pointers differ"))
         clashes = [pair for pair in itertools.product(writes, uses) if not _apart(*pair, index, step)]
         if not clashes or "unseen" in {use.operator for use in writes}:
             continue
-        is_scalar, operators = not writes[0].place.spans, {use.operator for use in uses}
+        operators = {use.operator for use in uses}
         is_fixed = all(
             s.is_point and s.low and s.low.latest < index.born for u in uses for s in u.place.spans
         )
         if is_fixed and len(operators) == 1 and operators.isdisjoint({"", "index", "unseen"}):
             found.reductions[key] = writes[0].operator
         elif not any(use.is_exposed for use in uses):
-            found.private[key] = where
-            if is_scalar and (key in body.written or all(use.operator == "index" for use in writes)):
-                found.always_written.add(key)
-            if len(writes) < len(uses):
-                found.temporaries.add(key)
-            if _is_indirect(clashes[0], index) and key not in found.temporaries:
+            if _is_indirect(clashes[0], index) and len(writes) == len(uses):
                 found.obstacles.append(_carried(clashes[0], where, index))
-                del found.private[key]
+            else:
+                found.make_private(uses, where, key in body.written)
+        elif own == uses and _looks_like_scratch(own, index):
+            why = f"`{name_of(key)}` could be private, if each iteration fills all of it that it reads"
+            found.private[key] = where._replace(verdict="unknown", why=why, unless="it is scratch")
+            found.obstacles.append(found.private[key])
         else:
             found.obstacles.append(_exposed(clashes, own, body, index))
     return found
 
 
+def _looks_like_scratch(uses: list[Use], index: Atom) -> bool:
+    """Each iteration has the same part of an array, and writes about as much of it as it then reads."""
+    ends = (
+        end for use in uses for span in use.place.spans for end in (span.low, span.high) if end is not None
+    )
+    if not uses[0].place.spans or any((split := end.split(index)) and split[0].constant != 0 for end in ends):
+        return False
+    dimensions = zip(*(use.place.spans for use in uses), strict=False)
+    if any(
+        all(span.is_point and span.low and not span.low.split(index) for span in each) for each in dimensions
+    ):
+        return False
+    written = itertools.accumulate(use.place.elements * use.writes for use in uses)
+    return all(
+        size >= _NEARLY_ALL * use.place.elements
+        for use, size in zip(uses, written, strict=True)
+        if use.is_exposed
+    )
+
+
 def _exposed(clashes: list[tuple[Use, Use]], uses: list[Use], body: Effects, index: Atom) -> Obstacle:
-    clash = next((pair for pair in clashes if pair[1].is_exposed), clashes[0])
+    clash = min(clashes, key=lambda pair: (not pair[1].is_exposed, _is_shifted(pair, index)))
     where = Obstacle("no", "", *body.uses[clash[0]][1:])
     if uses[0].writes and not uses[0].place.spans:
         why = f"`{name_of(uses[0].place.key)}` is set only on some paths, so it may carry a value over"
@@ -101,6 +139,8 @@ def _carried(pair: tuple[Use, Use], where: Obstacle, index: Atom) -> Obstacle:
     name = name_of(pair[0].place.key)
     if _is_indirect(pair, index):
         return where._replace(verdict="unknown", why=f"the subscripts of `{name}` may repeat")
+    if _is_shifted(pair, index):
+        return where._replace(verdict="unknown", why=f"two parts of `{name}` may overlap")
     if not pair[1].is_exposed:
         return where._replace(why=f"several iterations write the same `{name}`")
     return where._replace(why=f"a recurrence in `{name}`")
@@ -112,6 +152,13 @@ def _is_indirect(pair: tuple[Use, Use], index: Atom) -> bool:
         return span.is_opaque or not all(part and part[0].constant is not None for part in parts)
 
     return any(is_opaque(span) for use in pair for span in use.place.spans)
+
+
+def _is_shifted(pair: tuple[Use, Use], index: Atom) -> bool:
+    """By a distance that only the run knows, as a halo is from its source."""
+    spans = zip(pair[0].place.spans, pair[1].place.spans, strict=False)
+    gaps = (a.low - b.low for a, b in spans if a.is_point and b.is_point and a.low and b.low)
+    return any(gap.constant is None and gap.latest < index.born for gap in gaps)
 
 
 def _may_alias(one: Use, other: Use) -> bool:

@@ -1,6 +1,7 @@
 """What a piece of code reads, writes and computes, and how pieces add up."""
 
 import itertools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -54,6 +55,11 @@ class Place(NamedTuple):
         return (*self.spans[self.fastest :], *self.spans[: self.fastest])
 
     @property
+    def elements(self) -> float:
+        pairs = zip(self.spans, self.extents, strict=False)
+        return math.prod(min(span.size, extent.size) for span, extent in pairs)
+
+    @property
     def within_extents(self) -> tuple[Span, ...]:
         pairs = itertools.zip_longest(self.spans, self.extents[: len(self.spans)])
         return tuple(extent if extent and span.low is None else span for span, extent in pairs)
@@ -84,12 +90,13 @@ class Obstacle(NamedTuple):
     file: str
     line: int
     ran: bool = True
-    is_overlap: bool = False
+    #: What is usually so and would remove it, but was not proved.
+    unless: Literal["", "pointers differ", "it is scratch"] = ""
 
     @property
     def is_remote(self) -> bool:
-        """Whether it seldom holds a port back: pointers rarely overlap, and an error's path can go."""
-        return self.is_overlap or not self.ran
+        """Whether it seldom holds a port back. Code that never ran is mostly an error's path."""
+        return bool(self.unless) or not self.ran
 
 
 class Jump(NamedTuple):
@@ -165,6 +172,15 @@ class Effects:
             merged._take_rest(path)
         return merged
 
+    def without(self, parts: "list[Effects]") -> "Effects":
+        """The uses, work and obstacles that are not those of some of its parts."""
+        others = Effects.either([Effects(), *parts])
+        return Effects(
+            {use: seen for use, seen in self.uses.items() if use not in others.uses},
+            work=self.work - others.work,
+            obstacles={each: None for each in self.obstacles if each not in others.obstacles},
+        )
+
     def by_key(self) -> dict[str, list[Use]]:
         groups = defaultdict(list)
         for use in self.uses:
@@ -221,10 +237,12 @@ def widened(span: Span, index: Atom, ends: tuple[Poly, Poly], trips: float, is_p
     low, high = span.low.split(index), span.high.split(index)
     if not (low and high):
         size = span.size * trips if span.is_point else max(span.size, trips)
-        return Span(size=size, form="gathered" if span.low.has_element else "computed")
+        return Span(
+            size=size, form="gathered" if span.low.has_element else "computed", is_spread=span.is_spread
+        )
     rises = all(factor > 0 for slope in (low[0], high[0]) for factor in slope.terms.values())
     if not rises and any(factor > 0 for slope in (low[0], high[0]) for factor in slope.terms.values()):
-        return Span(size=span.size * trips, form="sparse")
+        return Span(size=span.size * trips, form="sparse", is_spread=span.is_spread)
     first, last = ends if rises else ends[::-1]
     is_unit = low[0] == high[0] and low[0].constant in (1, -1)
     is_tiled = low[0] == high[0] == high[1] - low[1] + ONE

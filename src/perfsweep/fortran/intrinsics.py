@@ -18,6 +18,12 @@ REDUCTIONS = {
     "any": ".or.",
     "all": ".and.",
 }
+#: The functions that a reduction may use, each with its name in a directive.
+JOINING_FUNCTIONS = {
+    **dict.fromkeys(("max", "max0", "amax1", "dmax1"), "max"),
+    **dict.fromkeys(("min", "min0", "amin1", "dmin1"), "min"),
+    **{name: name for name in ("iand", "ior", "ieor")},
+}
 INTEGER_VALUED = {"size", "lbound", "ubound", "min", "max", "mod", "modulo", "abs", "iand", "ior", "ishft"}
 
 _FREE = """

@@ -56,7 +56,7 @@ def all_iterations(
 ) -> Effects:
     """`is_complete` if no jump ends it early, and `is_steady` if outer loops do not change its bounds."""
     body, index, whole = loop.body, loop.index, Effects()
-    is_parallel, trips = all(each.is_overlap for each in loop.judgement.obstacles), max(loop.trips, 1)
+    is_parallel, trips = all(each.unless for each in loop.judgement.obstacles), max(loop.trips, 1)
 
     def over(spans: tuple[Span, ...]) -> tuple[Span, ...]:
         return tuple(widened(span, index, ends, trips, is_parallel) for span in spans)

@@ -14,7 +14,7 @@ from perfsweep.fortran.choices import choose
 from perfsweep.fortran.counts import FileCounts, Lines
 from perfsweep.fortran.dependence import Judgement, name_of
 from perfsweep.fortran.do_loops import DoLoop
-from perfsweep.fortran.effects import Effects, Jump, Use, prefixes
+from perfsweep.fortran.effects import Effects, Jump, Place, Span, Use, prefixes
 from perfsweep.fortran.expressions import Expressions, Value, operands
 from perfsweep.fortran.intrinsics import REDUCTIONS
 from perfsweep.fortran.loops import Loop
@@ -51,6 +51,8 @@ class Walker:
         self.is_masked = False
         self.routine = Routine(Summary(unit, counts.called(self.lines(unit.node.named_children[0]))))
         self._called: list[Effects] = []
+        #: The statement's calls that are not elemental, which end before its own loop starts.
+        self._before: list[tuple[Unit, Effects]] = []
         self._has_gotos = any(map(_is_goto, walk(unit.node, ("internal_procedures", "assignment_statement"))))
 
     def walk(self) -> Routine:
@@ -88,9 +90,10 @@ class Walker:
         return self.unit.line(node), self.unit.last_line(node)
 
     def block(self, nodes: list[Node], runs: float) -> Effects:
-        total, pieces = Effects(), []
+        total = Effects()
+        pieces: list[tuple[Effects, list[Loop]]] = []
         for node in statements(nodes):
-            if self._has_gotos:
+            if self._has_gotos and (pieces or _has_label(node)):
                 runs = self.entered([node], runs)
                 self._forget_at_label(node)
             known = len(self.routine.loops)
@@ -113,11 +116,14 @@ class Walker:
 
     def _forget_at_label(self, node: Node) -> None:
         """Any statement may have jumped there."""
-        if node.prev_named_sibling and node.prev_named_sibling.type == "statement_label":
+        if _has_label(node):
             indices = {loop.name for loop in self.loop.chain} if self.loop else set()
             self.reader.forget({key for key in self.reader.known.values if name_of(key) not in indices})
 
     def entered(self, nodes: list[Node], otherwise: float) -> float:
+        return otherwise if (count := self.begun(nodes)) is None else count
+
+    def begun(self, nodes: list[Node]) -> float | None:
         """How often a block was begun, by its first statement that has code."""
         for node in statements(nodes):
             is_loop = node.type == "do_loop" or (
@@ -134,7 +140,7 @@ class Walker:
             lines = self.lines(node if node.type == "assignment_statement" else head)
             if (count := self.counts.reached(lines, is_loop)) is not None:
                 return count
-        return otherwise
+        return None
 
     def _has_arrays(self, node: Node) -> bool:
         return any(
@@ -156,7 +162,7 @@ class Walker:
         has_arrays = node.type == "assignment_statement" and self._has_arrays(node)
         elements = self.counts.elements(lines) if has_arrays or is_expression else 0
         effects, self._called, named = reader.begin(lines[0], runs, elements), [], None
-        known = len(self.routine.sites)
+        known, self._before = len(self.routine.sites), []
         if node.has_error:
             reader.block("a statement that could not be parsed")
         elif is_expression:
@@ -170,9 +176,11 @@ class Walker:
         else:
             self._other(node, children)
         loop, sites = self.loop, self.routine.sites[known:]
-        if named and has_arrays and all(site.callee.is_elemental for site in sites):
+        if named and has_arrays and (not self._before or (named.free and elements > runs)):
             loop = self._array_statement(node, effects, runs, named.place.key if not named.free else "")
-            self.routine.sites[known:] = [site._replace(loop=loop) for site in sites]
+            self.routine.sites[known:] = [
+                s._replace(loop=loop) if s.callee.is_elemental else s for s in sites
+            ]
         called = {use for each in self._called for use in each.uses}
         own = Effects(
             {use: seen for use, seen in effects.uses.items() if use.place.spans and use not in called}
@@ -181,11 +189,22 @@ class Walker:
         return effects
 
     def _array_statement(self, node: Node, effects: Effects, runs: float, total: str) -> Loop:
-        loop = Loop("", *self.lines(node), runs, self.reader.elements, self.loop, body=effects, whole=effects)
+        elements = self.reader.elements
+        effects.work.update({"steps": elements})
+        own = effects.without([each for _, each in self._before]) if self._before else effects
+        for callee, _ in self._before:
+            if (result := callee.variables.get(callee.result)) and result.shape:
+                spans = (Span(size=elements / runs, is_spread=True),)
+                own.read(
+                    Place(result.key, spans, result.bytes, extents=spans),
+                    elements,
+                    self.unit.file,
+                    self.reader.line,
+                )
+        loop = Loop("", *self.lines(node), runs, elements, self.loop, body=own, whole=own)
         names = (text_of(each) for each in walk(node) if each.type == "identifier")
         operator = next((REDUCTIONS[name] for name in names if name in REDUCTIONS), "")
-        loop.judgement = Judgement([*effects.obstacles], {total: operator} if total and operator else {})
-        effects.work.update({"steps": loop.iterations})
+        loop.judgement = Judgement([*own.obstacles], {total: operator} if total and operator else {})
         self.routine.loops.append(loop)
         return loop
 
@@ -252,6 +271,7 @@ class Walker:
             keys = {f"{summary.unit.label}::{name}": named.place.key for name, named in call.named.items()}
             self.routine.sites.append(Site(summary.unit, times, self.loop, keys))
         self._called.append(effects := Effects.either(paths))
+        self._before += [(known[0][0].unit, effects)] * (not known[0][0].unit.is_elemental)
         reader.effects.then(effects)
         reader.forget(effects.keys())
         return known[0][0].unit
@@ -284,6 +304,10 @@ class Walker:
 
 def _overlaps(keys: set[str], key: str) -> bool:
     return not keys.isdisjoint(prefixes(key)) or any(each.startswith(f"{key}%") for each in keys)
+
+
+def _has_label(node: Node) -> bool:
+    return bool(node.prev_named_sibling and node.prev_named_sibling.type == "statement_label")
 
 
 def _is_goto(node: Node) -> bool:

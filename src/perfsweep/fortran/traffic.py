@@ -20,7 +20,7 @@ _SMALL_BYTES = 2**10
 
 def private_bytes(loop: Loop) -> float:
     uses = (use for use in loop.body.uses if use.place.key in loop.judgement.private)
-    return max((_elements(use) * use.place.bytes for use in uses), default=0)
+    return max((use.place.elements * use.place.bytes for use in uses), default=0)
 
 
 def holds_wider_loops(collapsed: list[Loop]) -> bool:
@@ -68,10 +68,10 @@ def _volumes(
     shapes: dict[tuple[str, bool], dict[object, dict[object, tuple[float, float]]]] = defaultdict(
         lambda: defaultdict(dict)
     )
-    grid = max((_elements(use) for use in counts if not _is_computed(use)), default=math.inf)
+    grid = max((use.place.elements for use in counts if not _is_computed(use)), default=math.inf)
     for use, count in counts.items():
         place, first = use.place, use.place.by_stride[0]
-        elements = min(_elements(use), grid if _is_computed(use) else math.inf)
+        elements = min(use.place.elements, grid if _is_computed(use) else math.inf)
         size = min(elements * copies.get(place.key, 1), count) * place.bytes
         waste = max(1, SECTOR_BYTES / place.bytes) if first.is_point or first.form == "gathered" else 1
         # Neighbours in a stencil overlap. Slices at different fixed subscripts do not.
@@ -116,8 +116,3 @@ def _is_contiguous(span: Span, loop: Loop) -> bool:
         return False
     split = span.low.split(loop.index)
     return split[0].constant in (1, -1) if split else not span.low.has_element
-
-
-def _elements(use: Use) -> float:
-    pairs = zip(use.place.spans, use.place.extents, strict=False)
-    return math.prod(min(span.size, extent.size) for span, extent in pairs)

@@ -17,6 +17,11 @@ COLUMNS = (
 )
 #: A port that gives less does not pay.
 _LEAST_SPEEDUP = 1.1
+_CONDITIONS = {
+    "pointers differ": "its pointers do not overlap",
+    "it is scratch": "its scratch arrays can be private",
+    "": "code that never ran is removed",
+}
 
 
 def forecast_rows(forecasts: list[Forecast]) -> list[dict[str, Cell]]:
@@ -59,10 +64,7 @@ def _hope(forecast: Forecast) -> str:
     if not (hoped := forecast.hoped):
         return ""
     obstacles = (each for nest in assumed(hoped) for each in nest.levels[0].obstacles)
-    conditions = (
-        "its pointers do not overlap" if each.is_overlap else "code that never ran is removed"
-        for each in obstacles
-    )
+    conditions = (_CONDITIONS[each.unless] for each in obstacles)
     loops = phrases.counted(len(hoped.port.steps), "loop")
     gain = f"{loops} would give {speedup_words(hoped, hoped.port.steps[-1])}"
     return f" If {phrases.listed(conditions)}, {gain}." * bool(assumed(hoped))

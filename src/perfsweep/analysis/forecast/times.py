@@ -15,7 +15,7 @@ def has_lines(calls: Calls) -> bool:
 
 
 def sampled_seconds(nests: list[Nest], calls: Calls) -> list[float]:
-    """A sample goes to the outermost parallel nest on its path, or else to the innermost loop.
+    """A sample goes to the outermost parallel `do` loop on its path, or else to the innermost nest.
 
     The time loop gets none, or all that runs in it would seem to be accounted for.
     """
@@ -38,7 +38,9 @@ def sampled_seconds(nests: list[Nest], calls: Calls) -> list[float]:
 
     for cost in calls.costs:
         if found := around(cost):
-            seconds[next((each for each in found if nests[each].is_kernel), found[-1])] += cost.seconds
+            # The functions that an array statement calls end before its loop starts.
+            loops = (each for each in found if nests[each].is_kernel and nests[each].levels[0].name)
+            seconds[next(loops, found[-1])] += cost.seconds
     return seconds
 
 
