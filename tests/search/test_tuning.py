@@ -57,6 +57,8 @@ class TestOneSearch:
         assert len(lost) == len(set(lost)) > 0
         assert "5 a b" not in starts
         assert written.failed == []
+        wrong = sum(row["status"] == "wrong_answer" for row in study.summary())
+        assert any(f"combinations, and {wrong} gave a wrong answer." in line for line in written.lines)
 
     def test_the_gain_is_from_fresh_runs_beside_the_default(self, searched):
         _, written, starts = searched

@@ -88,7 +88,9 @@ def _result(tuning: Tuning) -> str:
     default, winner, gain = tuning.default, tuning.winner, tuning.gain
     assert default.space
     count = sum(run.status not in ("pending", "skipped") for run in tuning.tried)
-    timed = f"tried {count:,} of {phrases.counted(default.space.size, 'combination')}."
+    wrong = sum(run.status == "wrong_answer" for run in tuning.tried)
+    timed = f"tried {count:,} of {phrases.counted(default.space.size, 'combination')}"
+    timed += f", and {wrong:,} gave a wrong answer." if wrong else "."
     if any(run.status == "pending" for run in tuning.tried):
         return f"is not finished, and has {timed}"
     if not winner:
