@@ -1,25 +1,21 @@
-"""Bytes to text, for every file that a person or a tool saved."""
+"""Bytes to text, for files that people save. A running program's logs are UTF-8, and need none of this."""
 
-import codecs
 import io
-from json import detect_encoding
-from typing import IO, Any
+from typing import IO
+
+#: What editors, spreadsheets and PowerShell write. Among all encodings, one µ is too little to choose by.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
-def _as_windows_text(error: Any) -> tuple[str, int]:
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def as_text(raw: IO[bytes]) -> io.TextIOWrapper:
+    """Every line end becomes a newline."""
+    # Imported here, so that a job on a compute node does not load it.
+    import chardet
 
-
-# No detector can do this part: one log mixes the output of several programs, and is read as a stream.
-codecs.register_error("cp1252", _as_windows_text)
-
-
-def as_text(raw: IO[bytes], encoding: str = "") -> io.TextIOWrapper:
-    """UTF-8 or UTF-16, with every line end turned into a newline. Bytes that do not fit are cp1252."""
-    # A log that was emptied while a program wrote to it starts with a run of zeros.
-    start = raw.read(4).replace(b"\0\0\0", b"   ")
+    start = raw.read(chardet.DEFAULT_MAX_BYTES)
+    found = chardet.detect(start, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False)
     raw.seek(0)
-    return io.TextIOWrapper(raw, encoding or detect_encoding(start), errors="cp1252")
+    return io.TextIOWrapper(raw, found["encoding"] or "utf-8", errors="replace")
 
 
 def to_text(data: bytes) -> str:

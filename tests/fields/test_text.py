@@ -43,10 +43,9 @@ def test_columns_are_read_and_named(tmp_path, text, columns):
     "saved",
     [
         codecs.BOM_UTF8 + RUN_STAT.replace("\n", "\r\n").encode(),
-        RUN_STAT.encode("utf-16"),
         RUN_STAT.replace("  ", " ").replace("D+", "E+"),
     ],
-    ids=["windows", "utf-16", "other spacing"],
+    ids=["windows", "other spacing"],
 )
 def test_how_it_was_saved_changes_nothing(bench, saved):
     assert bench.reason(saved, RUN_STAT) == ""

@@ -13,7 +13,6 @@ from pathlib import Path
 
 from perfsweep.answers.check import Check, Fault, Match, Reference
 from perfsweep.collect.printed import Output
-from perfsweep.decoding import to_text
 from perfsweep.execute.logs import duration_words, exit_words
 from perfsweep.store.cache import cached, code_stamp
 
@@ -71,7 +70,7 @@ class CommandCheck(Check):
             missing.touch()
             env = os.environ | folders | {"PERFSWEEP_MISSING": str(missing)}
             status, text = _bash(_PRELUDE + self.name, output.store.study, env, self.seconds)
-            unknown = to_text(missing.read_bytes()[:200]).partition("\n")[0]
+            unknown = missing.read_text(errors="replace")[:200].partition("\n")[0]
         for name, folder in folders.items():
             text = text.replace(folder, f"${name}")
         lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
@@ -146,4 +145,4 @@ def _bash(script: str, folder: Path, env: dict[str, str], seconds: float) -> tup
         with contextlib.suppress(subprocess.TimeoutExpired):
             text = tail.communicate(timeout=5)[0]
         tail.kill()
-    return status, to_text(text)
+    return status, text.decode(errors="replace")

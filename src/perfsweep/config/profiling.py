@@ -8,6 +8,7 @@ from perfsweep import limits
 from perfsweep.config.inputs import home_expanded, missing_path_remedy
 from perfsweep.config.study import Layer
 from perfsweep.config.variant import Profiling
+from perfsweep.decoding import to_text
 
 
 def profiling(experiment: Layer, study: Path, known: Collection[str]) -> Profiling:
@@ -55,5 +56,5 @@ def _with_files(options: Layer, study: Path) -> dict[str, Any]:
             raise options.error((name,), f"'{values[name]}' does not exist", missing_path_remedy(path))
         if path.stat().st_size > limits.CONFIG_BYTES:
             raise options.error((name,), f"'{values[name]}' is too large for an option", "Check the path.")
-        values[name] = path.read_text("utf-8-sig", errors="replace")
+        values[name] = to_text(path.read_bytes())
     return values

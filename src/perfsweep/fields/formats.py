@@ -1,6 +1,5 @@
 """Tells a file's format from its first bytes."""
 
-import codecs
 import re
 from pathlib import Path
 
@@ -41,8 +40,7 @@ def read_sheet(path: Path, name: str, rule: FieldRule, handles: Handles) -> Shee
 
 
 def _is_text(start: bytes) -> bool:
-    is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = start.decode("utf-16" if is_wide else "utf-8", "replace")
+    text = start.decode(errors="replace")
     # Fortran prints an unset string as a few zero bytes. An array of 0.3 has one odd byte in eight.
     return len(re.findall("[\0-\x08\x0e-\x1a\ufffd]", text)) < len(text) / 16
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from perfsweep import limits
-from perfsweep.decoding import as_text
 from perfsweep.errors import FormatError
 from perfsweep.fields.arrays import Array, Sheet, held
 from perfsweep.fields.precision import Digits
@@ -69,8 +68,8 @@ def read_text(path: Path, name: str) -> Sheet:
     #: By the first label of their line, and their own name.
     columns: dict[tuple[str, str], _Column] = {}
     header: list[str] = []
-    with path.open("rb") as raw:
-        for number, line in enumerate(as_text(raw), 1):
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(file, 1):
             if not (groups := _groups(line)):
                 header = _header(line) or header
                 continue

@@ -103,7 +103,7 @@ def _ends_lines_plainly(file: io.BufferedReader) -> bool:
 
 
 def decode_block(block: bytes) -> IO[str]:
-    return as_text(io.BytesIO(block), "utf-8")
+    return io.TextIOWrapper(io.BytesIO(block), "utf-8", errors="replace")
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:

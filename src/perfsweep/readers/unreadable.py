@@ -19,7 +19,7 @@ _NEAR_MISSES = [
         "Run hpcstruct and hpcprof on their folder, and read the database that hpcprof writes.",
     ),
     (
-        r"\A(PK\x03\x04|ÐÏ\x11)",
+        r"\A(PK\x03\x04|..\x11\u0871)",
         "this is a workbook or an archive",
         "Save the sheet as CSV, or unpack the archive.",
     ),
