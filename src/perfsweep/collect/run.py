@@ -172,6 +172,8 @@ class Run:
     declared_work: dict[str, Work] = field(default_factory=dict)
     #: The copy of the sources that was built.
     source_folder: str = ""
+    #: The keys of the store's copies of its `source` and of each `input NAME`.
+    contents: dict[str, str] = field(default_factory=dict)
     #: Text for people: command, build_command, flags, compiler_version, commit, host, load, environment...
     provenance: dict[str, str] = field(default_factory=dict)
 

@@ -37,6 +37,7 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
         variant, run = planned.variant, _named(planned, progress.plan.site)
         if repeats := timings.add_status(run, planned, progress):
             timings.add_times(run, repeats)
+            run.contents = _contents(planned, progress)
             run.outputs = timings.checkable(run, variant, repeats, store)
             run.trials = timings.trials(planned, repeats, progress)
             timings.add_figures(run, variant)
@@ -117,6 +118,11 @@ def _named(planned: VariantPlan, site: str) -> Run:
         provenance={"site": site},
         warnings=[_OUTDATED] * planned.outdated + planned.notes,
     )
+
+
+def _contents(planned: VariantPlan, progress: Progress) -> dict[str, str]:
+    inputs = {f"input {staged.input.name}": staged.content for staged in planned.inputs if staged.content}
+    return {"source": progress.plan.builds[planned.timing.build].source, **inputs}
 
 
 def _add_declared(run: Run, planned: VariantPlan) -> None:
