@@ -32,6 +32,11 @@ def add_status(run: Run, planned: VariantPlan, progress: Progress) -> Repeats:
         run.provenance |= build.record.provenance
         run.warnings += build.record.warnings
         run.source_folder = str((build.folder / "source").absolute())
+    latest = last_failure(progress.executions(progress.folder(planned, planned.timing))) or build
+    if planned.variant.role and latest and latest.record.status == "interrupted":
+        # A search takes a candidate's failure for its result, and this one has none yet.
+        run.status, run.reason = "pending", latest.record.reason
+        return {}
     if build and not build.ok:
         run.status, run.reason = "build_failed", build.record.reason
         run.log, run.log_tail = (
