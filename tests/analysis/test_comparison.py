@@ -3,7 +3,8 @@ import pytest
 from perfsweep.analysis.comparison import compare_pairs
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.pairing import pair_variants
-from perfsweep.analysis.snapshot import Snapshot, Timing
+from perfsweep.analysis.snapshot import Snapshot
+from perfsweep.analysis.timings import Timing
 
 TIMES = [1.0, 1.01, 0.99, 1.004, 0.995]
 

@@ -86,7 +86,7 @@ def test_a_librarys_time_is_charged_to_the_line_that_called_it(runs):
     main, *_ = call_tree(runs["io_in_loop"], 0.01)
     history = main.children[0]
     assert (main.name, history.name, history.children[0].name) == ("main", "model::history", "I/O")
-    assert history.own < history.seconds / 2
+    assert history.own == history.seconds < 2 * history.children[0].seconds
     assert hot_lines(runs["io_in_loop"], "model::history")[0][0].location == line_of("io_in_loop")
 
 

@@ -151,7 +151,9 @@ def test_compare_times_both_builds_again_once(study, before):
     study.env["DRIFT"] = "0.02"
     study.edit("awk", ": edited; awk", "app/app.sh")
     reported(study)
-    assert "Not settled: e/cpu_serial/cost=1 may be over 5% slower" in compare(study, before, "--no-controls")
+    unsettled = compare(study, before, "--no-controls", status=1)
+    assert "Not settled: e/cpu_serial/cost=1 may be over 5% slower" in unsettled
+    assert "source: edited" in unsettled
     assert len(started(study)) == 10
     for _ in range(2):
         assert "No regression beyond 5%" in compare(study, before)
@@ -163,7 +165,17 @@ def test_compare_finds_a_small_regression_by_its_control(study, before):
     reported(study)
     assert "is slower: +1" in compare(study, before, status=1)
     shutil.rmtree(before / "store")
-    assert "No control was timed: it needs both" in compare(study, before)
+    assert "No control was timed: it needs both" in compare(study, before, status=1)
+
+
+def test_controls_go_on_while_a_slowdown_would_fail_the_gate_unsettled(study):
+    configure(study, "1", "repeats: 1")
+    reported(study)
+    before = shutil.copytree(study.results, study.folder.parent / "before", symlinks=True)
+    study.edit("own * ", "1.15 * own * ", "app/app.sh")
+    reported(study)
+    assert "Regression: e/cpu_serial/cost=1" in compare(study, before, status=1)
+    assert len(started(study)) == 2 + 2 * 5
 
 
 @pytest.mark.parametrize("kept", [["store", "snapshot.json"], ["snapshot.json"], ["summary.csv"]])

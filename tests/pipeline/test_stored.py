@@ -1,6 +1,7 @@
 """Results that an earlier release stored. A release that changes the format adds a folder, and edits none."""
 
 import csv
+import json
 import shutil
 from pathlib import Path
 
@@ -35,6 +36,17 @@ def test_they_open_whole_and_compare_with_what_was_written_then(old, tmp_path):
             assert [now[name] for name in columns] == [before[name] for name in columns]
     assert {row["tool"] for row in old.measurements()} == {"perfsweep", "perf"}
     old.perfsweep("compare", str(then), "results", "--fail-on-regression", "0")
+
+
+def test_a_finding_that_only_the_earlier_rules_made_has_not_gone(old, tmp_path):
+    then = shutil.copytree(old.results, tmp_path / "then")
+    stored = json.loads((then / "snapshot.json").read_text())
+    for variant in stored["variants"]:
+        variant["found"] = [{"pattern": "old", "run": "", "region": "", "status": "found", "evidence": ""}]
+    (then / "snapshot.json").write_text(json.dumps(stored))
+    old.perfsweep("report")
+    printed = old.perfsweep("compare", str(then), "results")
+    assert "Findings" not in printed and "What differed" not in printed
 
 
 def test_on_the_machine_that_they_came_from_nothing_is_measured_again(old, monkeypatch):

@@ -2,7 +2,9 @@
 
 import csv
 import json
+from dataclasses import replace
 
+from perfsweep.collect.costs import Calls, Cost, Site
 from perfsweep.collect.run import Run
 from perfsweep.hardware import Ceiling, Gpu, Hardware
 from perfsweep.knowledge.library import Knowledge
@@ -61,6 +63,18 @@ def traced(*kernels, **program):
 
 def on_gpu(seconds, *kernels, **fields):
     return timed("gpu_serial", seconds, profile=traced(*kernels), hardware=GPU, ceilings=ROOFS, **fields)
+
+
+def cost(routines, seconds, cause="own", callee="", phase="loop"):
+    """`routines` are those below the main program."""
+    path = tuple(Site(name, "model.f90", len(name)) for name in ("main", *routines.split()))
+    return Cost(path, cause, callee, phase, seconds)
+
+
+def with_stacks(run, *costs):
+    """Its median time becomes that of the costs."""
+    times = [sum(each.seconds for each in costs) * factor for factor in SPREAD]
+    return replace(run, times=times, calls=Calls(list(costs), Site("main")))
 
 
 def write(runs, folder):

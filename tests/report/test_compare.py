@@ -1,12 +1,16 @@
 import argparse
 import csv
 import json
+import re
 
 import pytest
 
 from perfsweep.cli import compare
+from perfsweep.collect.run import Figure
+from perfsweep.collect.trials import Trial, Trials
 from perfsweep.errors import PerfsweepError
-from tests.report.studies import counted, divergent, on_gpu, read_csv, timed, write
+from tests.report.studies import SPREAD, cost, counted, divergent, on_gpu, read_csv, timed, with_stacks, write
+from tests.report.tables import read_page, seconds
 
 pytestmark = pytest.mark.usefixtures("blank_charts")
 
@@ -163,3 +167,122 @@ def test_a_side_with_only_its_summary_differs_in_nothing_that_it_lacks(folders, 
 def test_a_file_is_no_place_for_the_comparison(folders):
     with pytest.raises(PerfsweepError, match=r"summary\.csv: is not a folder"):
         call(*folders, "-o", folders[0] / "summary.csv")
+
+
+def compared(tmp_path, before, after, *options):
+    """The exit status, and the written page."""
+    write(before, tmp_path / "before")
+    write(after, tmp_path / "after")
+    status = call(tmp_path / "before", tmp_path / "after", "-o", tmp_path / "out", *options)
+    return status, read_page(tmp_path / "out/comparison.html")
+
+
+@pytest.mark.parametrize(
+    ("times", "status", "said"),
+    [
+        ([0.8, 1.3, 1.2, 2.0, 0.9], 1, "Not settled: base/other may be over 5% slower"),
+        ([1.5], 1, "Not settled: base/other may be over 5% slower"),
+        ([0.8, 1.3, 1.0, 2.0, 0.9], 0, "in 2 variants. The intervals leave room for one of up to"),
+    ],
+)
+def test_a_slowdown_that_is_not_settled_does_not_pass_the_gate(tmp_path, capsys, times, status, said):
+    before = [timed("cpu_serial", 1), timed("other", 1)]
+    after = [timed("cpu_serial", 1), timed("other", 0, times=times)]
+    assert compared(tmp_path, before, after, "--fail-on-regression", 5)[0] == status
+    assert said in capsys.readouterr().out
+
+
+def test_a_doubled_rate_is_shown_as_doubled(tmp_path, capsys):
+    def ranked(sypd):
+        figure = Figure([sypd * factor for factor in SPREAD], better="higher")
+        return [timed("cpu_serial", 1, rank_by="sypd", figures={"sypd": figure})]
+
+    _, page = compared(tmp_path, ranked(10), ranked(20))
+    assert "is faster: +100% (+97.7% to +102%); sypd from 10.0 to 20.0." in capsys.readouterr().out
+    ((row,),) = page.part("variants").tables()
+    assert [row[title] for title in ("Before", "After", "Change", "Verdict")] == [
+        "10.0",
+        "20.0",
+        "+100%",
+        "faster",
+    ]
+    (bar,) = read_csv(next((tmp_path / "out/charts").glob("changes-*.csv")))
+    (line,) = read_csv(tmp_path / "out/comparison.csv")
+    assert (bar["ratio"], line["change"], line["ratio"]) == ("2", "1", "0.5")
+
+
+def in_rounds(setup, own, controls=(), first=0, delays=(0,) * 5, **fields):
+    def trial(number, time, **rest):
+        return Trial(f"round {number}", "2026-01-05T10:00:00Z", time, **rest)
+
+    times = [own * factor + delay for factor, delay in zip(SPREAD, delays, strict=True)]
+    trials = [trial(first + n, time, delay=delays[n]) for n, time in enumerate(times)]
+    trials += [trial(100 + n, time, is_control=True) for n, time in enumerate(controls)]
+    return timed(setup, 0, times=times, trials=Trials(trials, is_serial=True), **fields)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "source"),
+    [
+        ({"own": 1, "controls": [2.0] * 5}, {"own": 1.5, "first": 100}, "from a control"),
+        ({"own": 2}, {"own": 1.5, "delays": (1, 1, 1, 0, 0)}, "leave out the rounds' disturbances"),
+    ],
+)
+def test_a_change_is_the_ratio_of_the_two_times_beside_it(tmp_path, old, new, source):
+    runs = [in_rounds("cpu_serial", **old), in_rounds("other", before="base/cpu_serial", **new)]
+    write(runs, tmp_path)
+    page = read_page(tmp_path / "report.html")
+    (row,) = next(page.part("changes").tables())
+    assert (row["Before"], row["After"], row["Change"]) == ("2.00 s", "1.50 s", "-25.0%")
+    assert source in row["Note"]
+    assert "-25.0%" in (sentence := page.part("change").text) and "from 2.00 s to 1.50 s" in sentence
+    row = next(page.part("setups").tables())[1]
+    assert (row["Speed-up"], row["The speed-up is of"][:21]) == ("1.33×", "1.50 s against 2.00 s")
+    factor, *times = re.search(
+        r"(\S+)× .* ratio is of (\S+ s) against (\S+ s)", page.part("result").text
+    ).groups()
+    assert float(factor) == pytest.approx(seconds(times[1]) / seconds(times[0]), rel=0.01)
+
+
+def test_every_failure_keeps_its_cause(tmp_path, capsys):
+    def failing(number):
+        return timed(f"s{number}", 0, status="failed", reason=f"It stopped. Cause {number}.")
+
+    _, page = compared(tmp_path, [timed(f"s{n}", 1) for n in range(40)], list(map(failing, range(41))))
+    causes = [f"Cause {number}." for number in range(41)]
+    printed, rows = capsys.readouterr().out, read_csv(tmp_path / "out/comparison.csv")
+    assert all(cause in printed and cause in page.text for cause in causes)
+    assert [row["reason"] for row in rows] == [f"It stopped. {cause}" for cause in causes[:40]]
+    assert "The table has 37 more, with the cause of each failure." in page.part("result").text
+
+
+def test_what_differed_names_the_edited_files(tmp_path, capsys):
+    copies = {
+        "before/store/copies/a": {"dyn.f90": "old", "same.f90": "x", "gone.f90": ""},
+        "after/store/copies/b": {"dyn.f90": "new", "same.f90": "x", "new.f90": ""},
+    }
+    for folder, files in copies.items():
+        (tmp_path / folder).mkdir(parents=True)
+        for name, text in files.items():
+            (tmp_path / folder / name).write_text(text)
+    before = timed("cpu_serial", 1, contents={"source": "a", "input deck": "c", "input grid": "e"})
+    after = timed("cpu_serial", 1, contents={"source": "b", "input deck": "d", "input grid": "e"})
+    _, page = compared(tmp_path, [before], [after])
+    lines = ["source: edited dyn.f90; added new.f90; removed gone.f90", "input deck: edited"]
+    assert capsys.readouterr().out.partition("What differed:\n")[2].splitlines()[:-1] == [
+        f"  {x}" for x in lines
+    ]
+    assert [row["What"] for row in next(page.part("differences").tables())] == ["source", "input deck"]
+
+
+@pytest.mark.parametrize("rules", ["", "of another release"])
+def test_findings_and_routines_are_not_compared_across_rules(tmp_path, capsys, rules):
+    for name, run in (("old", faulty()), ("new", fixed())):
+        write([with_stacks(run, cost("step", run.times[0]))], tmp_path / name)
+    stored = json.loads((tmp_path / "old/snapshot.json").read_text())
+    stored["variants"][0]["rules"] = rules
+    (tmp_path / "old/snapshot.json").write_text(json.dumps(stored))
+    call(tmp_path / "old", tmp_path / "new")
+    printed = capsys.readouterr().out
+    assert "Findings and routines are not compared" in printed and "m::flux:12: 900 ms to 100 ms" in printed
+    assert "Went" not in printed and "step" not in printed

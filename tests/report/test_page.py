@@ -137,9 +137,9 @@ def test_a_table_sorts_by_value_and_not_by_text(page):
     table = page.locator("#kernels table", has_text="Each call")
     table.get_by_role("button", name="Time", exact=True).click()
     times = table.locator("tbody td:nth-child(4)")
-    assert times.all_inner_texts() == ["1.50 s", "200 ms", "20.0 ms", "900 µs"]
+    assert times.all_inner_texts() == ["4.00 s", "4.00 s", "1.50 s", "200 ms", "20.0 ms", "900 µs"]
     table.get_by_role("button", name="Time").click()
-    assert times.all_inner_texts() == ["900 µs", "20.0 ms", "200 ms", "1.50 s"]
+    assert times.all_inner_texts() == ["900 µs", "20.0 ms", "200 ms", "1.50 s", "4.00 s", "4.00 s"]
 
 
 def test_a_finding_leads_to_its_kernel_with_source_remarks_and_metrics(page):

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from perfsweep.analysis.comparison import Change, compare_pairs
 from perfsweep.analysis.diagnosis import diagnose
@@ -13,6 +13,7 @@ from perfsweep.analysis.forecast.measured import shortfalls
 from perfsweep.analysis.hotspots import Hotspot, find_hotspots
 from perfsweep.analysis.ranking import Case, Score, rank_cases, score_runs
 from perfsweep.analysis.roofline import ceilings_for, roofline_points
+from perfsweep.analysis.rules import rules_stamp
 from perfsweep.analysis.scaling import Curve, scaling_curves
 from perfsweep.analysis.searches import (
     Tried,
@@ -25,6 +26,7 @@ from perfsweep.analysis.searches import (
     with_measured_gain,
 )
 from perfsweep.analysis.snapshot import Snapshot, capture
+from perfsweep.analysis.timings import find_timings
 from perfsweep.collect.run import Run
 from perfsweep.knowledge.library import Knowledge
 
@@ -83,7 +85,11 @@ class Analysis:
 
     @functools.cached_property
     def snapshots(self) -> dict[str, Snapshot]:
-        return {run.id: self._capture(run) for run in self.runs}
+        return {run.id: replace(self._capture(run), rules=self.rules) for run in self.runs}
+
+    @functools.cached_property
+    def rules(self) -> str:
+        return rules_stamp(self.knowledge)
 
     @functools.cached_property
     def changes(self) -> list[Change]:
@@ -177,10 +183,11 @@ class Analysis:
         )
 
     def _capture(self, run: Run) -> Snapshot:
-        points = roofline_points(run, self.knowledge) if run.profile.regions or run.survey else []
+        points = roofline_points(run, self.knowledge)
         devices = dict.fromkeys(point.device for point in points)
         ceilings = [each for device in devices for each in ceilings_for(run, device, self.knowledge).values()]
-        return capture(run, self.findings_by_run[run.id], points, ceilings)
+        timings = find_timings(run, self.hotspots.get(run.id, []))
+        return capture(run, timings, self.findings_by_run[run.id], points, ceilings)
 
 
 def _case_of(run: Run) -> str:

@@ -1,10 +1,13 @@
 """The call tree of a run, with inclusive and own time, and each routine's hot lines."""
 
+import itertools
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from perfsweep.analysis.stakes.stake import grouped, seconds_of
 from perfsweep.collect.costs import Cost, Site
 from perfsweep.collect.run import Run
+from perfsweep.collect.stacks.paths import caller_in_source
 from perfsweep.readers.stacks import Cause
 
 #: What a routine's time is shown under, if it was not spent in the routine's own instructions.
@@ -32,7 +35,7 @@ class Node:
     name: str
     #: With all that it calls.
     seconds: float
-    #: In its own instructions.
+    #: Without the program's routines that it calls. Libraries and waits are part of it.
     own: float = 0.0
     #: The line from which it is called most.
     called_at: str = ""
@@ -49,17 +52,31 @@ def call_tree(run: Run, least_share: float) -> list[Node]:
 
 
 def hot_lines(run: Run, label: str) -> list[tuple[Site, float]]:
-    """A compiled routine's lines, inlined ones too, with their libraries' time. Hottest first."""
-    own = (c for c in run.calls.costs if c.compiled_label == label and c.cause not in ("openmp", "gpu_setup"))
-    lines = grouped((cost for cost in own if cost.site.location), lambda cost: cost.site)
+    """A routine's own time by line, without waits for other threads. Hottest first."""
+    own = (cost for cost in run.calls.own.get(label, []) if cost.cause != "openmp" and cost.site.location)
+    lines = grouped(own, lambda cost: cost.site._replace(is_inlined=False))
     return [(site, seconds_of(costs)) for site, costs in lines.items()]
 
 
-def loop_routines(run: Run) -> dict[str, float]:
-    """Each compiled routine's share of the time loop's work on the host, largest first."""
-    work = [cost for cost in run.calls.in_loop if not cost.cause.startswith(("gpu", "mpi", "openmp"))]
-    routines = grouped(work, lambda cost: cost.compiled_label)
-    return {label: seconds_of(costs) / seconds_of(work) for label, costs in routines.items()}
+def find_callers(run: Run, routines: list[str]) -> dict[str, str]:
+    """The usual caller of each routine, and of its callers in turn."""
+    seconds: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for cost in run.calls.costs:
+        for caller, called in itertools.pairwise(cost.path):
+            seconds[called.label][caller.label] += cost.seconds
+    callers: dict[str, str] = {}
+    waiting = list(routines)
+    while waiting:
+        routine = waiting.pop()
+        if routine in callers:
+            continue
+        if sampled := seconds.get(routine):
+            callers[routine] = max(sampled, key=sampled.__getitem__)
+            waiting.append(callers[routine])
+        elif in_source := caller_in_source(run, routine):
+            callers[routine] = in_source[0].label
+            waiting.append(callers[routine])
+    return callers
 
 
 def _nodes(costs: list[Cost], depth: int, least: float) -> list[Node]:
@@ -78,7 +95,7 @@ def _nodes(costs: list[Cost], depth: int, least: float) -> list[Node]:
         caller = next(iter(grouped(members, lambda cost: cost.path[depth - 1].location if depth else "")))
         node = Node(name, seconds_of(members), called_at=caller, cause=cause)
         if not cause:
-            node.own = seconds_of(c for c in members if len(c.path) == depth + 1 and c.cause == "own")
+            node.own = seconds_of(c for c in members if len(c.path) == depth + 1)
             node.is_inlined = all(cost.path[depth].is_inlined for cost in members)
             node.children = _nodes(members, depth + 1, least)
         nodes.append(node)

@@ -1,25 +1,30 @@
 """Before and after: what changed for each pair of variants, and whether it is more than noise."""
 
 import statistics
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from perfsweep.analysis.drift import Sample, fair_ratio
 from perfsweep.analysis.findings import Finding
+from perfsweep.analysis.inlining import find_hosts
 from perfsweep.analysis.kernel_changes import (
     KernelChange,
     compare_kernels,
     kernel_total_ratio,
-    kernels_of,
     match_labels,
 )
 from perfsweep.analysis.roofline import Point
+from perfsweep.analysis.routines import routine_of
 from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.analysis.statistics import Estimate
+from perfsweep.analysis.timings import by_routine
+from perfsweep.readers.names import decode
 
 Outcome = Literal[
     "faster", "slower", "no measurable difference", "no interval", "now fails", "now works", "not compared"
 ]
+Place = Callable[[str], str]
 #: A finding that stays has shrunk or grown if its cost changed by this factor, and by this share of the run.
 LEAST_COST_FACTOR = 2.0
 LEAST_COST_SHARE = 0.05
@@ -31,10 +36,24 @@ class Measure:
 
     name: str
     unit: str
+    #: The values that the change is the ratio of.
     before: float
     after: float
     #: Above 1 is slower, also for a figure that is better when higher.
     slowdown: Estimate
+    better: Literal["lower", "higher"] = "lower"
+    #: Of all repeats, before and after. A control gives the change from other values.
+    medians: tuple[float, float] | None = None
+
+    @property
+    def ratio(self) -> Estimate:
+        """After over before."""
+        slowdown = self.slowdown
+        if self.better == "lower":
+            return slowdown
+        if slowdown.low is None or slowdown.high is None:
+            return Estimate(1 / slowdown.value)
+        return Estimate(1 / slowdown.value, 1 / slowdown.high, 1 / slowdown.low)
 
 
 @dataclass(frozen=True)
@@ -75,15 +94,25 @@ class Change:
         pairs = {name: (old.get(name, ""), new.get(name, "")) for name in old | new}
         return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
 
+    @property
+    def edits(self) -> dict[str, tuple[str, str]]:
+        """The source and the inputs that differ, with the keys of their copies."""
+        old, new = self.before.contents, self.after.contents
+        if not (old and new):
+            return {}
+        pairs = {name: (old.get(name, ""), new.get(name, "")) for name in old | new}
+        return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+
     def regresses(self, percent: float) -> bool:
         if self.outcome == "slower" and self.measure:
             return self.measure.slowdown.value > 1 + percent / 100
         return self.outcome == "now fails"
 
-    def may_hide(self, percent: float) -> bool:
-        """Whether it measured slower by this much, and only the allowance for drift acquits it."""
-        slowdown = self.measure.slowdown if self.measure else Estimate(1)
-        return slowdown.timed == "apart" and bool(slowdown.caveat) and slowdown.value > 1 + percent / 100
+    def is_unsettled(self, percent: float) -> bool:
+        """Whether it measured slower by this much, but noise or drift could explain that."""
+        if not self.measure or self.outcome not in ("no measurable difference", "no interval"):
+            return False
+        return self.measure.slowdown.value > 1 + percent / 100
 
 
 def judge(slowdown: Estimate) -> Outcome:
@@ -103,39 +132,54 @@ def compare_pairs(pairs: list[tuple[Snapshot, Snapshot]]) -> list[Change]:
 def _compare(before: Snapshot, after: Snapshot, comparisons: int) -> Change:
     if not before.status == after.status == "ok":
         return Change(before, after)
+    hosts = find_hosts([before, after])
+    before, after = (replace(side, timings=by_routine(side.timings, hosts)) for side in (before, after))
     labels = match_labels(before, after)
-    earlier = {(labels.get(point.label, point.label), point.level): point for point in before.points}
+    old_place, new_place = _places(before, labels, hosts), _places(after, None, hosts)
+    earlier = {(old_place(point.label), point.level): point for point in before.points}
+    later = [((new_place(point.label), point.level), point) for point in after.points]
+    kernels = [
+        replace(change, includes=[routine for routine, host in hosts.items() if host == change.timing.label])
+        for change in compare_kernels(before, after, labels)
+    ]
     return Change(
         before,
         after,
-        _measure(before, after, comparisons),
-        compare_kernels(before, after, labels),
-        _compare_findings(before, after, labels),
-        [(earlier[key], point) for point in after.points if (key := (point.label, point.level)) in earlier],
+        find_measure(before, after, comparisons),
+        kernels,
+        _compare_findings(before, after, old_place, new_place),
+        [(earlier[key], point) for key, point in later if key in earlier],
     )
 
 
-def _measure(before: Snapshot, after: Snapshot, comparisons: int) -> Measure | None:
+def _places(variant: Snapshot, later: dict[str, str] | None, hosts: dict[str, str]) -> Place:
+    """Gives each of a side's labels a name that only the same kernel or routine has on the other side."""
+    kernels = {timing.label for timing in variant.timings_of("kernel")}
+    routines = {timing.label for timing in variant.timings if timing.is_sampled}
+
+    def place(label: str) -> str:
+        routine = hosts.get(routine_of(label), routine_of(label))
+        # A counted loop nest is told by its line, and a parallel region only by its routine.
+        if label not in kernels and routine in routines and decode(label).line is None:
+            label = routine
+        if later is None:
+            return label
+        return later.get(label, f"{label}, before" if label in kernels else label)
+
+    return place
+
+
+def find_measure(before: Snapshot, after: Snapshot, comparisons: int) -> Measure | None:
     """The first that both sides have: the chosen figure, wall time, kernel time, a profiler's total."""
     if after.figure and (before.figure, before.better) == (after.figure, after.better):
         old, new = (Sample(side.figure_values, side.trials, by_figure=True) for side in (before, after))
-        top, bottom = (new, old) if after.better == "lower" else (old, new)
-        if slowdown := fair_ratio(top, bottom, comparisons):
-            return Measure(
-                after.figure,
-                after.figure_unit,
-                statistics.median(old.values),
-                statistics.median(new.values),
-                slowdown,
-            )
-    if slowdown := fair_ratio(
-        Sample(after.times, after.trials), Sample(before.times, before.trials), comparisons
-    ):
-        return Measure(
-            "wall time", "s", statistics.median(before.times), statistics.median(after.times), slowdown
-        )
-    if kernels_of(before) and kernels_of(after):
-        old_total, new_total = (sum(kernel.time for kernel in kernels_of(side)) for side in (before, after))
+        if measure := _of_repeats(after.figure, after.figure_unit, after.better, old, new, comparisons):
+            return measure
+    old, new = (Sample(side.times, side.trials) for side in (before, after))
+    if measure := _of_repeats("wall time", "s", "lower", old, new, comparisons):
+        return measure
+    old_total, new_total = (sum(each.time for each in side.timings_of("kernel")) for side in (before, after))
+    if old_total and new_total:
         return Measure(
             "kernel time", "s", old_total, new_total, kernel_total_ratio(before, after, comparisons)
         )
@@ -145,10 +189,24 @@ def _measure(before: Snapshot, after: Snapshot, comparisons: int) -> Measure | N
     return None
 
 
-def _compare_findings(before: Snapshot, after: Snapshot, labels: dict[str, str]) -> list[FindingChange]:
+def _of_repeats(
+    name: str, unit: str, better: Literal["lower", "higher"], old: Sample, new: Sample, comparisons: int
+) -> Measure | None:
+    slowdown = fair_ratio(new, old, comparisons) if better == "lower" else fair_ratio(old, new, comparisons)
+    if not slowdown:
+        return None
+    before, after = medians = statistics.median(old.values), statistics.median(new.values)
+    if slowdown.sides:
+        before, after = slowdown.sides[::-1] if better == "lower" else slowdown.sides
+    return Measure(name, unit, before, after, slowdown, better, medians)
+
+
+def _compare_findings(
+    before: Snapshot, after: Snapshot, old_place: Place, new_place: Place
+) -> list[FindingChange]:
     """A finding has only gone if the other side looked for it."""
-    old = {(finding.pattern, labels.get(finding.label, finding.label)): finding for finding in before.found}
-    new = {(finding.pattern, finding.label): finding for finding in after.found}
+    old = {(finding.pattern, old_place(finding.label)): finding for finding in before.found}
+    new = {(finding.pattern, new_place(finding.label)): finding for finding in after.found}
     return [
         *(
             FindingChange(finding, "no longer measured" if _blind(after, finding) else "went")

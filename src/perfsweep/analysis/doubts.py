@@ -70,7 +70,8 @@ def doubts_about_gain(run: Run, baseline: Run, gain: Estimate) -> list[Doubt]:
     if gain.caveat:
         can_share = (run.nodes, run.trials.node_kind) == (baseline.nodes, baseline.trials.node_kind)
         again = " `perfsweep remeasure --timing` times them together." * (gain.timed == "apart" and can_share)
-        doubts.append(Doubt("timed apart", f"{gain.caveat} Its baseline is {baseline.id}.{again}"))
+        control = " The speed-up is from a control." if gain.timed == "with a control" else ""
+        doubts.append(Doubt("timed apart", f"{gain.caveat}{control} Its baseline is {baseline.id}.{again}"))
     alike = all(
         getattr(run, name) == getattr(baseline, name)
         for name in ("compiler", "flag_set", "parameters", "uses_gpu")

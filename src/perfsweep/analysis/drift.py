@@ -89,15 +89,14 @@ def _side_by_side(
     estimate = paired_ratio(undisturbed if serial and min(map(min, undisturbed)) > 0 else values, comparisons)
     # The ratio of medians is the one that a reader can check, so it is given wherever the rounds bear it out.
     ours, theirs = map(statistics.median, zip(*values, strict=True))
-    value = estimate.value if estimate.excludes(ours / theirs) else ours / theirs
+    if not estimate.excludes(ours / theirs):
+        estimate = replace(estimate, value=ours / theirs, sides=(ours, theirs))
     if not any(trial.is_control for pair in pairs for trial in pair):
-        return replace(estimate, value=value, timed="in rounds")
+        return replace(estimate, timed="in rounds")
     caveat = ""
     if found := differences(top.trials, bottom.trials):
-        caveat = (
-            f"Their medians were measured {listed(found, 4)}; the ratio is from a control, timed beside it."
-        )
-    return replace(estimate, value=value, timed="with a control", caveat=caveat)
+        caveat = f"Their own repeats were timed {listed(found, 4)}."
+    return replace(estimate, timed="with a control", caveat=caveat)
 
 
 def _apart(plain: Estimate, one: Trials, other: Trials) -> Estimate:

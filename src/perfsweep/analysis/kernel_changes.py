@@ -1,10 +1,11 @@
 """How the time of each kernel, copy direction and routine changed between two profiles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from perfsweep.analysis.snapshot import Snapshot, Timing
+from perfsweep.analysis.matching import match_timings
+from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.analysis.statistics import Error, Estimate, ratio_within, variation
-from perfsweep.readers.names import pair_labels
+from perfsweep.analysis.timings import Timing
 
 #: A profile is one run. Clocks and placement move all its launches together, which their spread cannot show.
 BETWEEN_RUNS: Error = (0.02**2, 30)
@@ -23,6 +24,8 @@ class KernelChange:
     after: Timing | None
     #: After over before.
     ratio: Estimate | None
+    #: The routines whose time it includes, since one side cannot tell them from it.
+    includes: list[str] = field(default_factory=list)
 
     @property
     def timing(self) -> Timing:
@@ -38,25 +41,15 @@ def match_labels(before: Snapshot, after: Snapshot) -> dict[str, str]:
     """For each kernel's or routine's label before, its label after. Lines and compilers may differ."""
     matches: dict[str, str] = {}
     for kind in KINDS:
-        old, new = (
-            {timing.label for timing in side.timings if timing.kind == kind} for side in (before, after)
-        )
-        matches |= match_names(old, new)
+        matches |= match_timings(before.timings_of(kind), after.timings_of(kind))
     return matches
-
-
-def match_names(first: set[str], second: set[str]) -> dict[str, str]:
-    if first == second:
-        return {label: label for label in first}
-    paired = pair_labels(sorted(first), sorted(second))
-    return paired | {label: label for label in (first - paired.keys()) & (second - set(paired.values()))}
 
 
 def compare_kernels(before: Snapshot, after: Snapshot, labels: dict[str, str]) -> list[KernelChange]:
     """The largest change in seconds first. A kind that only one side measured has no changes."""
     pairs: list[tuple[Timing | None, Timing | None]] = []
     for kind in KINDS:
-        old, new = ([timing for timing in side.timings if timing.kind == kind] for side in (before, after))
+        old, new = before.timings_of(kind), after.timings_of(kind)
         if old and new:
             pairs += _pair(old, new, labels)
     changes = [
@@ -67,11 +60,7 @@ def compare_kernels(before: Snapshot, after: Snapshot, labels: dict[str, str]) -
 
 
 def kernel_total_ratio(before: Snapshot, after: Snapshot, comparisons: int) -> Estimate:
-    return _ratio(kernels_of(before), kernels_of(after), before, after, comparisons)
-
-
-def kernels_of(variant: Snapshot) -> list[Timing]:
-    return [timing for timing in variant.timings if timing.kind == "kernel"]
+    return _ratio(before.timings_of("kernel"), after.timings_of("kernel"), before, after, comparisons)
 
 
 def _pair(

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from perfsweep.analysis.forecast.times import sampled_seconds
+from perfsweep.analysis.routines import costs_within, host_regions, is_sampled
 from perfsweep.analysis.shares import region_seconds, run_seconds
+from perfsweep.analysis.stakes.stake import seconds_of
 from perfsweep.collect.run import Run, Work
 from perfsweep.hardware import Ceiling, Device
 from perfsweep.knowledge.library import Knowledge
@@ -57,7 +59,7 @@ def roofline_points(run: Run, knowledge: Knowledge) -> list[Point]:
     if run.status != "ok":
         return []
     declared = declared_rates(run)
-    regions = [run.profile.program, *run.profile.of_kind("kernel"), *run.profile.of_kind("region")]
+    regions = [run.profile.program, *run.profile.of_kind("kernel"), *host_regions(run)]
     placed = []
     for region in regions:
         rates = declared.get((region.kind, region.name), {}) | region.metrics
@@ -105,7 +107,7 @@ def declared_rates(run: Run) -> dict[tuple[str, str], dict[str, float]]:
     rates: dict[tuple[str, str], dict[str, float]] = {}
     for part, work in sorted(run.declared_work.items(), key=lambda entry: len(entry[0])):
         regions = _named(run, part) if part else [run.profile.program]
-        seconds = sum(region_seconds(each) or 0 for each in regions) if part else _timed_seconds(run)
+        seconds = _seconds_in(run, regions) if part else _timed_seconds(run)
         if seconds:
             shared = seconds * (_gpus(run) if device_of(run, regions[0]) == "gpu" else 1)
             rates |= {(each.kind, each.name): _rates(work, shared) for each in regions}
@@ -194,7 +196,14 @@ def _named(run: Run, part: str) -> list[Region]:
         return any(part.lower() in name.rpartition(" > ")[2].lower() for name in (region.name, region.label))
 
     kernels = list(filter(bears, run.profile.of_kind("kernel")))
-    return kernels or list(filter(bears, run.profile.of_kind("region")))
+    return kernels or list(filter(bears, host_regions(run)))
+
+
+def _seconds_in(run: Run, regions: list[Region]) -> float:
+    """One sampled routine may call another, whose time then counts once."""
+    if run.calls.costs and all(map(is_sampled, regions)):
+        return seconds_of(costs_within(run, {region.label for region in regions}))
+    return sum(region_seconds(region) or 0 for region in regions)
 
 
 def _timed_seconds(run: Run) -> float | None:

@@ -47,6 +47,13 @@ def speedup(run: Run, reference: Run, comparisons: int = 1) -> Estimate | None:
     return gain.times(run.workers / reference.workers) if gain and run.scaling == "weak" else gain
 
 
+def compared_values(run: Run, gain: Estimate) -> tuple[float, float] | None:
+    """The run's value and its reference's in the rounds that gave this speed-up, if there were any."""
+    if gain.sides is None or run.ranking.better == "higher":
+        return gain.sides
+    return gain.sides[1], gain.sides[0]
+
+
 def scaling_curves(runs: list[Run]) -> list[Curve]:
     by_id = {run.id: run for run in runs}
     series: dict[str, list[Run]] = defaultdict(list)

@@ -51,11 +51,12 @@ def program_metrics(run: Run) -> dict[str, float]:
 
 def run_seconds(run: Run) -> float | None:
     """The unprofiled time; for an import, as much of the run as its tools saw. Never less than a part."""
+    if run.calls.costs:
+        # In a study the account is fitted to the median, however long the sampled run took.
+        return statistics.median(run.times) if run.times else sum(cost.seconds for cost in run.calls.costs)
     program = program_metrics(run)
     seen = next((program[name] for name in ("time", "traced_time", "gpu_span") if program.get(name)), 0)
     whole = statistics.median(run.times) if run.times else seen
-    if run.times and run.calls.costs:
-        return whole  # The account is fitted to this time, however long the sampled run took.
     device = (
         region_seconds(each) or 0 for each in run.profile.regions if each.kind in ("kernel", "transfer")
     )
@@ -69,6 +70,8 @@ def run_seconds(run: Run) -> float | None:
 
 def routine_seconds(run: Run) -> float | None:
     """What routines' times are shares of. A sampled run that took longer stretched all of them."""
+    if run.calls.costs:
+        return run_seconds(run)
     sampled = run.profile.program.workers.get("sampled_time", {}).values()
     return max([run_seconds(run) or 0, *sampled]) or None
 

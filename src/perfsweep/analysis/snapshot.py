@@ -4,8 +4,10 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
+from perfsweep.analysis.call_tree import find_callers
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.roofline import Point
+from perfsweep.analysis.timings import Timing
 from perfsweep.collect.run import Run
 from perfsweep.collect.trials import Trials
 from perfsweep.config.variant import Tolerance
@@ -13,18 +15,8 @@ from perfsweep.hardware import Ceiling
 
 #: Provenance that differs between any two measurements.
 INCIDENTAL = {"date", "load", "job", "BUILD"}
-
-
-@dataclass(frozen=True)
-class Timing:
-    """All calls of one kernel or copy direction, or the time in one routine."""
-
-    kind: str
-    label: str
-    time: float
-    calls: float | None = None
-    #: The standard deviation of one call.
-    deviation: float | None = None
+#: Callers are kept for this many routines, longest first.
+MOST_CALLERS = 60
 
 
 @dataclass(frozen=True)
@@ -64,6 +56,10 @@ class Snapshot:
     #: The whole program's time as a profiler saw it.
     profiled_time: float | None = None
     timings: list[Timing] = field(default_factory=list)
+    #: Whether its samples have line numbers, without which an inlined routine counts as its caller.
+    has_lines: bool = False
+    #: By routine, its usual caller.
+    callers: dict[str, str] = field(default_factory=dict)
     found: list[Finding] = field(default_factory=list)
     #: For each pattern that applies: found, clear or not_measured.
     patterns: dict[str, str] = field(default_factory=dict)
@@ -71,6 +67,10 @@ class Snapshot:
     ceilings: list[Ceiling] = field(default_factory=list)
     #: Flags, versions and hardware.
     facts: dict[str, str] = field(default_factory=dict)
+    #: As in the run.
+    contents: dict[str, str] = field(default_factory=dict)
+    #: Equal where findings and routines' times were worked out by the same rules. Empty if not known.
+    rules: str = ""
     #: False if it was rebuilt from summary.csv, which holds few of the facts.
     complete: bool = True
 
@@ -83,13 +83,19 @@ class Snapshot:
     def failed(self) -> bool:
         return self.status not in ("ok", "skipped", "pending")
 
+    def timings_of(self, kind: str) -> list[Timing]:
+        return [timing for timing in self.timings if timing.kind == kind]
+
 
 @dataclass(frozen=True)
 class SnapshotFile:
     variants: list[Snapshot]
 
 
-def capture(run: Run, findings: list[Finding], points: list[Point], ceilings: list[Ceiling]) -> Snapshot:
+def capture(
+    run: Run, timings: list[Timing], findings: list[Finding], points: list[Point], ceilings: list[Ceiling]
+) -> Snapshot:
+    routines = sorted((timing for timing in timings if timing.is_sampled), key=lambda timing: -timing.time)
     return Snapshot(
         id=run.id,
         experiment=run.experiment,
@@ -116,28 +122,20 @@ def capture(run: Run, findings: list[Finding], points: list[Point], ceilings: li
         question=run.question,
         accepted=run.accepted,
         profiled_time=run.profile.program.metrics.get("time"),
-        timings=[
-            timing
-            for region in run.profile.regions
-            if (timing := timing_of(region.kind, region.label, region.metrics))
-        ],
+        timings=timings,
+        has_lines=any(cost.site.location for cost in run.calls.costs),
+        callers=find_callers(run, [timing.label for timing in routines[:MOST_CALLERS]]),
         found=[finding for finding in findings if finding.status == "found"],
         patterns=pattern_states(findings),
         points=points,
         ceilings=ceilings,
         facts=_facts(run),
+        contents=run.contents,
     )
 
 
 def spell_parameters(run: Run) -> str:
     return " ".join(f"{name}={value}" for name, value in run.parameters.items())
-
-
-def timing_of(kind: str, label: str, metrics: dict[str, float]) -> Timing | None:
-    time = metrics.get("self_time", metrics.get("time"))
-    if kind not in ("kernel", "transfer", "region") or time is None or not 0 < time < math.inf:
-        return None
-    return Timing(kind, label, time, metrics.get("calls"), metrics.get("call_deviation"))
 
 
 def pattern_states(findings: list[Finding]) -> dict[str, str]:

@@ -28,6 +28,8 @@ class Estimate:
     #: For a ratio of two variants' timings: how they were taken, and what the reader has to be told of that.
     timed: Literal["", "in rounds", "with a control", "apart"] = ""
     caveat: str = ""
+    #: For a ratio that was taken in rounds, the two values that it is the ratio of.
+    sides: tuple[float, float] | None = None
 
     def times(self, factor: float) -> "Estimate":
         if self.low is None or self.high is None:
@@ -83,13 +85,16 @@ def paired_ratio(pairs: Sequence[tuple[float, float]], comparisons: int = 1) -> 
     rounds does not hide a difference. Mirrored rounds are not quite independent, for which the interval
     is given half the error rate.
     """
-    logarithms = sorted(math.log(top / bottom) for top, bottom in pairs)
+    ordered = sorted(pairs, key=lambda pair: pair[0] / pair[1])
+    logarithms = [math.log(top / bottom) for top, bottom in ordered]
     count = len(logarithms)
     cut = int(TRIMMED_SHARE * count) if count >= FEWEST_FOR_TRIMMING else 0
     kept = logarithms[cut : count - cut]
     winsorised = [kept[0]] * cut + kept + [kept[-1]] * cut
     variance = _variance(winsorised, statistics.fmean(winsorised)) * (count - 1) / len(kept) / (len(kept) - 1)
-    return ratio_within(math.exp(statistics.fmean(kept)), [(variance, len(kept) - 1)], 2 * comparisons)
+    estimate = ratio_within(math.exp(statistics.fmean(kept)), [(variance, len(kept) - 1)], 2 * comparisons)
+    top, bottom = map(statistics.geometric_mean, zip(*ordered[cut : count - cut], strict=True))
+    return replace(estimate, sides=(top, bottom))
 
 
 def ratio_within(value: float, errors: Sequence[Error], comparisons: int = 1) -> Estimate:

@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--fail-on-regression",
         metavar="PERCENT",
         type=_percent,
-        help="exit 1 if a variant is measurably slower by more than this, or was ok and now fails",
+        help="exit 1 if a variant is slower by more than this, even if that is not settled, or now fails",
     )
     parser.add_argument(
         "--no-controls", action="store_true", help="never run the programs again; allow for drift instead"
@@ -27,9 +27,8 @@ def run(arguments: argparse.Namespace) -> int:
     from perfsweep.report.stored import find_results
     from perfsweep.workflow.comparing import Comparing
 
-    comparing = Comparing(
-        find_results(arguments.before), find_results(arguments.after), not arguments.no_controls
-    )
+    before, after = find_results(arguments.before), find_results(arguments.after)
+    comparing = Comparing(before, after, not arguments.no_controls, arguments.fail_on_regression)
     comparison = compare_folders(arguments.before, arguments.after, comparing.prepare)
     comparison.notes.extend(comparing.notes)
     print("\n".join(comparison_lines(comparison)))

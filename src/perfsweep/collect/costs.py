@@ -1,5 +1,7 @@
 """What the call stacks say about a run: where each second of its wall time went."""
 
+import functools
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -9,7 +11,7 @@ Phase = Literal["start-up", "loop", "shut-down"]
 
 
 class Site(NamedTuple):
-    """One routine of a call path, and the line that it was at."""
+    """One routine of a call path, and the line that it was at. Its parallel regions are part of it."""
 
     label: str
     #: Within the source folder. Empty, and 0, if the binary has no line numbers.
@@ -21,11 +23,6 @@ class Site(NamedTuple):
     def location(self) -> str:
         return f"{self.file}:{self.line}" if self.file and self.line else ""
 
-    @property
-    def routine(self) -> str:
-        """The label without the number of an OpenMP region."""
-        return self.label.partition("#")[0]
-
 
 class Cost(NamedTuple):
     #: Outermost first. Empty if no routine of the program was seen.
@@ -35,15 +32,12 @@ class Cost(NamedTuple):
     callee: str
     phase: Phase
     seconds: float
+    #: The function of the binary that holds the last routine's code.
+    symbol: str = ""
 
     @property
     def site(self) -> Site:
         return self.path[-1] if self.path else Site("")
-
-    @property
-    def compiled_label(self) -> str:
-        """Of the last routine that was not inlined."""
-        return next((site.label for site in reversed(self.path) if not site.is_inlined), "")
 
 
 @dataclass
@@ -61,3 +55,21 @@ class Calls:
     @property
     def in_loop(self) -> list[Cost]:
         return [cost for cost in self.costs if cost.phase == "loop"]
+
+    @functools.cached_property
+    def own(self) -> dict[str, list[Cost]]:
+        """By routine, the costs whose path ends in it: its instructions, its libraries and its waits."""
+        own = defaultdict(list)
+        for cost in self.costs:
+            if cost.path:
+                own[cost.site.label].append(cost)
+        return dict(own)
+
+    @functools.cached_property
+    def totals(self) -> dict[str, float]:
+        """By routine, its seconds with all that it calls."""
+        totals: dict[str, float] = defaultdict(float)
+        for cost in self.costs:
+            for label in dict.fromkeys(site.label for site in cost.path):
+                totals[label] += cost.seconds
+        return dict(totals)

@@ -36,8 +36,5 @@ def _share(calls: Calls, routine: str) -> float:
     wanted = decode(routine)
     labels = {site.label for cost in calls.costs for site in cost.path}
     matching = {label for label in labels if decode(label).same_routine(wanted)}
-    # The routine that happens to launch first also waits for the GPU to open.
-    inside = (
-        c for c in calls.costs if c.cause != "gpu_setup" and any(site.label in matching for site in c.path)
-    )
+    inside = (cost for cost in calls.costs if any(site.label in matching for site in cost.path))
     return sum(cost.seconds for cost in inside) / sum(cost.seconds for cost in calls.costs)

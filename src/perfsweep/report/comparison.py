@@ -1,6 +1,7 @@
 """Two results folders compared: the verdict, the gate and the page."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -12,12 +13,14 @@ from perfsweep.analysis.pairing import pair_variants
 from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.errors import StoreError
 from perfsweep.report import wording
-from perfsweep.report.blocks import Block, Page, Paragraph, Picture, Section, plain
+from perfsweep.report.blocks import Block, Page, Paragraph, Picture, Section, Span, plain
+from perfsweep.report.edits import describe_edit
 from perfsweep.report.pages import write_page
+from perfsweep.report.sections import cells
 from perfsweep.report.sections import changes as parts
 from perfsweep.report.sections.roofline import MOST_CHARTS, roofline_chart
 from perfsweep.report.spreadsheet import Cell, write_csv
-from perfsweep.report.stored import load_variants
+from perfsweep.report.stored import find_results, load_variants
 
 Pairs = list[tuple[Snapshot, Snapshot]]
 MOST_VARIANT_LINES = 30
@@ -32,6 +35,10 @@ class Comparison:
     changes: list[Change]
     #: Sentences about the variants that only one side has, and about answers and controls.
     notes: list[str]
+
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        return find_results(self.before), find_results(self.after)
 
 
 def compare_folders(before: Path, after: Path, prepare: Callable[[Pairs], Pairs] = list) -> Comparison:
@@ -48,7 +55,17 @@ def compare_folders(before: Path, after: Path, prepare: Callable[[Pairs], Pairs]
             each.id + f" ({each.status})" * each.failed for each in variants if each.id not in paired
         ]:
             unpaired.append(f"Only {side}: {phrases.listed(alone, 6)}.")
+    partnered = {later.id for _, later in pairs}
+    failing = (each for each in new if each.failed and each.id not in partnered)
+    unpaired += [f"{phrases.listed(names)}: {reason}" for reason, names in _by_reason(failing).items()]
     return Comparison(before, after, compare_pairs(prepare(pairs)), unpaired)
+
+
+def _by_reason(failing: Iterable[Snapshot]) -> dict[str, list[str]]:
+    variants = defaultdict(list)
+    for variant in failing:
+        variants[wording.first_sentences(variant.reason, 300, 3) or variant.status].append(variant.id)
+    return variants
 
 
 def comparison_lines(comparison: Comparison) -> list[str]:
@@ -56,13 +73,12 @@ def comparison_lines(comparison: Comparison) -> list[str]:
     lines = [plain(parts.summarise_changes(changes, {})[0])]
     if len(changes) > 1:
         ran = [each for each in changes if not each.before.status == each.after.status == "skipped"]
-        lines += _capped(
-            [parts.describe_change(each, {}) for each in parts.by_urgency(ran)], MOST_VARIANT_LINES
-        )
+        most = max(MOST_VARIANT_LINES, sum(each.outcome == "now fails" for each in ran))
+        lines += _capped([parts.describe_change(each, {}) for each in parts.by_urgency(ran)], most)
     details = {
         "Kernels and routines": kernel_lines(changes),
         "Findings": _finding_lines(changes),
-        "What differed": _difference_lines(changes),
+        "What differed": _difference_lines(comparison),
     }
     for title, found in details.items():
         lines += [f"{title}:", *_capped(found, MOST_DETAIL_LINES)] if found else []
@@ -78,35 +94,42 @@ def gate(comparison: Comparison, percent: float) -> tuple[bool, str]:
             f"{each.after.id} ({each.after.status if each.after.failed else slower})" for each in failing
         )
         return False, f"Regression: {phrases.listed(causes, 6)}."
-    judged = sum(change.outcome in ("faster", "slower", "no measurable difference") for change in changes)
+    if unsettled := [change.after.id for change in changes if change.is_unsettled(percent)]:
+        doubt = f"{phrases.listed(unsettled, 6)} may be over {percent:g}% slower"
+        step = "More repeats or a control would tell."
+        return False, f"Not settled: {doubt}, but noise or drift could explain it. {step}"
+    judged = [each for each in changes if each.outcome in ("faster", "slower", "no measurable difference")]
     if not judged:
         return (
             False,
             "No regression can be ruled out: no variant has an interval. Set `repeats` to 5 on both sides.",
         )
-    rest = f" {len(changes) - judged} more could not be judged." if judged < len(changes) else ""
-    if open_ := [change.after.id for change in changes if change.may_hide(percent)]:
-        doubt = f"{phrases.listed(open_, 6)} may be over {percent:g}% slower, but drift could explain it"
-        return True, f"Not settled: {doubt}. A control would tell.{rest}"
-    return True, f"No regression beyond {percent:g}% in {phrases.counted(judged, 'variant')}.{rest}"
+    sentences = [f"No regression beyond {percent:g}% in {phrases.counted(len(judged), 'variant')}."]
+    widest = max(each.measure.slowdown.high or 0 for each in judged if each.measure)
+    if widest > 1 + percent / 100:
+        sentences.append(f"The intervals leave room for one of up to {quantities.percent(widest - 1)}.")
+    if len(judged) < len(changes):
+        sentences.append(f"{len(changes) - len(judged)} more could not be judged.")
+    return True, " ".join(sentences)
 
 
 def write_comparison(comparison: Comparison, folder: Path) -> None:
     changes = comparison.changes
-    summary = [*parts.summarise_changes(changes, {}), *([sentence] for sentence in comparison.notes)]
-    differed = [Paragraph([line]) for line in _difference_lines(changes) or ["Nothing that was recorded."]]
+    summary = [*parts.summarise_changes(changes, {}, "#variants"), *([each] for each in comparison.notes)]
+    differed = _difference_lines(comparison) or ["Nothing that was recorded."]
     opening = [
         Section("result", "Result", [Paragraph(sentence) for sentence in summary]),
-        Section("moved", "Kernels", [Paragraph([line]) for line in kernel_lines(changes)[:3]]),
-        Section("diagnosis", "Findings", [Paragraph([line]) for line in _finding_lines(changes)[:3]]),
-        Section("differed", "What differed", differed[:5]),
+        Section("moved", "Kernels", _first_lines(kernel_lines(changes), 3, "#kernels")),
+        Section("diagnosis", "Findings", _first_lines(_finding_lines(changes), 3, "#findings")),
+        Section("differed", "What differed", _first_lines(differed, 5, "#differences")),
     ]
+    differences = parts.difference_blocks(changes, comparison.folders)
     sections = [
         Section("variants", "Variants", parts.variant_blocks(changes, "compared")),
         Section("kernels", "Kernels and routines", parts.kernel_blocks(changes), "profile both sides."),
         Section("findings", "Findings that changed", parts.finding_blocks(changes)),
         Section("roofline", "Roofline", _rooflines(changes), "count flops and bytes on both sides."),
-        Section("differences", "Flags, versions and hardware", parts.difference_blocks(changes)),
+        Section("differences", "Source, flags, versions and hardware", differences),
     ]
     write_csv(folder / "comparison.csv", [row for change in changes for row in _rows(change)])
     write_page(
@@ -114,6 +137,13 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
         folder,
         "comparison",
     )
+
+
+def _first_lines(lines: list[str], most: int, link: str) -> list[Block]:
+    blocks: list[Block] = [Paragraph([line]) for line in lines[:most]]
+    if len(lines) > most:
+        blocks.append(Paragraph(["And ", Span(f"{len(lines) - most:,} more", link), "."], "quiet"))
+    return blocks
 
 
 def _capped(lines: list[str], most: int) -> list[str]:
@@ -134,10 +164,11 @@ def kernel_lines(changes: list[Change]) -> list[str]:
                 for side in (kernel.before, kernel.after)
             )
             size = f", {parts.describe_ratio(ratio)}" if ratio else ""
+            name = cells.routine(kernel.timing.label, kernel.includes).text
             lines.append(
                 (
                     kernel.seconds,
-                    f"{wording.shortened(kernel.timing.label, 60)}{_whose(change, changes)}: {times}{size}.",
+                    f"{name}{_whose(change, changes)}: {times}{size}.",
                 )
             )
     return [line for _, line in sorted(lines, key=lambda pair: -abs(pair[0]))]
@@ -158,9 +189,13 @@ def _whose(change: Change, changes: list[Change]) -> str:
     return f" ({change.after.id})" if len(changes) > 1 else ""
 
 
-def _difference_lines(changes: list[Change]) -> list[str]:
+def _difference_lines(comparison: Comparison) -> list[str]:
+    changes, folders = comparison.changes, comparison.folders
+    edits = (entry for change in changes for entry in change.edits.items())
     differences = (entry for change in changes for entry in change.differences.items())
-    return list(dict.fromkeys(f"{name}: {_word_change(*texts)}" for name, texts in differences))
+    lines = [f"{name}: {describe_edit(*keys, folders)}" for name, keys in edits]
+    lines += [f"{name}: {_word_change(*texts)}" for name, texts in differences]
+    return list(dict.fromkeys(lines))
 
 
 def _word_change(before: str, after: str) -> str:
@@ -202,7 +237,8 @@ def _rows(change: Change) -> list[dict[str, Cell]]:
             for each in change.kernels
         ),
     ]
-    ratios = [measure.slowdown if measure else None, *(kernel.ratio for kernel in change.kernels)]
+    slowdowns = [measure.slowdown if measure else None, *(kernel.ratio for kernel in change.kernels)]
+    ratios = [measure.ratio if measure else None, *slowdowns[1:]]
     verdicts = [change.outcome, *map(parts.kernel_verdict, change.kernels)]
     return [
         {"run": change.after.id, "run_before": change.before.id}
@@ -212,6 +248,8 @@ def _rows(change: Change) -> list[dict[str, Cell]]:
             "ratio_low": ratio.low if ratio else None,
             "ratio_high": ratio.high if ratio else None,
             "verdict": verdict,
+            "change": own.value - 1 if own else None,
+            "reason": change.after.reason if change.after.failed else "",
         }
-        for entry, ratio, verdict in zip(entries, ratios, verdicts, strict=True)
+        for entry, ratio, own, verdict in zip(entries, slowdowns, ratios, verdicts, strict=True)
     ]

@@ -8,7 +8,7 @@ from perfsweep import phrases
 from perfsweep.analysis import quantities
 from perfsweep.analysis.drift import Sample, fair_ratio
 from perfsweep.analysis.ranking import Case, Score
-from perfsweep.analysis.scaling import speedup
+from perfsweep.analysis.scaling import compared_values, speedup
 from perfsweep.analysis.statistics import Estimate
 from perfsweep.analysis.throughput import throughput
 from perfsweep.collect.run import Run
@@ -47,7 +47,7 @@ def headline_of(case: Case) -> Headline | None:
         return Headline(case.name, f"{name} has a median {measure} of {_measure(best)}.", caveats=alone)
     rival = _rival(best, others)
     gain = speedup(best.run, rival.run, len(others))
-    details = [f"Median {measure}: {_measure(best)} against {_measure(rival)}."]
+    details = [_values(best, rival, gain)]
     caveats = _on_timing(gain, best.run, rival.run)
     if rival is not others[0] and (lead := speedup(best.run, others[0].run, len(others))):
         second = names[others[0].run.id] + " (the best CPU variant)" * (best.best_cpu is others[0].run)
@@ -78,6 +78,18 @@ def headline_of(case: Case) -> Headline | None:
     return Headline(case.name, _headline(best, name, gain, names[rival.run.id]), details, caveats)
 
 
+def speedup_sides(run: Run, reference: Run, gain: Estimate | None) -> str:
+    """The two values that a speed-up is the ratio of. Empty if they are the medians."""
+    if not (gain and (values := compared_values(run, gain))):
+        return ""
+    medians = [statistics.median(each.ranking.values) for each in (run, reference)]
+    shown, plain = ([quantities.quantity(v, run.ranking.unit) for v in pair] for pair in (values, medians))
+    if shown == plain:
+        return ""
+    source = "in a control" if gain.timed == "with a control" else "without the rounds' disturbances"
+    return f"{shown[0]} against {shown[1]} {source}"
+
+
 def agreement(runs: list[Run]) -> str:
     names = wording.short_names(runs)
     wrong = [names[run.id] for run in runs if run.status == "wrong_answer"]
@@ -102,12 +114,22 @@ def agreement(runs: list[Run]) -> str:
     return "Every answer passed its checks."
 
 
+def _values(best: Score, rival: Score, gain: Estimate | None) -> str:
+    text = f"Median {best.run.rank_by or 'wall time'}: {_measure(best)} against {_measure(rival)}"
+    if sides := speedup_sides(best.run, rival.run, gain):
+        text += f", but the ratio is of {sides}"
+    work = best.run.workers / rival.run.workers
+    if best.run.scaling == "weak" and best.run.ranking.better == "lower" and work != 1:
+        text += f", for {work:.3g} times the work"
+    return f"{text}."
+
+
 def _on_timing(gain: Estimate | None, *runs: Run) -> list[str]:
     if gain and gain.timed == "apart" and not any(trial.round for run in runs for trial in run.trials.trials):
         released = "An earlier release timed them one after the other, so drift is not in the interval."
         return [gain.caveat or released]
     if gain and gain.timed == "with a control":
-        return [gain.caveat or "The ratio is from a control, timed beside the newer of the two."]
+        return [f"The ratio is from a control, timed beside the newer of the two. {gain.caveat}".strip()]
     return [gain.caveat] if gain and gain.caveat else []
 
 

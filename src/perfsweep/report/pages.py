@@ -47,7 +47,7 @@ def study_page(report: Report, timelines: list[Timeline]) -> Page:
         forecast_section(report),
         problems_section(report),
         answers_section(report),
-        Section("changes", "Before and after", change_blocks(report.changes), no_baseline),
+        Section("changes", "Before and after", change_blocks(report.changes, report.folder), no_baseline),
         throughput_section(report),
         scaling_section(report),
         breakdown_section(report),

@@ -64,4 +64,4 @@ class Report(Analysis):
 
 
 def _is_hot(spot: Hotspot) -> bool:
-    return spot.share is None or spot.share >= HOT_SHARE
+    return spot.weight is None or spot.weight >= HOT_SHARE

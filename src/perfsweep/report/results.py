@@ -57,7 +57,7 @@ def write_results(runs: list[Run], folder: Path, knowledge: Knowledge) -> Verdic
     )
     _write_measurements([*runs, *candidates], folder / "measurements.csv")
     write_csv(folder / "forecast.csv", forecast_rows(report.forecasts), FORECAST_COLUMNS)
-    _write_findings(report.findings, folder / "findings.json")
+    _write_findings(report.findings, report.rules, folder / "findings.json")
     files.save(folder / "snapshot.json", SnapshotFile(list(report.snapshots.values())))
     page = study_page(report, write_timelines(runs, folder))
     write_page(page, folder, "report")
@@ -66,10 +66,12 @@ def write_results(runs: list[Run], folder: Path, knowledge: Knowledge) -> Verdic
     return Verdict([*verdict_lines(report, page), f"Report: {folder / 'report.html'}"], failed)
 
 
-def _write_findings(findings: list[Finding], path: Path) -> None:
+def _write_findings(findings: list[Finding], rules: str, path: Path) -> None:
     """One to a line, for grep and diff."""
     lines = ",\n".join(json.dumps(each, ensure_ascii=False) for each in msgspec.to_builtins(findings))
-    write_atomically(path, f'{{"format": {FINDINGS_FORMAT}, "findings": [\n{lines}\n]}}\n')
+    write_atomically(
+        path, f'{{"format": {FINDINGS_FORMAT}, "rules": "{rules}", "findings": [\n{lines}\n]}}\n'
+    )
 
 
 def _write_measurements(runs: list[Run], path: Path) -> None:

@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from perfsweep.analysis.findings import Finding
-from perfsweep.analysis.snapshot import Answer, Snapshot, SnapshotFile, Timing, pattern_states, timing_of
+from perfsweep.analysis.routines import SAMPLERS
+from perfsweep.analysis.snapshot import Answer, Snapshot, SnapshotFile, pattern_states
+from perfsweep.analysis.timings import Timing, by_routine
 from perfsweep.errors import FormatError, StoreError
 from perfsweep.readers.delimited import find_header
 from perfsweep.readers.numbers import Numbers
@@ -25,6 +27,7 @@ TIME_METRICS = ("time", "self_time", "calls", "call_deviation")
 @dataclass(frozen=True)
 class _Findings:
     findings: list[Finding]
+    rules: str = ""
 
 
 def load_variants(path: Path) -> list[Snapshot]:
@@ -64,16 +67,19 @@ def find_results(path: Path) -> Path:
 
 def _from_tables(folder: Path) -> list[Snapshot]:
     timings = _timings(folder / "measurements.csv") if (folder / "measurements.csv").is_file() else {}
-    findings = defaultdict(list)
+    stored = _Findings([])
     if (folder / "findings.json").is_file():
-        for finding in load_findings(folder / "findings.json"):
-            findings[finding.run].append(finding)
+        stored = files.load(folder / "findings.json", _Findings)
+    findings = defaultdict(list)
+    for finding in stored.findings:
+        findings[finding.run].append(finding)
     return [
         replace(
             variant,
             timings=timings.get(variant.id, []),
             found=[finding for finding in findings[variant.id] if finding.status == "found"],
             patterns=pattern_states(findings[variant.id]),
+            rules=stored.rules,
         )
         for variant in _variants(folder / "summary.csv")
     ]
@@ -128,6 +134,7 @@ def _timings(path: Path) -> dict[str, list[Timing]]:
     """By variant, from the first file that timed each kind. Of ranks, threads and GPUs the slowest counts."""
     sources: dict[tuple[str, str], str] = {}
     metrics: dict[tuple[str, str, str], dict[str, float]] = defaultdict(dict)
+    sampled = set()
     for line, row in read_rows(path, {"run", "kind", "label", "metric", "value"})[1]:
         if row["metric"] not in TIME_METRICS or not row["value"]:
             continue
@@ -140,11 +147,17 @@ def _timings(path: Path) -> dict[str, list[Timing]]:
         if source in (None, row["source"]):
             known = metrics[variant, kind, row["label"]]
             known[metric] = max([known.get(metric, 0.0), *read_series(row["value"], path, line)])
+            if metric == "self_time" and row["tool"] in SAMPLERS:
+                sampled.add((variant, kind, row["label"]))
     timings = defaultdict(list)
     for (variant, kind, label), known in metrics.items():
-        if timing := timing_of(kind, label, known):
-            timings[variant].append(timing)
-    return timings
+        time = known.get("self_time", known.get("time"))
+        if time and kind in ("kernel", "transfer", "region"):
+            calls, deviation = known.get("calls"), known.get("call_deviation")
+            timings[variant].append(
+                Timing(kind, label, time, calls, deviation, (variant, kind, label) in sampled)
+            )
+    return {variant: by_routine(own) for variant, own in timings.items()}
 
 
 def read_rows(path: Path, needed: set[str]) -> tuple[list[str], Iterator[tuple[int, Row]]]:

@@ -47,7 +47,7 @@ def build_profile(
     joined = {key: join_region(measured, context) for key, measured in regions.by_key.items()}
     profile.readings = annotate(readings, profiled, regions, joined, context.rules) + symbols
 
-    kept = _focus(list(joined.values()), focus, profile.warnings)
+    kept = _focus(list(joined.values()), focus, profile)
     profile.regions = [one.region for one in kept if one.region.metrics]
     _complete_program(profile, [r for r in readings if r.tool == TIMER], wall_time)
     _time_sampled_regions(profile)
@@ -128,17 +128,14 @@ def _context(
     )
 
 
-def _focus(joined: list[Joined], focus: Sequence[str], warnings: list[str]) -> list[Joined]:
-    def wanted(region: Region) -> bool:
-        return any(part.lower() in text.lower() for part in focus for text in (region.name, region.label))
-
+def _focus(joined: list[Joined], focus: Sequence[str], profile: Profile) -> list[Joined]:
+    profile.focus = list(focus)
     named = [one.region for one in joined if one.region.kind in ("kernel", "region")]
-    if not focus or not named:
-        return joined
-    if not any(map(wanted, named)):
-        warnings.append(f"No kernel or region matches the focus ({', '.join(focus)}), so all are shown.")
-        return joined
-    return [one for one in joined if one.region.kind not in ("kernel", "region") or wanted(one.region)]
+    if named and not any(map(profile.is_in_focus, named)):
+        names = ", ".join(focus)
+        profile.warnings.append(f"No kernel or region matches the focus ({names}), so all are shown.")
+        profile.focus = []
+    return [one for one in joined if profile.is_in_focus(one.region)]
 
 
 def _complete_program(profile: Profile, repeats: list[Reading], wall_time: float | None) -> None:

@@ -43,6 +43,14 @@ class Profile:
     hardware: Hardware = field(default_factory=Hardware)
     ceilings: list[Ceiling] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    #: Parts of the names of the kernels and regions that were kept. Empty if all were.
+    focus: list[str] = field(default_factory=list)
+
+    def is_in_focus(self, region: Region) -> bool:
+        if not self.focus or region.kind not in ("kernel", "region"):
+            return True
+        texts = (region.name.lower(), region.label.lower())
+        return any(part.lower() in text for part in self.focus for text in texts)
 
     def of_kind(self, kind: Kind) -> list[Region]:
         return [region for region in self.regions if region.kind == kind]

@@ -5,28 +5,39 @@ import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
+from perfsweep.analysis.comparison import Change, find_measure
 from perfsweep.analysis.drift import differences, is_in_doubt
 from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.answers.check import Reference
 from perfsweep.answers.references import Keeper
 from perfsweep.answers.verdict import comparisons_of
 from perfsweep.collect.run import Run
+from perfsweep.knowledge.library import Knowledge
 from perfsweep.phrases import listed
 from perfsweep.plan.baselines import answer_groups
 from perfsweep.store.records import Attempt, Execution
 from perfsweep.workflow.controls import NoControl, stored_controls, time_controls
+from perfsweep.workflow.reanalysis import Reanalysis, without_findings, without_routines
 from perfsweep.workflow.sides import Side, find_side, open_store
 
 Pair = tuple[Snapshot, Snapshot]
 #: A spreadsheet may have rounded the figures of a summary.
 _SAVED_PRECISION = 1e-9
 _STORES = "both whole results folders, with their stores"
+_OTHER_RULES = (
+    "Findings and routines are not compared, since the two sides may have been analysed by different "
+    f"releases or thresholds. That needs {_STORES}, or both imported again."
+)
 
 
 class Comparing:
-    def __init__(self, before: Path, after: Path, controls: bool) -> None:
+    def __init__(self, before: Path, after: Path, controls: bool, percent: float | None = None) -> None:
+        """Controls go on while a slowdown of more than `percent` is not settled."""
         self.stores = open_store(before, after), open_store(after, before)
-        self.controls = controls
+        self.controls, self.percent = controls, percent
+        later = self.stores[1] or self.stores[0]
+        knowledge = Knowledge(later.store.study / "config" if later else None)
+        self._old, self._new = map(Reanalysis, (before, after), self.stores, (knowledge, knowledge))
         #: By sentence, the variants that it is about.
         self._notes: dict[str, list[str]] = {}
 
@@ -36,7 +47,22 @@ class Comparing:
 
     def prepare(self, pairs: list[Pair]) -> list[Pair]:
         comparisons = sum(before.status == after.status == "ok" for before, after in pairs)
-        return [self._prepare(pair, comparisons) for pair in pairs]
+        return [self._prepare(self._under_the_same_rules(*pair), comparisons) for pair in pairs]
+
+    def _under_the_same_rules(self, before: Snapshot, after: Snapshot) -> Pair:
+        if not before.status == after.status == "ok":
+            return before, after
+        if not (before.rules and before.rules == after.rules and before.complete == after.complete):
+            before, after = self._old.current(before), self._new.current(after)
+        if not (before.rules and before.rules == after.rules):
+            if any(side.found or side.timings_of("region") for side in (before, after)):
+                self._note(after, _OTHER_RULES)
+            return without_findings(before), without_findings(after)
+        if before.complete != after.complete:
+            if before.timings_of("region") and after.timings_of("region"):
+                self._note(after, "Routines are not compared: that needs snapshot.json on both sides.")
+            return without_routines(before), without_routines(after)
+        return before, after
 
     def _prepare(self, pair: Pair, comparisons: int) -> Pair:
         before, after = pair
@@ -90,15 +116,23 @@ class Comparing:
             self._note(after, f"Comparing {listed(lacking)} needs {_STORES}.")
 
     def _with_controls(self, pair: Pair, sides: list[Side], comparisons: int) -> Pair:
-        if _is_in_doubt(*map(_with_trials, pair, sides, ([], []))):
+        def with_stored_controls() -> Pair:
+            before, after = map(_with_trials, pair, sides, stored_controls(sides))
+            return before, after
+
+        def is_unsettled() -> bool:
+            before, after = with_stored_controls()
+            change = Change(before, after, find_measure(before, after, comparisons))
+            return self.percent is not None and change.is_unsettled(self.percent)
+
+        if _is_in_doubt(*map(_with_trials, pair, sides, ([], []))) or is_unsettled():
             try:
                 if not self.controls:
                     raise NoControl("you asked for none")
-                time_controls(sides, comparisons)
+                time_controls(sides, comparisons, is_unsettled)
             except NoControl as error:
                 self._note(pair[1], f"No control was timed: {error.cause}.")
-        before, after = map(_with_trials, pair, sides, stored_controls(sides))
-        return before, after
+        return with_stored_controls()
 
     def _note(self, snapshot: Snapshot, text: str) -> None:
         self._notes.setdefault(text, []).append(snapshot.id)

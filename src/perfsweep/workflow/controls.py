@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from perfsweep.config.variant import LOOKS
@@ -22,6 +23,8 @@ from perfsweep.workflow.referee import is_decided, sample_of
 from perfsweep.workflow.sides import Side
 
 Controls = list[list[Attempt[Execution]]]
+#: With a fixed number of repeats, a slowdown that would fail the gate gets this many rounds to be settled.
+MOST_FOR_THE_GATE = LOOKS[2]
 
 
 class NoControl(PerfsweepError):
@@ -32,14 +35,14 @@ def stored_controls(sides: list[Side]) -> Controls:
     return [list(read_attempts(folder, Execution).values()) for folder in _folders(sides)]
 
 
-def time_controls(sides: list[Side], comparisons: int) -> None:
+def time_controls(sides: list[Side], comparisons: int, is_unsettled: Callable[[], bool]) -> None:
     """Goes on from those that are stored."""
     members = []
     for side, folder in zip(sides, _folders(sides), strict=True):
         job = task_job(side.progress, side.planned, side.planned.timing)
         job = dataclasses.replace(job, is_control=True, comparisons=comparisons)
         members.append(Member.of(job, side.progress.store, folder))
-    if _are_enough(members):
+    if _are_enough(members, is_unsettled):
         return
     for side in sides:
         _check_can_run(side)
@@ -55,7 +58,7 @@ def time_controls(sides: list[Side], comparisons: int) -> None:
                         raise NoControl(
                             f"it failed ({failure.record.reason.rstrip('.') if failure else 'to start'})"
                         )
-                if _are_enough(members):
+                if _are_enough(members, is_unsettled):
                     return
     except (NoControl, Interrupted):
         raise
@@ -68,12 +71,15 @@ def _folders(sides: list[Side]) -> list[Path]:
     return [sides[1].progress.store.comparison(key) / name for name in ("before", "after")]
 
 
-def _are_enough(members: list[Member]) -> bool:
+def _are_enough(members: list[Member], is_unsettled: Callable[[], bool]) -> bool:
     rounds = ({each.record.round for each in member.controls.values() if each.ok} for member in members)
     count = len(set.intersection(*rounds) - {""})
     variants = [member.variant for member in members]
     if not any(variant.auto_repeats for variant in variants):
-        return count >= min(variant.repeats for variant in variants)
+        asked = min(variant.repeats for variant in variants)
+        if count < asked:
+            return False
+        return count >= MOST_FOR_THE_GATE or (count in (asked, *LOOKS) and not is_unsettled())
     samples = {member: sample_of(member) for member in members}
     return count >= LOOKS[-1] or (count in LOOKS and is_decided(members[0], members[1], samples))
 

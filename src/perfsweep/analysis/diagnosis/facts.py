@@ -4,6 +4,7 @@ FACTS = {
     # Any scope.
     "run_time": "The wall time without a profiler. For an import, as much of the run as its tools recorded.",
     "time_share": "The share of `run_time` that is spent in the scope.",
+    "computing_share": "For a routine, the part of that in the time loop and outside waits and I/O.",
     **{
         f"{roof}_roof_share": f"The share of the {roof} roof that the scope reaches."
         for roof in ("l1", "l2", "l3", "memory", "fp64", "fp32")

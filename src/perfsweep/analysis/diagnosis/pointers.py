@@ -1,6 +1,7 @@
 """Sends the reader of a finding to a line of source, with what the compiler said there."""
 
 from perfsweep.analysis.call_tree import hot_lines
+from perfsweep.analysis.diagnosis.computing import find_computing
 from perfsweep.analysis.diagnosis.workers import most_uneven, routines
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.quantities import quantity
@@ -32,8 +33,7 @@ def point_out(finding: Finding, run: Run, region: Region, points_at: str) -> Non
         if points_at == "scalar_loop":
             finding.location = _scalar_loop(run, region) or finding.location
     elif suspect := _suspect(run, points_at):
-        # Its hottest line may be in a routine that was inlined into it.
-        finding.label = next((site.label for site, _ in hot_lines(run, suspect.label)), suspect.label)
+        finding.label = suspect.label
         finding.evidence += f" Look first at {finding.label}."
         _locate(finding, run, suspect)
         if run.source_folder and suspect.kind == "region" and not finding.location:
@@ -45,7 +45,7 @@ def point_at_stake(finding: Finding, run: Run, stake: Stake, points_at: str) -> 
     if points_at == "largest_copy":
         _name_largest_copy(finding, run)
     if site.label:
-        routine = Region("region", site.routine, site.routine)
+        routine = Region("region", site.label, site.label)
         finding.label, finding.location = site.label, site.location or locate(run, routine)
         finding.evidence += f" Look first at {site.label}."
     finding.evidence = f"{finding.evidence} {stake.note}".rstrip()
@@ -61,7 +61,14 @@ def _suspect(run: Run, points_at: str) -> Region | None:
         # No loop is to blame for waits in MPI.
         return None
     candidates = routines(run) if points_at.startswith("hottest") else []
-    return max(candidates, key=lambda each: own_seconds(each) or 0, default=None)
+    computing = find_computing(run) if candidates else {}
+
+    def seconds(region: Region) -> float:
+        if region.label in run.calls.totals:
+            return computing[region.label].working if region.label in computing else 0
+        return own_seconds(region) or 0
+
+    return max(candidates, key=seconds, default=None)
 
 
 def _locate(finding: Finding, run: Run, region: Region) -> None:

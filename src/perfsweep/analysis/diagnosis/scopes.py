@@ -1,13 +1,14 @@
 """The whole program and its longest kernels and routines, each with the facts that the patterns use."""
 
-import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from perfsweep.analysis.breakdown import break_down
 from perfsweep.analysis.diagnosis import workers
 from perfsweep.analysis.diagnosis.code import code_facts
+from perfsweep.analysis.diagnosis.computing import Computing, find_computing
 from perfsweep.analysis.roofline import SCALED, ceilings_for, declared_rates, device_of, roof_shares
+from perfsweep.analysis.routines import costs_within
 from perfsweep.analysis.shares import (
     is_traced,
     own_seconds,
@@ -18,7 +19,7 @@ from perfsweep.analysis.shares import (
     time_share,
 )
 from perfsweep.analysis.stakes import find_stakes
-from perfsweep.analysis.stakes.stake import Stake, grouped, seconds_of
+from perfsweep.analysis.stakes.stake import Stake
 from perfsweep.collect.run import Run
 from perfsweep.hardware import Ceiling, Device
 from perfsweep.knowledge.library import Knowledge
@@ -44,6 +45,8 @@ class Scope:
     facts: dict[str, float]
     #: Where the time of each of the call stacks' facts is spent.
     stakes: Mapping[str, Stake] = field(default_factory=dict)
+    #: The other routines whose time is part of its share.
+    includes: list[str] = field(default_factory=list)
 
 
 def find_scopes(run: Run, knowledge: Knowledge, curve: Mapping[str, float]) -> list[Scope]:
@@ -74,6 +77,7 @@ class _Survey:
         self.program = program_metrics(run)
         self.copies = self._copies()
         self.breakdown, self.stakes = break_down(run), find_stakes(run)
+        self.computing = find_computing(run)
         self.gpu_facts = self._gpu_times()
 
     def kernels(self) -> Iterator[Scope]:
@@ -126,10 +130,30 @@ class _Survey:
         return Scope(program, "cpu", facts | {"time_share": share}, self.stakes)
 
     def host_regions(self) -> Iterator[Scope]:
-        longest = sorted(workers.routines(self.run), key=lambda each: own_seconds(each) or 0, reverse=True)
-        for region in longest[:MOST_SCOPES]:
-            if device_of(self.run, region) == "cpu":
-                yield Scope(region, "cpu", self._host(region) | workers.serial_facts(self.run, region))
+        def share(region: Region) -> float:
+            return self._shares(region).get("time_share") or own_seconds(region) or 0
+
+        for region in sorted(workers.routines(self.run), key=share, reverse=True)[:MOST_SCOPES]:
+            if device_of(self.run, region) == "cpu" and self._shares(region).get("time_share") != 0:
+                facts = self._host(region) | workers.serial_facts(self.run, region)
+                yield Scope(region, "cpu", facts, includes=self._included(region))
+
+    def _shares(self, region: Region) -> dict[str, float]:
+        seconds = self.routine_seconds if region.kind == "region" else self.seconds
+        if not (region.kind == "region" and region.label in self.run.calls.totals and seconds):
+            share = time_share(region, seconds)
+            return _known(time_share=share, computing_share=share if region.kind == "region" else None)
+        if (region.kind, region.name) in self.declared:
+            # Declared work covers all that the routine calls.
+            return dict.fromkeys(("time_share", "computing_share"), region.metrics["time"] / seconds)
+        computing = self.computing.get(region.label, Computing(0, 0, []))
+        return {"time_share": computing.seconds / seconds, "computing_share": computing.working / seconds}
+
+    def _included(self, region: Region) -> list[str]:
+        if region.label in self.run.calls.totals and (region.kind, region.name) in self.declared:
+            called = {cost.site.label for cost in costs_within(self.run, {region.label})}
+            return sorted(called - {region.label})
+        return self.computing[region.label].helpers if region.label in self.computing else []
 
     def _gpu_times(self) -> dict[str, float]:
         facts = {"launch_overhead": self.overhead}
@@ -184,10 +208,7 @@ class _Survey:
         )
 
     def _common(self, region: Region, device: Device) -> dict[str, float]:
-        share = time_share(region, self.routine_seconds if region.kind == "region" else self.seconds)
-        if share and region.kind == "region":
-            share *= self._loop_shares.get(region.label, 1)
-        facts = region.metrics | _known(time_share=share, run_time=self.seconds)
+        facts = region.metrics | self._shares(region) | _known(run_time=self.seconds)
         roofs = self.roofs[device]
         shares = self._attained(region.metrics, roofs)
         if "memory" not in shares and "memory_peak_share" in facts:
@@ -206,19 +227,12 @@ class _Survey:
             declared_memory_share=declared.get("memory"), declared_flop_share=declared.get("fp64")
         )
         facts |= _known(declared_bandwidth=work.get("memory_bandwidth"))
-        whole = self.program.get("kernel_time") if region.kind == "kernel" else None
-        if region.kind != "program" and (time_share(region, whole or self.seconds) or 0) >= REMARKED_SHARE:
+        weight = facts.get("time_share")
+        if region.kind == "kernel":
+            weight = time_share(region, self.program.get("kernel_time") or self.seconds)
+        if region.kind != "program" and (weight or 0) >= REMARKED_SHARE:
             facts |= code_facts(self.run, region)
         return facts
-
-    @functools.cached_property
-    def _loop_shares(self) -> dict[str, float]:
-        """Of each compiled routine's time, the share that lies in the time loop."""
-        routines = grouped(self.run.calls.costs, lambda cost: cost.compiled_label)
-        return {
-            label: seconds_of(cost for cost in costs if cost.phase == "loop") / seconds_of(costs)
-            for label, costs in routines.items()
-        }
 
     def _attained(self, metrics: Mapping[str, float], roofs: Mapping[str, Ceiling]) -> dict[str, float]:
         shares = {

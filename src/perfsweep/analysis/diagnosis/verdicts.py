@@ -13,6 +13,7 @@ from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.quantities import percent
 from perfsweep.collect.run import Run
 from perfsweep.knowledge.library import Knowledge
+from perfsweep.phrases import listed
 
 #: Only a run's longest scopes are reported as clear, so that findings.json stays small.
 CLEAR_SCOPES = 12
@@ -101,7 +102,7 @@ def _covers(cause: _Verdict, symptom: _Verdict) -> bool:
     # Call stacks give each second to one cause, so their findings explain only each other.
     if symptom.rule and symptom.rule.stake and not (cause.rule and cause.rule.stake):
         return False
-    return overlap and (_share(cause) or 0) >= (_share(symptom) or 0) / 2
+    return overlap and (_at_stake(cause) or 0) >= (_at_stake(symptom) or 0) / 2
 
 
 def _worth_a_row(verdicts: list[_Verdict]) -> Iterator[_Verdict]:
@@ -180,7 +181,9 @@ def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
         )
     elif rule.status == "found":
         finding.status, finding.remedy = "found", pattern.advice(facts)
-        _weigh(finding, rule.local_gain(facts), facts, knowledge)
+        if verdict.scope.includes and not (rule.share or rule.stake):
+            finding.evidence += f" Its share includes {listed(verdict.scope.includes, 6)}."
+        _weigh(finding, _at_stake(verdict), rule.local_gain(facts), facts, knowledge)
         if stake := verdict.scope.stakes.get(
             "preparing_time" if rule.points_at == "start_up" else rule.stake
         ):
@@ -190,13 +193,15 @@ def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
     return finding
 
 
-def _weigh(finding: Finding, local_gain: float, facts: Facts, knowledge: Knowledge) -> None:
+def _weigh(
+    finding: Finding, share: float | None, local_gain: float, facts: Facts, knowledge: Knowledge
+) -> None:
     figures = knowledge.topic("diagnosis")
-    if finding.time_share is not None:
+    if share is not None:
         # Distances to the roofs are those of the counted launches, which may be faster than the others.
         pace = min(1.0, first_value(["memory_bytes / time / memory_bandwidth"], facts) or 1)
         is_kernel = "launch_time" in facts
-        finding.gain_at_most = finding.time_share * (1 - (1 - local_gain) * pace if is_kernel else local_gain)
+        finding.gain_at_most = share * (1 - (1 - local_gain) * pace if is_kernel else local_gain)
     if local_gain < figures["least_local_gain"]["value"]:
         finding.evidence += " It is present, but something else sets the pace here."
     else:
@@ -210,10 +215,14 @@ def _weigh(finding: Finding, local_gain: float, facts: Facts, knowledge: Knowled
             )
 
 
-def _share(verdict: _Verdict) -> float | None:
+def _at_stake(verdict: _Verdict) -> float | None:
+    return _share(verdict, "computing_share")
+
+
+def _share(verdict: _Verdict, preferred: str = "time_share") -> float | None:
     rule = verdict.rule
     own = [] if not rule else [f"{rule.stake} / run_time"] if rule.stake else rule.share
-    share = first_value([*own, "time_share"], verdict.scope.facts)
+    share = first_value([*own, preferred, "time_share"], verdict.scope.facts)
     return None if share is None else min(1.0, max(0.0, share))
 
 

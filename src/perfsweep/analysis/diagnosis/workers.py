@@ -2,8 +2,11 @@
 
 import re
 import statistics
+from dataclasses import replace
 from typing import get_args
 
+from perfsweep.analysis.routines import host_regions, routine_of
+from perfsweep.analysis.stakes.stake import seconds_of
 from perfsweep.collect.run import Run
 from perfsweep.readers.cpu.runtimes import Owner, is_maths, owner_of, runtime_name
 from perfsweep.readers.names import decode
@@ -21,8 +24,8 @@ _NAMELESS = re.compile(r"0x[0-9a-f]+|[<\[]unknown|\[lib")
 
 
 def routines(run: Run) -> list[Region]:
-    """The program's own routines and regions, longest first, without those of runtimes and libraries."""
-    return [region for region in run.profile.of_kind("region") if _is_own(region)]
+    """The program's own routines and regions, without those of runtimes and libraries."""
+    return [region for region in host_regions(run) if _is_own(region)]
 
 
 def balance(run: Run, region: Region, metric: str) -> float | None:
@@ -60,7 +63,7 @@ def sample_facts(run: Run) -> dict[str, float]:
     work = {worker: program.workers.get("useful_time", {}).get(worker, 0) for worker in team}
     waits = {worker: sum(program.workers.get(name, {}).get(worker, 0) for name in _WAITS) for worker in team}
     facts["busiest_wait_share"] = waits[max(team, key=lambda worker: team[worker] - waits[worker])] / span
-    for routine in routines(run):
+    for routine in _symbols(run):
         for worker, seconds in _serial_time(run, routine).items():
             work[worker] = max(0, work.get(worker, 0) - seconds)
     most, mean = max(work.values()), statistics.fmean(work.values())
@@ -69,7 +72,14 @@ def sample_facts(run: Run) -> dict[str, float]:
 
 def serial_facts(run: Run, region: Region) -> dict[str, float]:
     """About one routine of a run with several threads."""
-    if (run.threads or 1) < 2 or not (team := _team(run)) or "self_time" not in region.workers:
+    if (run.threads or 1) < 2 or not (team := _team(run)):
+        return {}
+    if own := run.calls.own.get(region.label):
+        symbols = {cost.symbol for cost in own}
+        serial = {each.name for each in _symbols(run) if each.name in symbols and _serial_time(run, each)}
+        alone = (cost for cost in own if cost.symbol in serial and cost.cause not in ("mpi", "openmp"))
+        return {"serial_share": seconds_of(alone) / seconds_of(run.calls.costs)}
+    if "self_time" not in region.workers:
         return {}
     return {"serial_share": max(_serial_time(run, region).values(), default=0) / max(team.values())}
 
@@ -81,7 +91,15 @@ def most_uneven(run: Run) -> Region | None:
         loads = region.workers.get("self_time", {}).values()
         return 0 if _serial_time(run, region) else max(loads, default=0) - sum(loads) / team
 
-    return max((each for each in routines(run) if excess(each) > 0), key=excess, default=None)
+    symbol = max((each for each in _symbols(run) if excess(each) > 0), key=excess, default=None)
+    if symbol and run.calls.costs:
+        return replace(symbol, label=routine_of(symbol.label))
+    return symbol
+
+
+def _symbols(run: Run) -> list[Region]:
+    """As they were compiled. The account follows one thread, so only these tell the others' loads."""
+    return [region for region in run.profile.of_kind("region") if _is_own(region)]
 
 
 def _maths_share(run: Run, useful: float) -> float:

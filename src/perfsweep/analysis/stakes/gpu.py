@@ -23,10 +23,7 @@ def gpu_stakes(run: Run) -> dict[str, Stake]:
     moves, allocations = _moves(run, loop)
     on_host = [cost for cost in loop if cost.cause in _ON_THE_HOST and cost.path]
     launching = {
-        site.routine
-        for cost in loop
-        if cost.cause.startswith("gpu") and at_launch(cost)
-        for site in cost.path
+        site.label for cost in loop if cost.cause.startswith("gpu") and at_launch(cost) for site in cost.path
     }
     routine, site = _host_routine(on_host, launching)
     output = [cost for cost in loop if cost.cause == "io"]
@@ -61,19 +58,17 @@ def _moves(run: Run, loop: list[Cost]) -> tuple[list[Cost], list[Cost]]:
     fields = 1 - argument_share(run)
     copies = [cost for cost in loop if cost.cause == "gpu_copy"]
     moves = [cost._replace(seconds=cost.seconds * fields) if at_launch(cost) else cost for cost in copies]
-    copying = {
-        name: seconds_of(each) for name, each in grouped(moves, lambda cost: cost.site.routine).items()
-    }
+    copying = {name: seconds_of(each) for name, each in grouped(moves, lambda cost: cost.site.label).items()}
     allocations: list[Cost] = []
     for name, costs in grouped(
-        (c for c in loop if c.cause == "gpu_allocation"), lambda c: c.site.routine
+        (c for c in loop if c.cause == "gpu_allocation"), lambda c: c.site.label
     ).items():
         is_mapping = copying.get(name, 0) >= _REASON_SHARE * seconds_of(costs)
         for cost in costs:
             share = is_mapping * (fields if at_launch(cost) else 1)
             moves += [cost._replace(seconds=cost.seconds * share)] * bool(share)
             allocations.append(cost._replace(seconds=cost.seconds * (1 - share)))
-    moves += [c for c in loop if c.cause == "gpu_launch" and not at_launch(c) and copying.get(c.site.routine)]
+    moves += [c for c in loop if c.cause == "gpu_launch" and not at_launch(c) and copying.get(c.site.label)]
     return moves, allocations
 
 
@@ -94,25 +89,25 @@ def _host_routine(on_host: list[Cost], launching: set[str]) -> tuple[list[Cost],
     """The costliest branch of the call tree that launches nothing, and the line to look at."""
 
     def branch(cost: Cost) -> str:
-        return next((site.routine for site in cost.path if site.routine not in launching), cost.site.routine)
+        return next((site.label for site in cost.path if site.label not in launching), cost.site.label)
 
     name, costs = next(iter(grouped(on_host, branch).items()), ("", []))
     hottest = hottest_site(costs)
     path = next((cost.path for cost in costs if cost.site == hottest), ())
     for site in reversed(path):
-        inside = (cost for cost in costs if any(each.routine == site.routine for each in cost.path))
-        if site.routine == name or seconds_of(inside) >= _MOST * seconds_of(costs):
+        inside = (cost for cost in costs if any(each.label == site.label for each in cost.path))
+        if site.label == name or seconds_of(inside) >= _MOST * seconds_of(costs):
             return costs, site
     return costs, hottest
 
 
 def _copies_for(work: list[Cost], moves: list[Cost], launching: set[str]) -> list[Cost]:
     """The data directives in the routines that do this work or call them, and in their helpers."""
-    routines = {site.routine for cost in work for site in cost.path}
+    routines = {site.label for cost in work for site in cost.path}
 
     def is_around(cost: Cost) -> bool:
-        depth = 1 if cost.site.routine in launching else 2
-        return not at_launch(cost) and any(site.routine in routines for site in cost.path[-depth:])
+        depth = 1 if cost.site.label in launching else 2
+        return not at_launch(cost) and any(site.label in routines for site in cost.path[-depth:])
 
     around = list(filter(is_around, moves))
     return around if seconds_of(work) >= _REASON_SHARE * seconds_of(around) else []

@@ -27,7 +27,7 @@ def memory_stake(run: Run, costs: list[Cost]) -> Stake:
                 site = max(arrays, key=lambda each: each[1] in words)[0]
                 names = listed(name for other, name in arrays if other.label == site.label)
                 first_use = f" Most is first used in {used.label}." * (
-                    used.routine not in (site.routine, "", "main")
+                    used.label not in (site.label, "", "main")
                 )
                 return Stake(seconds_of(costs), site, f"Its {kind} arrays: {names}.{first_use}")
     return Stake(seconds_of(costs), next(iter(owners), used))
@@ -46,7 +46,7 @@ def _arrays(run: Run, site: Site) -> tuple[list[tuple[Site, str]], list[tuple[Si
         # The main program's own arrays are allocated once, unless that is done in its loop.
         loops = outline_of(run, file).loops_at(site.line)[:1] if routine.is_program else [routine]
         spans = [(file, each.first, each.last) for each in loops]
-    elif span := find_span(run, Region("region", site.routine, site.routine)):
+    elif span := find_span(run, Region("region", site.label, site.label)):
         # Without line numbers, the samples of an inlined routine cannot be told from its caller's.
         spans = [(each.file, each.first, each.last) for each in (*called_spans(run, span), span)]
     else:

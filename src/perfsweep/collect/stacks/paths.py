@@ -21,9 +21,7 @@ _DEEPEST = 40
 def call_paths(run: Run, stacks: list[Stack], places: Mapping[Frame, Places]) -> list[Path]:
     """One for each stack."""
     sites = functools.cache(lambda frame: _sites(run, frame, places.get(frame, [])))
-    paths = [
-        _without_starter(tuple(site for frame in each.frames for site in sites(frame))) for each in stacks
-    ]
+    paths = [_merged([site for frame in each.frames for site in sites(frame)]) for each in stacks]
     seen: dict[str, Counter[Path]] = defaultdict(Counter)
     for path, stack in zip(paths, stacks, strict=True):
         for depth, site in enumerate(path[1:], 1):
@@ -35,7 +33,7 @@ def call_paths(run: Run, stacks: list[Stack], places: Mapping[Frame, Places]) ->
         path: Path = (root,)
         while path[0].label != MAIN and len(path) < _DEEPEST:
             known = seen.get(path[0].label)
-            callers = known.most_common(1)[0][0] if known else _caller_in_source(run, path[0])
+            callers = known.most_common(1)[0][0] if known else caller_in_source(run, path[0].label)
             if not callers or callers[0].label in {site.label for site in path}:
                 break
             path = (*callers, *path)
@@ -45,29 +43,37 @@ def call_paths(run: Run, stacks: list[Stack], places: Mapping[Frame, Places]) ->
 
 
 def _sites(run: Run, frame: Frame, places: Places) -> list[Site]:
-    label, sites = decode(frame.symbol).label, list[Site]()
+    symbol = decode(frame.symbol)
+    compiled = Name(symbol.routine, symbol.module)
+    sites: list[Site] = []
     for name, line in places:
         file = folder_of(run).resolve(name)
+        routine = routine_at(run, file, line)
         if not sites:
+            # Some symbols lack the module, and the routine must have the name that it has when inlined.
+            is_same = routine and compiled.same_routine(Name(routine.name, routine.module))
+            label = _label(routine) if routine and is_same else compiled.label
             sites.append(Site(label, file or PurePosixPath(name).name, line))
-        # addr2line's own names for inlined Fortran routines are often those of their hosts.
-        elif routine := routine_at(run, file, line):
-            if _label(routine) == sites[-1].routine:
-                sites[-1] = sites[-1]._replace(file=file, line=line)
-            else:
-                sites.append(Site(_label(routine), file, line, is_inlined=True))
-    return sites or [Site(label)]
+        elif routine:
+            # addr2line's own names for inlined Fortran routines are often those of their hosts.
+            sites.append(Site(_label(routine), file, line, is_inlined=True))
+    return sites or [Site(compiled.label)]
 
 
-def _without_starter(path: Path) -> Path:
-    """C's main only starts the Fortran program."""
-    return path[1:] if [site.label for site in path[:2]] == [MAIN, MAIN] else path
+def _merged(sites: list[Site]) -> Path:
+    """A routine stands once for itself and its parallel region, as C's main does for the Fortran program."""
+    path: list[Site] = []
+    for site in sites:
+        if path and path[-1].label == site.label:
+            path[-1] = site._replace(is_inlined=site.is_inlined and path[-1].is_inlined)
+        else:
+            path.append(site)
+    return tuple(path)
 
 
-def _caller_in_source(run: Run, site: Site) -> Path:
-    if site.label != site.routine:
-        return (site._replace(label=site.routine),)
-    calls = folder_of(run).calls_of(decode(site.label).key, macros_of(run))
+def caller_in_source(run: Run, label: str) -> Path:
+    """Empty unless just one routine calls it."""
+    calls = folder_of(run).calls_of(decode(label).key, macros_of(run))
     callers = [
         Site(_label(routine), file, line) for file, line in calls if (routine := routine_at(run, file, line))
     ]

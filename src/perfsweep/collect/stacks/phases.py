@@ -64,7 +64,10 @@ def divide(run: Run, sampled: list[Sampled]) -> tuple[Site | None, list[tuple[Co
 
 
 def _cost(each: Sampled, phase: Phase, seconds: float) -> Cost:
-    return Cost(each.path, each.stack.cause, each.stack.callee, phase, seconds)
+    stack = each.stack
+    # The GPU opens in whichever routine happens to use it first, which is no cost of that routine.
+    path = () if stack.cause == "gpu_setup" else each.path
+    return Cost(path, stack.cause, stack.callee, phase, seconds, stack.frames[-1].symbol if path else "")
 
 
 def _is_once(stack: Stack) -> bool:
@@ -81,7 +84,7 @@ def _time_loop(run: Run, working: list[Sampled]) -> tuple[Site | None, list[Samp
     def loop_around(site: Site) -> Site | None:
         file = folder_of(run).resolve(site.file)
         loops = outline_of(run, file).loops_at(site.line) if file else []
-        return Site(site.routine, file, loops[0].first) if loops else None
+        return Site(site.label, file, loops[0].first) if loops else None
 
     by_loop = defaultdict(list)
     for each in rooted:

@@ -2,7 +2,7 @@
 self_time:
   title: Own time
   unit: s
-  meaning: Time in a routine or region itself, without what it calls, summed over threads and ranks.
+  meaning: Time in a routine or region itself, without the routines that it calls.
 sampled_time:
   title: Sampled time
   unit: s

@@ -47,11 +47,11 @@ scalar_hot_loop:
   signature: The compiler vectorised no loop of a hot routine, and its remarks say why.
   thresholds:
     hot:
-      of: [time_share]
+      of: [computing_share]
       side: at_least
       value: 0.1
       unit: fraction
-      says: it takes {} of the run
+      says: its work in the time loop takes {} of the run
       reason: >-
         Vectorising rarely saves more than half of a real loop's time, and a gain under 5% of the run is hard to
         measure.

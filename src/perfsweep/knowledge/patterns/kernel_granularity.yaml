@@ -80,6 +80,7 @@ kernel_granularity:
       when: [brief, short, many]
       also: [allocates]
       sampled: true
+      note: The share includes the host's time in launching.
       share: [calls * (launch_time + launch_cost) / run_time]
       # Even an empty kernel runs for a while, so fusing can save some of the kernels' own time too.
       gain: [1 - launch_time * nearest_roof_share / (launch_time + launch_cost)]

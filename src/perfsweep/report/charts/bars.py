@@ -28,7 +28,7 @@ PARTS = {
     "unexplained": ("#aab1bb", ""),
     "shut-down": (style.PALE, "***"),
 }
-VERDICTS = {"slower": (style.VERMILION, ">"), "faster": (style.BLUE, "<")}
+VERDICTS = {"slower": style.VERMILION, "faster": style.BLUE}
 
 
 def draw_repeats(figure: Figure, chart: Chart) -> None:
@@ -91,7 +91,9 @@ def draw_changes(figure: Figure, chart: Chart) -> None:
     notes = [f"{quantities.change(row['ratio'])} · {row['verdict']}" for row in chart.rows]
     axes = _rows(figure, [row["name"] for row in chart.rows], notes)
     for place, row in enumerate(chart.rows):
-        colour, marker = VERDICTS.get(row["verdict"], (style.GREY, "o"))
+        colour, marker = style.GREY, "o"
+        if row["verdict"] in VERDICTS:
+            colour, marker = VERDICTS[row["verdict"]], ">" if row["ratio"] > 1 else "<"
         if row["low"] is not None:
             axes.plot([row["low"], row["high"]], [place, place], color=colour)
         axes.plot(row["ratio"], place, marker, color=colour)
@@ -101,7 +103,7 @@ def draw_changes(figure: Figure, chart: Chart) -> None:
     low, high = axes.get_xlim()
     axes.set_xlim(max(low, min(ratios) - 0.5, 0), min(high, max(ratios) * 1.05 + 0.5))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda ratio, _: f"{round(100 * (ratio - 1), 4) + 0:+,g}%"))
-    axes.set_xlabel("Change in time; left is faster")
+    axes.set_xlabel(f"Change in {style.label(chart.labels['measure'])}")
 
 
 def draw_balance(figure: Figure, chart: Chart) -> None:

@@ -3,6 +3,7 @@
 import statistics
 from dataclasses import dataclass
 
+from perfsweep.analysis.routines import loads_by_routine
 from perfsweep.collect.run import Run
 from perfsweep.report.blocks import Block, Inline, Picture, Section, Span
 from perfsweep.report.charts.chart import Chart
@@ -21,9 +22,7 @@ COLUMNS: list[Inline] = [
     "Where",
     "Measure",
     "Workers",
-    "Least",
-    "Mean",
-    "Most",
+    Span("Least busy", hint="The smallest load over the largest."),
     BALANCE,
     "Busiest",
 ]
@@ -51,16 +50,16 @@ def balance_section(report: Report) -> Section:
 
 
 def _loads_of(report: Report, run: Run) -> list[_Loads]:
-    hot = [spot.region for spot in report.hotspots[run.id] if (spot.share or 0) >= 0.02]
+    hot = [spot.region for spot in report.hotspots[run.id] if (spot.weight or 0) >= 0.02]
+    sampled = loads_by_routine(run) if run.calls.costs else {}
     found = []
     for region in (run.profile.program, *hot[:MOST_REGIONS]):
-        split = (
-            name
-            for name in LOADS
-            if len(region.workers.get(name, {})) > 1 and max(region.workers[name].values()) > 0
-        )
+        workers = region.workers
+        if region.label in sampled:
+            workers = workers | {"self_time": sampled[region.label]}
+        split = (name for name in LOADS if len(workers.get(name, {})) > 1 and max(workers[name].values()) > 0)
         if metric := next(split, None):
-            found.append(_Loads(run, region, metric, region.workers[metric]))
+            found.append(_Loads(run, region, metric, workers[metric]))
     return found
 
 
@@ -85,7 +84,7 @@ def _row(report: Report, loads: _Loads) -> list[Inline]:
         ),
         Span(metric.title, hint=metric.meaning),
         cells.amount(len(values), "count"),
-        *(cells.amount(value, metric.unit) for value in (min(values), mean, max(values))),
+        cells.amount(min(values) / max(values), "fraction"),
         cells.amount(mean / max(values), "fraction"),
         max(loads.by_worker, key=loads.by_worker.__getitem__),
     ]

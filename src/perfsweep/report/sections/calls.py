@@ -19,8 +19,10 @@ def calls_section(report: Report) -> Section:
     runs = [run for run in report.by_interest if run.calls.costs][:MOST_RUNS]
     blocks: list[Block] = [Fold([report.names[run.id]], _of_run(run), open=run is runs[0]) for run in runs]
     explained = note(
-        "These are the first thread's times, as a mean over ranks. Total includes what a routine calls, "
-        f"and own does not. Branches under {percent(LEAST_SHARE)} of the run are left out."
+        "These are the first thread's times, as a mean over ranks. Total includes the routines that a "
+        "routine calls. Own does not, but it includes the libraries and waits that are listed below it. "
+        "A routine with several callers stands under each with a part of its time. "
+        f"Branches under {percent(LEAST_SHARE)} of the run are left out."
     )
     return Section("calls", "Call trees", [*blocks, explained] if runs else [], "add perf to `profilers`.")
 
@@ -28,33 +30,33 @@ def calls_section(report: Report) -> Section:
 def _of_run(run: Run) -> list[Block]:
     total = seconds_of(run.calls.costs)
     branches = [_branch(node, total) for node in call_tree(run, LEAST_SHARE)]
-    tree = Tree(["Routine", "Total", "Share", "Own", "Called at"], branches)
+    tree = Tree(["Routine", "Total", "Own", "Own share", "Called at"], branches)
     return [tree, *_hot_lines(run), *_mpi(run)]
 
 
 def _branch(node: Node, total: float) -> Branch:
     name = wording.shortened(node.name, 80) + " (inlined)" * node.is_inlined
-    own = quantity(node.own, "s") if node.own else ""
+    own = [quantity(node.own, "s"), percent(node.own / total)] if node.own else ["", ""]
     kind = "own" if not node.cause else "gpu" if node.cause.startswith("gpu") else "other"
-    beside = [quantity(node.seconds, "s"), percent(node.seconds / total), own, node.called_at]
+    beside = [quantity(node.seconds, "s"), *own, node.called_at]
     return Branch(name, node.seconds / total, beside, kind, [_branch(each, total) for each in node.children])
 
 
 def _hot_lines(run: Run) -> list[Block]:
-    loop = seconds_of(run.calls.in_loop)
+    total = seconds_of(run.calls.costs)
     lines = grouped((cost for cost in run.calls.in_loop if cost.site.location), lambda cost: cost.site[:3])
     rows: list[list[Inline]] = [
         [
             costs[0].site.location,
             cells.name(label),
-            cells.amount(seconds_of(costs) / loop, "fraction"),
+            cells.amount(seconds_of(costs) / total, "fraction"),
             CAUSE_WORDS.get(next(iter(grouped(costs, lambda cost: cost.cause))), "its own instructions"),
             Span(wording.shortened(line_text(run, file, line), 100), style="code"),
         ]
         for (label, file, line), costs in list(lines.items())[:MOST_LINES]
     ]
-    table = cells.table(["Line", "Routine", "Share of the loop", "Mostly", "Source"], rows)
-    return [Heading("Hot lines"), *table] if rows else []
+    table = cells.table(["Line", "Routine", "The line's share of the run", "Mostly", "Source"], rows)
+    return [Heading("Hot lines of the time loop"), *table] if rows else []
 
 
 def _mpi(run: Run) -> list[Block]:

@@ -2,6 +2,7 @@
 
 import math
 
+from perfsweep import phrases
 from perfsweep.analysis import quantities
 from perfsweep.analysis.statistics import Estimate
 from perfsweep.collect.run import Run
@@ -38,6 +39,14 @@ def name(text: str, link: str = "") -> Span:
     """A kernel's name can run to a thousand characters."""
     short = wording.shortened(text, NAME_CHARACTERS)
     return Span(short, link, hint="" if short == text else wording.shortened(text, 200))
+
+
+def routine(label: str, included: list[str]) -> Span:
+    """Of a routine whose time includes that of others."""
+    if not included:
+        return name(label)
+    text = f"{name(label).text} with {phrases.counted(len(included), 'routine')} that it calls"
+    return Span(text, hint=phrases.listed(included, 12))
 
 
 def table(

@@ -1,10 +1,11 @@
 """Before and after, for two experiments of a study and for two results folders alike."""
 
 from collections import Counter, defaultdict
+from pathlib import Path
 
 from perfsweep import phrases
 from perfsweep.analysis import quantities
-from perfsweep.analysis.comparison import Change, FindingChange, Outcome, judge
+from perfsweep.analysis.comparison import Change, FindingChange, Measure, Outcome, judge
 from perfsweep.analysis.kernel_changes import KernelChange
 from perfsweep.analysis.statistics import Estimate
 from perfsweep.report import wording
@@ -21,6 +22,7 @@ from perfsweep.report.blocks import (
     note,
 )
 from perfsweep.report.charts.chart import Chart
+from perfsweep.report.edits import describe_edit
 from perfsweep.report.sections import cells
 
 MOST_BARS = 24
@@ -57,8 +59,8 @@ URGENCY: list[Outcome] = [
 ]
 
 
-def summarise_changes(changes: list[Change], names: dict[str, str]) -> list[Sentence]:
-    """A headline, then a sentence for each of the changes that matter most."""
+def summarise_changes(changes: list[Change], names: dict[str, str], table: str = "") -> list[Sentence]:
+    """A headline, then a sentence for each of the changes that matter most. `table` links to all."""
     counts = Counter(change.outcome for change in changes)
     if len(changes) == 1:
         return [[Span(describe_change(changes[0], names), style="strong")]]
@@ -71,34 +73,52 @@ def summarise_changes(changes: list[Change], names: dict[str, str]) -> list[Sent
         return [[Span(f"No measurable difference in {same}.", style="strong"), rest]]
     tally = ", ".join(f"{counts[each]} {TALLY_WORDS.get(each, each)}" for each in URGENCY if counts[each])
     notable = [change for change in by_urgency(changes) if change.outcome in URGENCY[:5]]
-    return [
+    sentences: list[Sentence] = [
         [Span(f"Of {len(changes)} variants: {tally}.", style="strong")],
         *([describe_change(each, names)] for each in notable[:MOST_SENTENCES]),
     ]
+    if others := notable[MOST_SENTENCES:]:
+        causes = ", with the cause of each failure" if others[0].outcome == "now fails" else ""
+        sentences.append([Span("The table", table), f" has {len(others):,} more{causes}."])
+    return sentences
 
 
 def describe_change(change: Change, names: dict[str, str]) -> str:
     """`names` holds the ids that have a shorter name."""
     name, measure = names.get(change.after.id, change.after.id), change.measure
+    reason = wording.first_sentences(change.after.reason, 300, 3)
     if change.outcome == "now fails":
-        reason = wording.first_sentences(change.after.reason, 240)
         return f"{name} was ok and is now {change.after.status}. {reason}".strip()
     if change.outcome == "now works":
         return f"{name} was {change.before.status} and is now ok."
     if not measure:
-        return f"{name} cannot be compared: {_why_not(change)}."
+        cause = reason if change.after.failed else ""
+        return f"{name} cannot be compared: {_why_not(change)}. {cause}".strip()
     before, after = (quantities.quantity(value, measure.unit) for value in (measure.before, measure.after))
-    size = describe_ratio(measure.slowdown)
+    size = describe_ratio(measure.ratio)
     verbs = {"no interval": "changed", "no measurable difference": "shows no measurable difference"}
     verb = verbs.get(change.outcome, f"is {change.outcome}")
-    timed = measure.slowdown.caveat or "The change is from a control." * (
-        measure.slowdown.timed == "with a control"
+    return f"{name} {verb}: {size}; {measure.name} from {before} to {after}. {_timing(measure)}".strip()
+
+
+def _timing(measure: Measure) -> str:
+    """How the two values were taken, where that needs saying."""
+    shown, medians = (
+        [quantities.quantity(value, measure.unit) for value in values]
+        for values in ((measure.before, measure.after), measure.medians or (measure.before, measure.after))
     )
-    return f"{name} {verb}: {size}; {measure.name} from {before} to {after}. {timed}".strip()
+    sentences = []
+    if measure.slowdown.timed == "with a control":
+        sentences.append("These values are from a control, which ran both side by side.")
+    elif shown != medians:
+        sentences.append("These values leave out the rounds' disturbances.")
+    if shown != medians:
+        sentences.append(f"The medians of their own repeats are {medians[0]} and {medians[1]}.")
+    return " ".join([*sentences, measure.slowdown.caveat]).strip()
 
 
-def describe_ratio(slowdown: Estimate) -> str:
-    return f"{quantities.change(slowdown.value)} ({_interval(slowdown) or 'measured once, so no interval'})"
+def describe_ratio(ratio: Estimate) -> str:
+    return f"{quantities.change(ratio.value)} ({_interval(ratio) or 'measured once, so no interval'})"
 
 
 def describe_gain(change: FindingChange) -> str:
@@ -112,10 +132,13 @@ def kernel_verdict(kernel: KernelChange) -> str:
 
 def variant_blocks(changes: list[Change], subject: str) -> list[Block]:
     measured = [(each, each.measure) for each in by_urgency(changes) if each.measure][:MOST_BARS]
-    data = [_bar(each.after.id, measure.slowdown) for each, measure in measured]
+    data = [_bar(each.after.id, measure) for each, measure in measured]
     blocks: list[Block] = []
     if data:
-        blocks.append(Picture(Chart("changes", subject, data), "Each variant's change, with its interval."))
+        labels = {"measure": phrases.listed(measure.name for _, measure in measured)}
+        blocks.append(
+            Picture(Chart("changes", subject, data, labels), "Each variant's change, with its interval.")
+        )
     columns: list[Inline] = [
         "Variant",
         "Compared with",
@@ -128,7 +151,7 @@ def variant_blocks(changes: list[Change], subject: str) -> list[Block]:
         "Note",
     ]
     blocks += cells.table(columns, [_variant_row(change) for change in changes])
-    return [*blocks, note("The 95% intervals hold for all variants together. A positive change is slower.")]
+    return [*blocks, note("The 95% intervals hold for all variants together.")]
 
 
 def kernel_blocks(changes: list[Change]) -> list[Block]:
@@ -174,9 +197,12 @@ def finding_blocks(changes: list[Change]) -> list[Block]:
     )
 
 
-def difference_blocks(changes: list[Change]) -> list[Block]:
+def difference_blocks(changes: list[Change], folders: tuple[Path, ...]) -> list[Block]:
+    """`folders` are the results folders, whose stores tell which files were edited."""
     alike = defaultdict(list)
     for change in changes:
+        for name, keys in change.edits.items():
+            alike[name, "as it was", describe_edit(*keys, folders)].append(change.after.id)
         for name, (before, after) in change.differences.items():
             alike[name, before, after].append(change.after.id)
     rows: list[list[Inline]] = [
@@ -190,14 +216,14 @@ def difference_blocks(changes: list[Change]) -> list[Block]:
     return cells.table(["What", "Before", "After", "Variants"], rows, 300, "Each side's snapshot.json")
 
 
-def change_blocks(changes: list[Change]) -> list[Block]:
+def change_blocks(changes: list[Change], folder: Path) -> list[Block]:
     """All of the above under headings, for a study's own report."""
     if not changes:
         return []
     parts = {
         "Kernels and routines": kernel_blocks(changes),
         "Findings that changed": finding_blocks(changes),
-        "What differed": difference_blocks(changes),
+        "What differed": difference_blocks(changes, (folder,)),
     }
     titled = [block for title, blocks in parts.items() if blocks for block in (Heading(title), *blocks)]
     return [*variant_blocks(changes, "experiments"), *titled]
@@ -226,27 +252,28 @@ def _why_not(change: Change) -> str:
     return f"{change.before.status} before, {change.after.status} after"
 
 
-def _interval(slowdown: Estimate) -> str:
-    if slowdown.low is None or slowdown.high is None:
+def _interval(ratio: Estimate) -> str:
+    if ratio.low is None or ratio.high is None:
         return ""
-    return f"{quantities.change(slowdown.low)} to {quantities.change(slowdown.high)}"
+    return f"{quantities.change(ratio.low)} to {quantities.change(ratio.high)}"
 
 
-def _bar(name: str, slowdown: Estimate) -> dict[str, str | float | None]:
-    return {
-        "name": name,
-        "ratio": slowdown.value,
-        "low": slowdown.low,
-        "high": slowdown.high,
-        "verdict": judge(slowdown),
-    }
+def _bar(name: str, measure: Measure) -> dict[str, str | float | None]:
+    ratio, verdict = measure.ratio, judge(measure.slowdown)
+    return {"name": name, "ratio": ratio.value, "low": ratio.low, "high": ratio.high, "verdict": verdict}
 
 
-def _change_cells(slowdown: Estimate | None) -> list[Inline]:
-    if not slowdown:
+def _change_cells(ratio: Estimate | None) -> list[Inline]:
+    if not ratio:
         return ["", ""]
-    change = Span(quantities.change(slowdown.value), value=slowdown.value)
-    return [change, Span(_interval(slowdown), tone="quiet", value=slowdown.low)]
+    change = Span(quantities.change(ratio.value), value=ratio.value)
+    return [change, Span(_interval(ratio), tone="quiet", value=ratio.low)]
+
+
+def _note(change: Change) -> str:
+    if change.measure:
+        return _timing(change.measure)
+    return f"{_why_not(change)}. {change.after.reason[:2000] if change.after.failed else ''}".strip()
 
 
 def _variant_row(change: Change) -> list[Inline]:
@@ -261,9 +288,9 @@ def _variant_row(change: Change) -> list[Inline]:
         change.before.id if change.before.id != change.after.id else "",
         measure.name if measure else "",
         *values,
-        *_change_cells(measure.slowdown if measure else None),
+        *_change_cells(measure.ratio if measure else None),
         outcome_cell(change.outcome),
-        measure.slowdown.caveat if measure else _why_not(change),
+        _note(change),
     ]
 
 
@@ -271,7 +298,7 @@ def _kernel_row(kernel: KernelChange) -> list[Inline]:
     sides = [side for side in (kernel.before, kernel.after) if side]
     calls = dict.fromkeys(quantities.quantity(side.calls, "count") for side in sides if side.calls)
     return [
-        cells.name(kernel.timing.label),
+        cells.routine(kernel.timing.label, kernel.includes),
         KIND_WORDS[kernel.timing.kind],
         *(cells.amount(side.time, "s") if side else "" for side in (kernel.before, kernel.after)),
         Span(" to ".join(calls), value=kernel.timing.calls),

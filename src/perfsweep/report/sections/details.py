@@ -1,6 +1,7 @@
 """Each hot kernel and routine in detail: its findings, source, remarks and metrics."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from perfsweep import phrases
 from perfsweep.analysis import quantities, sources
@@ -25,6 +26,7 @@ from perfsweep.report.blocks import (
 from perfsweep.report.report import Report
 from perfsweep.report.sections.findings import describe_finding
 from perfsweep.report.sections.metrics import UNPROFILED, metrics_table
+from perfsweep.table.profile import Region
 
 MOST_PROGRAMS = 24
 MOST_REMARKS = 12
@@ -62,8 +64,7 @@ def _detail(report: Report, spot: Hotspot) -> Fold:
         f" in {report.names[run.id]}",
     ]
     if spot.time is not None:
-        whole = "kernel time" if region.kind == "kernel" else "host time"
-        title.append(f": {quantities.quantity(spot.time, 's')}, {quantities.percent(spot.share)} of {whole}")
+        title.append(f": {quantities.quantity(spot.time, 's')}, {quantities.percent(spot.share)} of the run")
     if found:
         title += [
             " ",
@@ -74,12 +75,23 @@ def _detail(report: Report, spot: Hotspot) -> Fold:
         *_clear(findings),
         *_source(spot),
         Heading("Metrics"),
-        *metrics_table(report, region),
+        *metrics_table(report, _as_shown(spot)),
         Paragraph(
             ["As the tool names it: ", Span(wording.shortened(region.name, 600), style="code")], "quiet"
         ),
     ]
     return Fold(title, blocks, anchor=report.link_to_detail(run.id, region.name).removeprefix("#"))
+
+
+def _as_shown(spot: Hotspot) -> Region:
+    """A tool's own figure for a routine adds up threads, and is of the profiled run."""
+    region = spot.region
+    if spot.time is None or "self_time" not in region.metrics:
+        return region
+    metrics = region.metrics | {"self_time": spot.time}
+    if region.origins.get("time") == region.origins.get("self_time"):
+        metrics.pop("time", None)
+    return replace(region, metrics=metrics)
 
 
 def _clear(findings: list[Finding]) -> list[Block]:

@@ -109,23 +109,34 @@ def _table(report: Report, findings: list[Finding]) -> list[Block]:
 
 
 def _rows(report: Report, groups: list[list[Finding]]) -> list[Block]:
-    columns: list[Inline] = ["Finding", "Where", "Variant", "Share of time", GAIN, "Evidence"]
+    columns: list[Inline] = ["Finding", "Where", "Variant", "Share of the run", GAIN, "Evidence"]
     return cells.table(columns, [_row(report, each) for each in groups], MOST_FINDINGS, "findings.json")
 
 
 def _row(report: Report, findings: list[Finding]) -> list[Inline]:
     first = findings[0]
     places = [each for each in findings if each.run == first.run]
-    where = cells.name(first.label or "whole program", report.link_to_finding(first))
     shares = [each.time_share for each in places if each.time_share is not None]
+    # All of the run is no share worth giving.
+    if not first.region and first.time_share == 1:
+        shares = []
     return [
         _title(first),
-        replace(where, text=f"{where.text} and {len(places) - 1} more") if places[1:] else where,
+        _where(report, places),
         phrases.listed((report.names[each.run] for each in findings), 2),
         cells.amount(min(1.0, sum(shares)) if shares else None, "fraction"),
         cells.amount(None if first.gain_at_most is None else joint_gain(places), "fraction"),
         f"{first.location}: {first.evidence}" if first.location else first.evidence,
     ]
+
+
+def _where(report: Report, places: list[Finding]) -> Span:
+    """A finding about the whole program may name a routine, but its share is not that routine's."""
+    first = places[0]
+    where = cells.name(first.label, report.link_to_finding(first))
+    if not first.region:
+        return replace(where, text=f"whole program; see {where.text}" if first.label else "whole program")
+    return replace(where, text=f"{where.text} and {len(places) - 1} more") if places[1:] else where
 
 
 def _grid(report: Report, runs: list[str]) -> Table:

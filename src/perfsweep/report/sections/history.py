@@ -15,7 +15,7 @@ from perfsweep.report.sections.changes import outcome_cell
 MOST_CHARTS = 6
 #: As many as have room for their labels.
 MOST_BUILDS = 10
-COLUMNS: list[Inline] = ["Variant", "Build", "Date", "Wall time", "Change", "Against the build before"]
+COLUMNS: list[Inline] = ["Variant", "Build", "Date", "Wall time", "Its change", "Against the build before"]
 
 
 def history_section(report: Report) -> Section:

@@ -1,8 +1,16 @@
 """Hot kernels and routines: matched across setups and cases, and listed."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
-from perfsweep.analysis.hotspots import Hotspot, Matched, match_kernels, match_routines
+from perfsweep import phrases
+from perfsweep.analysis.hotspots import Hotspot
+from perfsweep.analysis.inlining import find_hosts
+from perfsweep.analysis.routines import is_sampled, routine_of
+from perfsweep.analysis.shares import run_seconds
+from perfsweep.analysis.side_by_side import match_kernels, match_routines
+from perfsweep.analysis.timings import Timing
 from perfsweep.collect.run import Run
 from perfsweep.report import wording
 from perfsweep.report.blocks import (
@@ -10,10 +18,13 @@ from perfsweep.report.blocks import (
     Heading,
     Inline,
     Section,
+    Span,
     note,
 )
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
+
+_Column = TypeVar("_Column")
 
 MOST_CASES = 4
 MOST_COLUMNS = 6
@@ -64,30 +75,72 @@ def _side_by_side(report: Report, case: list[Run]) -> list[Block]:
 
 def _compared(report: Report, runs: list[Run]) -> list[Block]:
     on_gpus = [run for run in runs if run.profile.of_kind("kernel")]
-    blocks: list[Block] = []
-    if len(runs) > max(1, len(on_gpus)):
-        blocks += _matched(
-            "Routine, with its kernels", match_routines([report.hotspots[run.id] for run in runs]), runs
-        )
+    blocks = _routines(report, runs) if len(runs) > 1 else []
     if len(on_gpus) > 1:
-        blocks += _matched("Kernel", match_kernels([report.hotspots[run.id] for run in on_gpus]), on_gpus)
+        blocks += _kernels(report, on_gpus)
     return blocks
 
 
-def _matched(what: str, matched: Matched, runs: list[Run]) -> list[Block]:
-    if all(len(times) == 1 for times in matched.values()):
+def _routines(report: Report, runs: list[Run]) -> list[Block]:
+    variants = [report.snapshots[run.id] for run in runs]
+    hosts = find_hosts(variants)
+    matched = match_routines(variants, hosts)
+    if all(len({run for run, _ in times}) == 1 for times in matched.values()):
         return []
-    totals = {run.id: sum(times.get(run.id, 0) for times in matched.values()) for run in runs}
-    weights = {
-        label: max(time / totals[run] for run, time in times.items()) for label, times in matched.items()
-    }
-    labels = sorted((label for label in matched if weights[label] >= 0.01), key=lambda label: -weights[label])
     names = wording.short_names(runs)
+    columns = [(run, kind) for run in runs for kind in ("region", "kernel")]
+    labels = list(matched)
     rows: list[list[Inline]] = [
-        [cells.name(label), *(cells.amount(matched[label].get(run.id), "s") for run in runs)]
-        for label in labels[:MOST_MATCHED]
+        [
+            cells.routine(label, [routine for routine, host in hosts.items() if host == label]),
+            *(cells.amount(matched[label].get((run.id, kind)), "s") for run, kind in columns),
+        ]
+        for label in (labels[row] for row in _longest(list(matched.values())))
     ]
-    return cells.table([what, *(names[run.id] for run in runs)], rows)
+    timed = {column for times in matched.values() for column in times}
+    wholes = [run_seconds(run) if (run.id, kind) in timed else None for run, kind in columns]
+    rows.append([Span("The whole run", style="strong"), *(cells.amount(each, "s") for each in wholes)])
+    titles = [names[run.id] + (": its kernels" if kind == "kernel" else "") for run, kind in columns]
+    blocks = cells.table(["Routine", *titles], rows)
+    sampled = [each for each in variants if any(timing.is_sampled for timing in each.timings)]
+    if blind := [names[each.id] for each in sampled if not each.has_lines]:
+        cause = f"The samples of {phrases.listed(blind)} have no line numbers"
+        blocks.append(note(f"{cause}, so an inlined routine counts as part of its caller."))
+    return blocks
+
+
+def _kernels(report: Report, runs: list[Run]) -> list[Block]:
+    matched = match_kernels([report.snapshots[run.id] for run in runs])
+    if all(len(row) == 1 for row in matched):
+        return []
+    names = wording.short_names(runs)
+    times = [{run: kernel.time for run, kernel in row.items()} for row in matched]
+    rows: list[list[Inline]] = [
+        [_kernel_name(matched[row], names), *(cells.amount(times[row].get(run.id), "s") for run in runs)]
+        for row in _longest(times)
+    ]
+    return cells.table(["Kernel", *(names[run.id] for run in runs)], rows)
+
+
+def _kernel_name(kernels: dict[str, Timing], names: dict[str, str]) -> Inline:
+    """A loop's line or number may differ between variants, as in `flux#0 / #1`."""
+    first, *others = dict.fromkeys(kernel.label for kernel in kernels.values())
+    if not others:
+        return cells.name(first)
+    endings = [label.removeprefix(routine_of(first)) for label in others]
+    hint = "; ".join(f"{kernel.label} in {names[run]}" for run, kernel in kernels.items())
+    return Span(cells.name(" / ".join([first, *endings])).text, hint=wording.shortened(hint, 600))
+
+
+def _longest(rows: Sequence[Mapping[_Column, float]]) -> list[int]:
+    """The indices of the rows with the largest share of any column."""
+    totals: dict[_Column, float] = defaultdict(float)
+    for row in rows:
+        for column, time in row.items():
+            totals[column] += time
+    weights = [max(time / totals[column] for column, time in row.items()) for row in rows]
+    heavy = [index for index, weight in enumerate(weights) if weight >= 0.01]
+    return sorted(heavy, key=lambda index: -weights[index])[:MOST_MATCHED]
 
 
 def _listing(report: Report) -> list[Block]:
@@ -95,7 +148,7 @@ def _listing(report: Report) -> list[Block]:
         (place, spot)
         for run in report.by_interest
         for place, spot in enumerate(report.hotspots[run.id])
-        if spot.region.kind == "kernel" or spot.share is None or spot.share >= LEAST_HOST_SHARE
+        if spot.region.kind == "kernel" or spot.weight is None or spot.weight >= LEAST_HOST_SHARE
     ]
     # Past the limit, every run keeps its longest.
     kept = sorted(sorted(range(len(listed)), key=lambda index: listed[index][0])[:MOST_ROWS])
@@ -105,7 +158,7 @@ def _listing(report: Report) -> list[Block]:
         "Variant",
         "Kind",
         "Time",
-        "Share",
+        "Share of the run",
         "Each call",
         *(title for title, _ in METRICS.values()),
     ]
@@ -115,9 +168,8 @@ def _listing(report: Report) -> list[Block]:
         else ""
     )
     explained = note(
-        "Times are those of the profiled run. A kernel's share is of its variant's kernel time. A host "
-        "routine's time is its busiest thread's, and its share is of all threads' time together. "
-        f"# numbers a routine's parallel regions.{cut}"
+        "A routine's time is its own: with its libraries and waits, but without the routines that it calls. "
+        f"A kernel's time is the GPU's, so it overlaps with the host's wait for it.{cut}"
     )
     return [*cells.table(columns, rows), explained] if rows else []
 
@@ -127,7 +179,7 @@ def _row(report: Report, spot: Hotspot) -> list[Inline]:
     return [
         cells.name(region.label, report.link_to_detail(spot.run.id, region.name)),
         report.names[spot.run.id],
-        "kernel" if region.kind == "kernel" else "host",
+        "kernel" if region.kind == "kernel" else "routine" if is_sampled(region) else "region",
         cells.amount(spot.time, "s"),
         cells.amount(spot.share, "fraction"),
         cells.amount(spot.time / calls if spot.time and calls else None, "s"),

@@ -1,15 +1,14 @@
 """The first screen: who wins, whether that can be trusted, where the time goes and what to change."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 
 from perfsweep import phrases
 from perfsweep.analysis import quantities
 from perfsweep.analysis.breakdown import break_down
-from perfsweep.analysis.call_tree import loop_routines
 from perfsweep.analysis.forecast.forecasts import seconds_of
-from perfsweep.analysis.hotspots import Hotspot
-from perfsweep.analysis.ranking import Case, Score
+from perfsweep.analysis.hotspots import Hotspot, find_hotspots
+from perfsweep.analysis.ranking import Case
+from perfsweep.analysis.stakes.stake import seconds_of as seconds_in
 from perfsweep.collect.run import Run
 from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, Span, note, with_code
 from perfsweep.report.forecasts import outlook
@@ -26,7 +25,6 @@ from perfsweep.report.sections.searches import search_sentences
 MOST_HEADLINES = 3
 MOST_PROFILES = 2
 MOST_NAMED = 3
-HOST_WORDS = {False: "CPU time", True: "The loop's CPU time"}
 #: A kernel or routine below this share of its kind's time is named only if it is the hottest.
 LEAST_NAMED_SHARE = 0.1
 EXTENT_WORDS = {"run": "", "span": " from the first GPU operation to the last", "gpu": " of GPU work"}
@@ -48,7 +46,7 @@ def opening(report: Report) -> list[Section]:
     """A failure outranks any advice on tuning."""
     agrees = agreement([*report.runs, *(each.run for each in report.tried if each.run.agreed and each.gain)])
     wrong = any(run.status == "wrong_answer" for run in report.runs)
-    compared = summarise_changes(report.changes, report.names) if report.changes else []
+    compared = summarise_changes(report.changes, report.names, "#changes") if report.changes else []
     verdict = [
         Section("result", "Result", [*_result(report), *map(Paragraph, search_sentences(report))]),
         Section("change", "Before and after", [Paragraph(sentence) for sentence in compared]),
@@ -75,7 +73,6 @@ def _result(report: Report) -> list[Block]:
         return [Paragraph([Span(only.sentence, style="strong")]), *[Paragraph([rest])] * bool(rest)]
     counts = Counter(case.scores[0].run.experiment for case in report.cases)
     interest = {run.id: place for place, run in enumerate(report.by_interest)}
-    timed = sorted((score for case in report.cases for score in case.ranked[:1] if score.time), key=_seconds)
 
     def order(case: Case) -> tuple[bool, int]:
         return len(case.ranked) < 2, min(interest.get(score.run.id, len(interest)) for score in case.scores)
@@ -97,16 +94,26 @@ def _result(report: Report) -> list[Block]:
     ]
     if len(headlines) > MOST_HEADLINES:
         more = phrases.counted(len(headlines) - MOST_HEADLINES, "more case")
-        extremes = [
-            f"{quantities.quantity(_seconds(each), 's')} in {report.names[each.run.id]}" for each in timed
-        ]
-        spread = (
-            f" Over all cases, the best time ranges from {extremes[0]} to {extremes[-1]}."
-            if len(timed) > 1
-            else ""
-        )
-        blocks.append(Paragraph(["The report has ", Span(more, "#setups"), f".{spread}"]))
+        blocks.append(Paragraph(["The report has ", Span(more, "#setups"), f". {_range(report)}".rstrip()]))
     return blocks
+
+
+def _range(report: Report) -> str:
+    """Of the cases' winners, by what most of them are ranked by."""
+    by_measure = defaultdict(list)
+    for score in (score for case in report.cases for score in case.ranked[:1]):
+        if score.measure:
+            by_measure[score.run.rank_by, score.run.ranking.unit].append((score.measure.value, score.run.id))
+    if not by_measure:
+        return ""
+    (figure, unit), values = max(by_measure.items(), key=lambda entry: len(entry[1]))
+    if len(values) < 2:
+        return ""
+    least, most = (
+        f"{quantities.quantity(v, unit)} in {report.names[run]}" for v, run in (min(values), max(values))
+    )
+    which = "all cases" if len(by_measure) == 1 else f"the {len(values)} cases that it ranks"
+    return f"Over {which}, the best {figure or 'time'} ranges from {least} to {most}."
 
 
 def _port(report: Report) -> list[Block]:
@@ -118,10 +125,6 @@ def _port(report: Report) -> list[Block]:
     return [Paragraph([link, ": ", *outlook(forecast, report.names)])]
 
 
-def _seconds(score: Score) -> float:
-    return score.time.value if score.time else 0.0
-
-
 def _time(report: Report) -> list[Block]:
     profiled = [run for run in report.by_interest if _hottest(report, run) or break_down(run)]
     wanted = {run.id for run in report.featured}
@@ -131,7 +134,7 @@ def _time(report: Report) -> list[Block]:
         missing = (
             "Not measured: no profile holds times by kernel or routine. perf, nsys and rocprof give them."
         )
-        if any(run.failed and run.profile.regions for run in report.runs):
+        if any(run.failed and (find_hotspots(run) or run.calls.costs) for run in report.runs):
             missing = "Not shown: only variants that failed were profiled, and their times do not count."
         return [note(missing)] if report.valid else []
     return [
@@ -174,28 +177,30 @@ def _mostly_on_the_host(run: Run) -> bool:
 def _hottest(report: Report, run: Run) -> Sentence:
     """Of a GPU run's kernels, and of its host routines if they take a quarter of the loop."""
     by_kind = defaultdict(list)
-    for spot in sorted(report.hotspots[run.id], key=lambda spot: (spot.region.kind, -(spot.share or 0))):
-        if spot.share is not None:
+    for spot in report.hotspots[run.id]:
+        if spot.share and _works_in_the_loop(spot):
             by_kind[spot.region.kind].append(spot)
-    if "region" in by_kind and (in_loop := loop_routines(run)):
-        spots = {spot.region.label: spot for spot in by_kind["region"]}
-        sampled = [replace(spots[label], share=share) for label, share in in_loop.items() if label in spots]
-        by_kind["region"] = sampled or by_kind["region"]
     if len(by_kind) > 1 and not _mostly_on_the_host(run):
         del by_kind["region"]
     sentence: list[Inline] = []
     for kind, (first, *others) in by_kind.items():
-        named = [first, *(spot for spot in others if (spot.share or 0) >= LEAST_NAMED_SHARE)][:MOST_NAMED]
-        sentence.append(
-            "Kernel time goes to " if kind == "kernel" else f"{HOST_WORDS[bool(run.calls.loop)]} goes to "
-        )
+        named = [first, *(spot for spot in others if (spot.weight or 0) >= LEAST_NAMED_SHARE)][:MOST_NAMED]
+        sentence.append("Kernel time goes to " if kind == "kernel" else "Host time goes to ")
         for place, spot in enumerate(named, 1):
+            about = f" of the run{_nearest_roof(report, spot)}" if place == 1 else ""
             sentence += [
                 cells.name(spot.region.label, report.link_to_detail(run.id, spot.region.name)),
-                f" ({quantities.percent(spot.share)}{_nearest_roof(report, spot) if place == 1 else ''})",
+                f" ({quantities.percent(spot.share)}{about})",
                 {0: ". ", 1: " and "}.get(len(named) - place, ", "),
             ]
     return sentence
+
+
+def _works_in_the_loop(spot: Hotspot) -> bool:
+    """False for a routine that is mostly start-up, or that mostly drives the GPU."""
+    own = spot.run.calls.own.get(spot.region.label, []) if spot.region.kind == "region" else []
+    working = [cost for cost in own if cost.phase == "loop" and not cost.cause.startswith("gpu")]
+    return seconds_in(working) >= seconds_in(own) / 2
 
 
 def _nearest_roof(report: Report, spot: Hotspot) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 from perfsweep import phrases
 from perfsweep.analysis import roofline
 from perfsweep.analysis.comparison import Change
-from perfsweep.analysis.kernel_changes import match_names
 from perfsweep.analysis.quantities import quantity
 from perfsweep.analysis.roofline import Point
+from perfsweep.analysis.side_by_side import match_kernels
 from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.hardware import Ceiling
 from perfsweep.report import wording
@@ -67,18 +67,22 @@ def roofline_chart(
     earlier = {
         (change.after.id, new.region, new.level): old for change in changes for old, new in change.moves
     }
-    numbers: dict[str, int] = {}
+    loops = {
+        (variant, kernel.label): place
+        for place, row in enumerate(match_kernels(variants))
+        for variant, kernel in row.items()
+    }
+    numbers: dict[int | str, int] = {}
     machines: dict[str, list[Ceiling]] = {}
     rows = []
     for variant in variants:
         regions = _by_region(variant)[: MOST_REGIONS // len(variants)]
         # A GPU run's host regions are in the table: they would need roofs of their own.
         regions = [points for points in regions if points[0].device == regions[0][0].device]
-        known = match_names({points[0].label for points in regions}, set(numbers))
         machine, ceilings = _machine(variant, [points[0] for points in regions])
         shared = {"variant": names.get(variant.id, variant.id), "machine": machine}
         for point in (point for points in regions for point in points):
-            number = numbers.setdefault(known.get(point.label, point.label), len(numbers) + 1)
+            number = numbers.setdefault(loops.get((variant.id, point.label), point.label), len(numbers) + 1)
             old = earlier.get((variant.id, point.region, point.level))
             rows.append(
                 shared

@@ -13,6 +13,7 @@ from perfsweep.collect.run import Figure
 from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Inline, Paragraph, Picture, Section, Span
 from perfsweep.report.charts.chart import Chart
+from perfsweep.report.headlines import speedup_sides
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.report.sections.problems import STATUS_WORDS
@@ -79,6 +80,8 @@ def _picture(subject: str, title: str, scores: list[Score], among: list[Score]) 
     labels = {"measure": run.rank_by or "Wall time", "unit": run.ranking.unit, "better": run.ranking.better}
     some = f" The first {MOST_BARS} of {len(scores)}." if len(scores) > MOST_BARS else ""
     gain = " and the speed-up" if any(score.speedup for score in shown) else ""
+    if any(score.baseline and speedup_sides(score.run, score.baseline, score.speedup) for score in shown):
+        some += " The table says where a speed-up is not the ratio of the medians."
     caption = f"{title}: each repeat (dots), with the median{gain}.{some}"
     return Picture(Chart("repeats", subject, rows, labels), caption)
 
@@ -95,6 +98,7 @@ def _variants(report: Report) -> list[Block]:
         cells.speedup_title(report.runs),
         "Interval",
         "Over the best CPU variant",
+        Span("The speed-up is of", hint="Given where it is not the ratio of the medians."),
         "Repeats",
         *figures,
     ]
@@ -118,6 +122,7 @@ def _row(report: Report, score: Score, figures: list[str]) -> list[Inline]:
         cells.multiple(score.speedup),
         cells.interval(score.speedup),
         cells.multiple(score.over_best_cpu),
+        speedup_sides(run, score.baseline, score.speedup) if score.baseline else "",
         _repeats(run.times),
         *(_figure(run.figures.get(name)) for name in figures),
     ]

@@ -1,0 +1,69 @@
+"""Brings the two sides of `perfsweep compare` under the same rules, so that no change comes from those."""
+
+import functools
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from perfsweep.analysis.analysis import Analysis
+from perfsweep.analysis.rules import rules_stamp
+from perfsweep.analysis.snapshot import Snapshot
+from perfsweep.collect.runs import gather_runs
+from perfsweep.errors import PerfsweepError
+from perfsweep.knowledge.library import Knowledge
+from perfsweep.report.stored import load_variants
+from perfsweep.store.progress import Progress
+
+
+@dataclass
+class Reanalysis:
+    """Of one results folder. It measures nothing, and judges no answer again."""
+
+    folder: Path
+    progress: Progress | None
+    knowledge: Knowledge
+
+    def current(self, stored: Snapshot) -> Snapshot:
+        """As today's rules see it. It stays as it is unless the store has its very repeats."""
+        if stored.rules == self._rules and stored.complete:
+            return stored
+        fresh = self._snapshots.get(stored.id)
+        if not fresh or fresh.times != stored.times:
+            return stored
+        return replace(
+            stored,
+            timings=fresh.timings,
+            has_lines=fresh.has_lines,
+            callers=fresh.callers,
+            found=fresh.found,
+            patterns=fresh.patterns,
+            points=fresh.points,
+            ceilings=fresh.ceilings,
+            facts=fresh.facts,
+            contents=fresh.contents,
+            rules=fresh.rules,
+            complete=True,
+        )
+
+    @functools.cached_property
+    def _rules(self) -> str:
+        return rules_stamp(self.knowledge)
+
+    @functools.cached_property
+    def _snapshots(self) -> dict[str, Snapshot]:
+        if not self.progress:
+            return {}
+        right = {variant.id for variant in load_variants(self.folder) if variant.status == "ok"}
+        try:
+            runs = gather_runs(self.progress, self.knowledge)
+        except PerfsweepError:
+            return {}
+        return Analysis([run for run in runs if run.id in right and not run.role], self.knowledge).snapshots
+
+
+def without_findings(snapshot: Snapshot) -> Snapshot:
+    """Releases also differ in the facts that they record."""
+    return replace(without_routines(snapshot), found=[], patterns={}, complete=False)
+
+
+def without_routines(snapshot: Snapshot) -> Snapshot:
+    return replace(snapshot, timings=[timing for timing in snapshot.timings if timing.kind != "region"])
