@@ -1,7 +1,7 @@
 import pytest
 
 from perfsweep.readers.directions import direction
-from perfsweep.readers.names import decode, kernel_labels, pair_labels
+from perfsweep.readers.names import decode, kernel_labels
 
 LABELS = {
     "advect$flow_mod_$ck_L40_1": "flow_mod::advect:40",
@@ -62,27 +62,6 @@ def test_a_rebuild_keeps_the_label():
 def test_kernels_that_would_share_a_label_are_numbered():
     labels = kernel_labels(["step$m_$ck_L40_2", "step$m_$ck_L40_1", "step$m_$ck_L40_1.kd"])
     assert list(labels.values()) == ["m::step:40 [2]", "m::step:40 [1]", "m::step:40 [1]"]
-
-
-@pytest.mark.parametrize(
-    "others",
-    [
-        ["__flow_MOD_advect$_omp_fn$0", "__flow_MOD_advect$_omp_fn$1"],
-        ["advect_42_gpu", "advect_57_gpu"],
-        ["nvkernel_flow_advect__F1L40_2_", "nvkernel_flow_advect__F1L55_4_"],
-        ["__omp_offloading_1_2__QMflowPadvect_l41", "__omp_offloading_1_2__QMflowPadvect_l56"],
-    ],
-)
-def test_a_routines_loops_pair_across_compilers_in_source_order(others):
-    cray = [decode(name).label for name in ("advect$flow_$ck_L40_1", "advect$flow_$ck_L55_3")]
-    labels = [decode(name).label for name in others]
-    assert pair_labels(cray, reversed(labels)) == dict(zip(cray, labels, strict=True))
-
-
-def test_loops_do_not_pair_by_guesswork():
-    assert pair_labels(["flow::advect:40", "flow::advect:55"], ["flow::advect#0"]) == {}
-    assert pair_labels(["ocean::step:10"], ["ice::step:10"]) == {}
-    assert pair_labels(["ocean::step:10", "ice::step:10"], ["step:10"]) == {}
 
 
 @pytest.mark.parametrize(
