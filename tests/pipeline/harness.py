@@ -15,8 +15,12 @@ import pytest
 
 from perfsweep.bundle import BUNDLE
 
-needs_mpi = pytest.mark.skipif(not shutil.which("mpif90"), reason="MPI is not installed")
-needs_gfortran = pytest.mark.skipif(not shutil.which("gfortran"), reason="gfortran is not installed")
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+needs_mpi, needs_gfortran = needs("mpif90"), needs("gfortran")
 
 #: Notes each start in $TALLY, which no hash holds, and then does what its test asks.
 TALLYING = '#!/bin/sh\necho "$*" >> "$TALLY"\n'
@@ -155,6 +159,14 @@ class Study:
     def _table(self, name):
         with (self.results / name).open(newline="", encoding="utf-8-sig") as file:
             return list(csv.DictReader(file))
+
+
+def state_of(folder, without=()):
+    """The content of all that is in a folder, to show that nothing has changed."""
+    paths = (path for path in folder.rglob("*") if {*without}.isdisjoint([path, *path.parents]))
+    return {
+        path: path.readlink() if path.is_symlink() else path.is_file() and path.read_bytes() for path in paths
+    }
 
 
 def wait_for(condition, seconds=120):

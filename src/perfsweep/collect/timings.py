@@ -1,6 +1,7 @@
 """Fills a run with its status, its timed repeats and its own figures."""
 
 import math
+import re
 import statistics
 
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from perfsweep.store.progress import Progress, counted_repeats, is_timed, last_f
 from perfsweep.store.records import BUILD_LOG, STDERR, STDOUT, Attempt, Execution
 
 Repeats = dict[str, Attempt[Execution]]
+_LACKS_A_FILE = re.compile(r"(?i)no such file|cannot open|can't open|not found|no rule to make")
 _STATUS: dict[str, Status] = {"timed_out": "timed_out", "not_on_gpu": "not_on_gpu"}
 
 
@@ -39,6 +41,8 @@ def add_status(run: Run, planned: VariantPlan, progress: Progress) -> Repeats:
         return {}
     if build and not build.ok:
         run.status, run.reason = "build_failed", build.record.reason
+        if planned.variant.recipe.commit and _LACKS_A_FILE.search(run.reason):
+            run.reason += " A revision's copy has the files of its commit, and no others apart from clones."
         run.log, run.log_tail = (
             store.relative(build.folder / BUILD_LOG),
             first_error(build.folder / BUILD_LOG)[1],

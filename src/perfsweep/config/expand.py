@@ -192,7 +192,8 @@ class Experiment:
         variant.wrapper = settings.words("wrapper", values)
         variant.args = settings.words("args", values)
         layers = [*settings.layers, self.layer]
-        variant.inputs = resolve_inputs(layers, self.study.folder, variant.recipe.source, values)
+        view = self.revisions.input_view(variant.recipe)
+        variant.inputs = resolve_inputs(layers, self.study.folder, variant.recipe.source, values, view)
         if layer := settings.winner("stdin"):
             names = [name for item in variant.inputs for name in (item.name, item.alias) if name]
             variant.stdin = layer.choose(("stdin",), fill(layer.values["stdin"], values), names, "input")

@@ -1,7 +1,6 @@
 """Finds the files that are staged into each run folder."""
 
 import dataclasses
-import glob
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -12,15 +11,18 @@ from perfsweep.config.placeholders import fill
 from perfsweep.config.study import Layer
 from perfsweep.config.variant import Input
 from perfsweep.errors import suggest
+from perfsweep.folders.disk import DISK, Disk
 
 
-def resolve_inputs(layers: list[Layer], study: Path, source: str, values: Mapping[str, str]) -> list[Input]:
-    """A later layer's input replaces an earlier one of the same name."""
+def resolve_inputs(
+    layers: list[Layer], study: Path, source: str, values: Mapping[str, str], view: Disk
+) -> list[Input]:
+    """A later layer's input replaces an earlier one of the same name. `view` has the variant's commit."""
     inputs: dict[str, Input] = {}
     for layer in layers:
         for index, entry in enumerate(layer.values.get("inputs", [])):
             fields = entry if isinstance(entry, dict) else {"from": entry}
-            for item in _matches(layer, index, fields, study, source, values):
+            for item in _matches(layer, index, fields, study, source, values, view):
                 inputs[item.name] = item
     taken = Counter(
         [*(PurePath(name).parts[0] for name in inputs), *(item.alias for item in inputs.values())]
@@ -41,13 +43,19 @@ def missing_path_remedy(path: Path) -> str:
 
 
 def _matches(
-    layer: Layer, index: int, fields: dict[str, Any], study: Path, source: str, values: Mapping[str, str]
+    layer: Layer,
+    index: int,
+    fields: dict[str, Any],
+    study: Path,
+    source: str,
+    values: Mapping[str, str],
+    view: Disk,
 ) -> Iterator[Input]:
     key, written = ("inputs", index), home_expanded(fill(fields["from"], values))
     flags = {name: fields.get(name, False) for name in ("link", "template", "built")}
     paths = [written]
-    if not flags["built"] and not (study / source / written).exists():
-        paths = sorted(glob.glob(written, root_dir=study / source))  # noqa: PTH207 (may be absolute)
+    if not flags["built"] and not any(each.exists(study / source / written) for each in (view, DISK)):
+        paths = sorted(view.matches(study / source, written) or DISK.matches(study / source, written))
         if not paths:
             path = study / source / written
             raise layer.error(

@@ -13,6 +13,7 @@ from perfsweep.execute.logs import duration_words, exit_words, first_error, has_
 from perfsweep.execute.mixing import mixing
 from perfsweep.execute.process import Limits, run_process
 from perfsweep.execute.producers import calls_openmp, overridden_level
+from perfsweep.execute.repository import history_in
 from perfsweep.execute.workshop import EARLIER_REMARKS, Workshop
 from perfsweep.plan.shell import STACK, ShellError, base_environment, describe, prepare
 from perfsweep.store.files import checksum, count_files, files_below, share
@@ -107,13 +108,14 @@ def _compile(build: Build, folder: Path, source: Path, store: Store) -> str:
     check_scripts(build.scripts, store)
     link = " ".join(filter(None, [build.variables["LDFLAGS"], (env | build.env).get("LDFLAGS", "")]))
     env |= build.variables | build.env | {"LDFLAGS": link}
-    # Otherwise `git describe` in a build would find the repository that holds the study.
-    env["GIT_CEILING_DIRECTORIES"] = str(source.parent.absolute())
+    # Otherwise `git describe` in a build could find the repository that holds the study.
+    env["GIT_CEILING_DIRECTORIES"] = str(source.parents[1].absolute())
     if build.mix:
         env |= mixing(build.mix, folder, env)
     stack = f"ulimit -S -s {env[STACK]}; " if STACK in env else ""
     limits = Limits(build.timeout, _LOG_BYTES, truncate=True)
-    ending = run_process(["bash", "-c", stack + build.command], source, env, [folder / BUILD_LOG], limits)
+    with history_in(source.parent, store.study / build.origin, build.commit):
+        ending = run_process(["bash", "-c", stack + build.command], source, env, [folder / BUILD_LOG], limits)
     if ending.stopped:
         return f"The build took longer than {duration_words(build.timeout)}. Raise `build_timeout`."
     if not ending.status:

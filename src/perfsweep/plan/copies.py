@@ -1,5 +1,6 @@
 """The sources and inputs that a plan refers to. Jobs use copies, so later edits cannot reach a queued job."""
 
+import dataclasses
 import re
 import shutil
 from collections.abc import Iterable
@@ -9,7 +10,8 @@ from perfsweep import limits
 from perfsweep.config.placeholders import fill
 from perfsweep.config.variant import Input, Recipe, Step, Variant
 from perfsweep.errors import ConfigError
-from perfsweep.store.commits import commit_tree
+from perfsweep.folders.commit import Views
+from perfsweep.folders.disk import DISK, Disk
 from perfsweep.store.hashes import FileHashes
 from perfsweep.store.layout import CONTENT, Store
 from perfsweep.store.plan import Staged
@@ -21,7 +23,8 @@ class Copies:
         self.store = store
         self.hashes = FileHashes(store.hashes)
         self.trees: dict[str, Tree] = {}
-        self._listed: dict[tuple[str, ...], str] = {}
+        self._views = Views()
+        self._listed: dict[tuple[object, ...], str] = {}
 
     def source(self, recipe: Recipe) -> tuple[str, str]:
         """The key of its sources, and the binary's path in them."""
@@ -33,22 +36,28 @@ class Copies:
         own = "/" + re.sub(r"([\\*?\[\] ])", r"\\\1", recipe.binary)
         patterns = (*recipe.exclude, own if recipe.command else f"!{own}")
         if (listed := ("source", recipe.source, recipe.commit, *patterns)) not in self._listed:
-            self._listed[listed] = self._add(
-                commit_tree(study / recipe.source, recipe.commit, patterns)
-                if recipe.commit
-                else source_tree(study / recipe.source, study, patterns, self.hashes)
-            )
+            view = self._views.of(study / recipe.source, recipe.commit)
+            tree = source_tree(study / recipe.source, study, patterns, self.hashes, view)
+            self._listed[listed] = self._add(tree)
         return self._listed[listed], recipe.binary
 
     def input(self, item: Input, variant: Variant) -> Staged:
         if item.built:
             return Staged(item, "")
-        path = self.store.study / item.origin
         if item.template:
-            return Staged(item, self._add(text_tree(CONTENT, _filled(path, variant))), 1)
-        if (listed := ("input", item.origin)) not in self._listed:
-            self._listed[listed] = self._add(single_tree(path, CONTENT, self.hashes))
-        return Staged(item, self._listed[listed], self.trees[self._listed[listed]].files)
+            text = _template_text(self._template(item, variant), item).decode(errors="surrogateescape")
+            filled = fill(text, variant.placeholders).encode(errors="surrogateescape")
+            return Staged(item, self._add(text_tree(CONTENT, filled)), 1)
+        view = self._view_of(item, variant)
+        key = self._whole(item, view)
+        if item.link and not (DISK.exists(self.store.study / item.origin) and key == self._whole(item, DISK)):
+            # The commit has other content than what a link would lead to.
+            item = dataclasses.replace(item, link=False)
+        return Staged(item, key, self.trees[key].files)
+
+    def template_hash(self, item: Input, variant: Variant) -> str:
+        """With its placeholders as they are written."""
+        return self.hashes.of(self._template(item, variant))
 
     def folder(self, path: Path) -> str:
         return self._add(source_tree(path, self.store.study, [], self.hashes))
@@ -79,19 +88,36 @@ class Copies:
                 shutil.rmtree(folder, ignore_errors=True)
                 tree.copy_to(folder)
 
+    def _view_of(self, item: Input, variant: Variant) -> Disk:
+        """An input that the variant's commit does not have is taken as it is now."""
+        study, recipe = self.store.study, variant.recipe
+        view = self._views.of(study / recipe.source, recipe.commit, with_untracked=True)
+        return view if view.exists(study / item.origin) else DISK
+
+    def _whole(self, item: Input, view: Disk) -> str:
+        if (listed := ("input", item.origin, view)) not in self._listed:
+            tree = single_tree(self.store.study / item.origin, CONTENT, self.hashes, view)
+            self._listed[listed] = self._add(tree)
+        return self._listed[listed]
+
+    def _template(self, item: Input, variant: Variant) -> Path:
+        view = self._view_of(item, variant)
+        path = view.resolve(self.store.study / item.origin)
+        blob = view.blob(path)
+        return blob.check_out() if blob else path
+
     def _add(self, tree: Tree) -> str:
         self.trees[tree.key] = tree
         return tree.key
 
 
-def _filled(path: Path, variant: Variant) -> bytes:
+def _template_text(path: Path, item: Input) -> bytes:
+    origin = item.origin
     if path.stat().st_size > limits.TEMPLATE_BYTES:
         cause = f"is larger than a template's limit of {limits.TEMPLATE_BYTES // 2**20} MiB"
-        raise ConfigError(cause, file=path, remedy="Remove `template`.")
+        raise ConfigError(cause, file=origin, remedy="Remove `template`.")
     try:
-        text = path.read_bytes().decode(errors="surrogateescape")
+        return path.read_bytes()
     except OSError as error:
-        raise ConfigError(
-            f"cannot be read: {error.strerror}", file=path, remedy="Fix its permissions."
-        ) from error
-    return fill(text, variant.placeholders).encode(errors="surrogateescape")
+        remedy = "Fix its permissions."
+        raise ConfigError(f"cannot be read: {error.strerror}", file=origin, remedy=remedy) from error

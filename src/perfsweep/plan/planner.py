@@ -136,10 +136,8 @@ class Planner:
     def _problem(self, planned: VariantPlan) -> str:
         variant, inputs = planned.variant, {}
         for staged in planned.inputs:
-            path = self.study.folder / staged.input.origin
-            inputs[staged.input.name] = (
-                self.copies.hashes.of(path) if staged.input.template else staged.content
-            )
+            item = staged.input
+            inputs[item.name] = self.copies.template_hash(item, variant) if item.template else staged.content
         names = variant.own_env.keys() - tuning_variables(variant.own_env).keys()
         env = {name: variant.own_env[name] for name in names if not name.endswith(("PATH", "PRELOAD"))}
         return keys.problem_key(variant, inputs, env)

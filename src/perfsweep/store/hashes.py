@@ -1,7 +1,6 @@
 """Hashes of files' content, remembered for as long as a file stays untouched."""
 
 import contextlib
-import hashlib
 import os
 import time
 from pathlib import Path
@@ -9,7 +8,8 @@ from pathlib import Path
 import msgspec
 
 from perfsweep.errors import ConfigError, StoreError
-from perfsweep.store.files import write_atomically
+from perfsweep.folders.disk import Blob
+from perfsweep.store.files import checksum, write_atomically
 
 #: A file this young could change again without its times changing.
 _SETTLED_NS = 2 * 10**9
@@ -33,14 +33,18 @@ class FileHashes:
             status = path.stat()
             key = stamp(status)
             if not (known := self.used.get(key) or self.earlier.get(key)):
-                with path.open("rb") as file:
-                    known = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+                known = checksum(path)
         except OSError as error:
             remedy = "Fix its permissions, or leave it out with `exclude`."
             raise ConfigError(f"cannot be read: {error.strerror}", file=path, remedy=remedy) from error
         if time.time_ns() - status.st_ctime_ns > _SETTLED_NS:
             self.used[key] = known
         return known
+
+    def of_blob(self, blob: Blob) -> str:
+        if blob.name not in self.used:
+            self.used[blob.name] = self.earlier.get(blob.name) or checksum(blob.check_out())
+        return self.used[blob.name]
 
     def remember(self) -> None:
         if self.used.keys() - self.earlier.keys():

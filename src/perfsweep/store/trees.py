@@ -8,12 +8,12 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import pathspec
 
 from perfsweep import limits
 from perfsweep.errors import ConfigError, StoreError, unwritable
+from perfsweep.folders.disk import DISK, Blob, Disk, Kind
 from perfsweep.store.files import digest
 from perfsweep.store.hashes import FileHashes, stamp
 
@@ -28,11 +28,11 @@ _STUDY_FILES = ("results", "Snakefile", "slurm", "profiles/default", "config/run
 @dataclass(frozen=True)
 class Entry:
     path: str
-    kind: Literal["folder", "file", "program", "link"]
+    kind: Kind
     #: A file's hash, or a link's target.
     content: str = ""
-    #: Where a file is copied from, and its state when it was hashed; or its bytes, or how to get them.
-    origin: tuple[Path, str] | bytes | Callable[[], bytes] = b""
+    #: Where a file is copied from, and its state when it was hashed; or its bytes; or its blob in git.
+    origin: tuple[Path, str] | bytes | Blob = b""
 
 
 @dataclass
@@ -65,39 +65,52 @@ class Tree:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def source_tree(source: Path, study: Path, patterns: Sequence[str], hashes: FileHashes) -> Tree:
+@dataclass(frozen=True)
+class _Found:
+    name: str
+    #: Without links.
+    path: Path
+    #: Its target, if it is to be a link in the copy.
+    link: str = ""
+
+
+def source_tree(
+    source: Path, study: Path, patterns: Sequence[str], hashes: FileHashes, view: Disk = DISK
+) -> Tree:
     """Without version control, build folders, the study's own files, and what `patterns` name."""
     spec = pathspec.GitIgnoreSpec.from_lines([*LEFT_OUT, *patterns])
     own = {study.resolve() / name for name in _STUDY_FILES}
 
     def skips(path: Path, name: str, is_folder: bool) -> bool:
-        ignored = spec.check_file(name + "/" * is_folder).include
+        ignored = spec.check_file(f"{name}/" if is_folder else name).include
         if ignored is not None or path in own:
             return ignored is not False
-        return is_folder and any(
-            os.path.lexists(path / mark) for mark in ("CMakeCache.txt", "store/raw", "pyvenv.cfg")
-        )
+        return is_folder and view.is_generated(path)
 
     root = source.resolve()
-    found: list[tuple[str, Path, str]] = []
+    found: list[_Found] = []
     size = 0
-    for name, path, link in _walk(root, "", root, (root,), skips):
-        found.append((name, path, link))
-        size += 0 if link else path.stat().st_size
+    for each in _walk(view, root, "", (root,), skips):
+        found.append(each)
+        size += _size(view, each)
         if len(found) > limits.SOURCE_FILES or size > limits.SOURCE_BYTES:
             cause = f"holds more than {limits.SOURCE_FILES:,} files or {limits.SOURCE_BYTES // 2**30} GiB"
-            remedy = f"Leave out data and build folders with `exclude`; the limit was passed at '{name}'."
+            remedy = (
+                f"Leave out data and build folders with `exclude`; the limit was passed at '{each.name}'."
+            )
             raise ConfigError(cause, file=source, remedy=remedy)
-    return Tree([_entry(name, path, link, hashes) for name, path, link in found])
+    # git's own name for the content saves checking out a commit that is built already.
+    return Tree([_entry(view, each, hashes, lambda blob: blob.name) for each in found])
 
 
-def single_tree(path: Path, name: str, hashes: FileHashes) -> Tree:
-    """One file or folder, whole, under a new name."""
-    real = path.resolve()
-    if not (real.is_dir() or real.is_file()):
+def single_tree(path: Path, name: str, hashes: FileHashes, view: Disk = DISK) -> Tree:
+    """One file or folder, whole, under a new name. Its key is the same from a commit as from the disk."""
+    if not view.exists(path):
         raise ConfigError("is neither a file nor a folder", file=path, remedy="Name a regular file.")
-    below = _walk(real, f"{name}/", real, (real,), lambda *_: False) if real.is_dir() else ()
-    return Tree([_entry(own, origin, link, hashes) for own, origin, link in [(name, real, ""), *below]])
+    found = [_Found(name, real := view.resolve(path))]
+    if view.kind(real) == "folder":
+        found += _walk(view, real, f"{name}/", (real,), lambda *_: False)
+    return Tree([_entry(view, each, hashes, hashes.of_blob) for each in found])
 
 
 def text_tree(name: str, data: bytes) -> Tree:
@@ -105,38 +118,42 @@ def text_tree(name: str, data: bytes) -> Tree:
 
 
 def _walk(
-    folder: Path, prefix: str, root: Path, above: tuple[Path, ...], skips: Callable[[Path, str, bool], bool]
-) -> Iterator[tuple[str, Path, str]]:
-    """Names, real paths and link targets. Links out of the tree are followed, or builds would write there."""
-    try:
-        children = sorted(folder.iterdir())
-    except OSError as error:
-        remedy = "Fix its permissions, or leave it out with `exclude`."
-        raise ConfigError(f"cannot be read: {error.strerror}", file=folder, remedy=remedy) from error
-    for child in children:
-        name = prefix + child.name
-        real = Path(os.path.realpath(child)) if child.is_symlink() else child
-        is_folder = real.is_dir()
-        if skips(real, name, is_folder):
+    view: Disk, folder: Path, prefix: str, above: tuple[Path, ...], skips: Callable[[Path, str, bool], bool]
+) -> Iterator[_Found]:
+    """`above` starts with the root. Links out of the tree are followed, or builds would write there."""
+    root = above[0]
+    for child in view.children(folder):
+        name, real, kind = prefix + child.name, child, view.kind(child)
+        if kind == "link":
+            real = view.resolve(child)
+            kind = view.kind(real)
+        if skips(real, name, kind == "folder"):
             continue
         if real != child and real.is_relative_to(root) and folder.is_relative_to(root):
-            yield name, real, os.path.relpath(real, folder)
-        elif is_folder and not any(ancestor.is_relative_to(real) for ancestor in above):
-            yield name, real, ""
-            yield from _walk(real, f"{name}/", root, (*above, real), skips)
-        elif real.is_file():
-            yield name, real, ""
+            yield _Found(name, real, os.path.relpath(real, folder))
+        elif kind == "folder" and not any(ancestor.is_relative_to(real) for ancestor in above):
+            yield _Found(name, real)
+            yield from _walk(view, real, f"{name}/", (*above, real), skips)
+        elif kind in ("file", "program"):
+            yield _Found(name, real)
 
 
-def _entry(name: str, path: Path, link: str, hashes: FileHashes) -> Entry:
-    if link:
-        return Entry(name, "link", link)
-    if path.is_dir():
-        return Entry(name, "folder")
-    status = path.stat()
-    return Entry(
-        name, "program" if status.st_mode & 0o100 else "file", hashes.of(path), (path, stamp(status))
-    )
+def _size(view: Disk, found: _Found) -> int:
+    if found.link or view.kind(found.path) == "folder":
+        return 0
+    blob = view.blob(found.path)
+    return blob.size if blob else found.path.stat().st_size
+
+
+def _entry(view: Disk, found: _Found, hashes: FileHashes, content_of: Callable[[Blob], str]) -> Entry:
+    if found.link:
+        return Entry(found.name, "link", found.link)
+    if (kind := view.kind(found.path)) == "folder":
+        return Entry(found.name, kind)
+    if blob := view.blob(found.path):
+        return Entry(found.name, kind, content_of(blob), blob)
+    state = stamp(found.path.stat())
+    return Entry(found.name, kind, hashes.of(found.path), (found.path, state))
 
 
 def _write(entry: Entry, target: Path) -> None:
@@ -146,8 +163,8 @@ def _write(entry: Entry, target: Path) -> None:
         target.symlink_to(entry.content)
     elif isinstance(entry.origin, bytes):
         target.write_bytes(entry.origin)
-    elif callable(entry.origin):
-        target.write_bytes(entry.origin())
+    elif isinstance(entry.origin, Blob):
+        shutil.copyfile(entry.origin.check_out(), target)
         target.chmod(0o755 if entry.kind == "program" else 0o644)
     else:
         origin, hashed = entry.origin

@@ -1,14 +1,12 @@
 """Plans a study for the machine that it will run on."""
 
 import os
-from pathlib import Path
 
 from perfsweep.config.site import Slurm
 from perfsweep.config.study import Study
 from perfsweep.errors import ConfigError
 from perfsweep.knowledge.library import topic_files, topic_names
 from perfsweep.plan.cluster import ask_slurm
-from perfsweep.plan.detect import output_of
 from perfsweep.plan.machine import Machine, cluster_machine, this_machine
 from perfsweep.plan.planner import Planner
 from perfsweep.plan.selection import narrowed
@@ -70,13 +68,3 @@ def _check_overrides(study: Study) -> None:
     load_patterns(study.knowledge)
     for name in topic_names():
         study.knowledge.topic(name)
-
-
-def git_commit(folder: Path) -> str:
-    """Empty unless git tracks something in the folder."""
-    git = ["git", "--no-optional-locks", "-C", str(folder)]
-    if not output_of([*git, "log", "-1", "--format=%h", "--", "."], os.environ):
-        return ""
-    commit = output_of([*git, "rev-parse", "--short", "HEAD"], os.environ).strip()
-    edited = output_of([*git, "status", "--porcelain", "--untracked-files=no", "--", "."], os.environ)
-    return f"{commit}+edits" if edited else commit

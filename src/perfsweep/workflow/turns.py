@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from perfsweep.execute.attempts import now
+from perfsweep.git import present_commit
 from perfsweep.plan.batches import in_batches
 from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.plan.planner import Planner
@@ -14,7 +15,6 @@ from perfsweep.plan.rounds import in_rounds
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job, Plan
 from perfsweep.store.progress import Progress, last_failure
-from perfsweep.workflow.planning import git_commit
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Turn:
         builds = build_jobs(progress)
         self._save()
         if builds:
-            commit = functools.cache(git_commit)
+            commit = functools.cache(present_commit)
             for job in builds:
                 if job.build and job.build.origin and not job.build.commit:
                     job.build.commit = commit(self.store.study / job.build.origin)
