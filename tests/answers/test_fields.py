@@ -66,4 +66,4 @@ experiments:
 """)
     for _ in range(2):
         _, three = measure(study).values()
-        assert (three.status, "split among the ranks" in three.unchecked) == ("ok", True)
+        assert (three.status, "split among the ranks" in three.reason) == ("unjudged", True)

@@ -1,10 +1,12 @@
 """The first right answer is kept, and later builds and other experiments are held to it."""
 
 import shutil
+from unittest import mock
 
 import pytest
 
 from perfsweep.report.headlines import agreement
+from perfsweep.store.references import References
 from tests.pipeline.direct import accept, measure
 
 APPLICATIONS = """\
@@ -74,6 +76,7 @@ def test_a_wrong_build_has_no_change_in_the_history(kept):
     ("old", "new"),
     [
         ("  e: &e", "  renamed: &e"),
+        ("  e: &e {", "  renamed: &e {flags: -O3, "),
         ("setups: [cpu_serial]", "setups: [cpu_parallel]"),
         ("repeats: 2", "repeats: 2, flags: -O1"),
         ("repeats: 2", "repeats: 2, env: {OMP_SCHEDULE: dynamic}"),
@@ -91,10 +94,106 @@ def test_the_reference_outlasts_a_change_that_leaves_the_problem(kept, old, new)
 @pytest.mark.parametrize(
     "setting", ["args: [big]", "parameters: {size: [2]}", "inputs: [app.sh]", "env: {SIZE: 2}"]
 )
-def test_another_problem_has_a_reference_of_its_own(kept, setting):
+def test_another_problem_takes_its_reference_from_the_last_right_build(kept, setting):
     printing(kept, 2)
     kept.edit("repeats: 2", f"repeats: 2, {setting}")
+    (run,) = measure(kept).values()
+    assert (run.status, "but 1.0 in the reference" in run.reason) == ("wrong_answer", True)
+    printing(kept, 1.0)
     assert set(statuses(kept).values()) == {"ok"}
+
+
+def test_the_same_code_gives_the_first_answer_to_another_problem(study):
+    printing(study, "$1")
+    study.configure(APPLICATIONS, ONE.replace("repeats", "args: [1], repeats"))
+    measure(study)
+    study.edit("[1], repeats", "[2], repeats")
+    study.starts()
+    assert (statuses(study), study.starts()) == ({SERIAL: "ok"}, ["2", "2"])
+
+
+def test_the_last_right_build_runs_once_and_after_a_clean(study):
+    printing(study, "$1")
+    study.configure(APPLICATIONS, ONE.replace("repeats", "args: [1], repeats"))
+    measure(study)
+    printing(study, "$(($1 + 1))")
+    study.perfsweep("clean", "--delete")
+    study.edit("[1], repeats", "[2], repeats")
+    assert "is 3.0, but 2.0" in measure(study)[SERIAL].reason
+    study.starts()
+    assert (statuses(study), study.starts()) == ({SERIAL: "wrong_answer"}, [])
+
+
+def test_the_last_right_sources_are_built_for_a_size_that_is_compiled_in(study):
+    study.script("echo norm = SIZE")
+    build = "sed s/SIZE/${FFLAGS##*=}/ app.sh > app; chmod +x app"
+    sized = "flags: '-DN={n}', parameters: {n: [1]}, repeats"
+    study.configure(APPLICATIONS.replace("cp app.sh app", build), ONE.replace("repeats", sized))
+    measure(study)
+    study.script("echo norm = SIZE5")
+    study.edit("n: [1]", "n: [2]")
+    (run,) = measure(study).values()
+    assert "is 25.0, but 2.0" in run.reason
+
+
+def test_a_new_flag_with_a_new_problem_is_held_to_the_earlier_flags(study):
+    build = "(cat app.sh; echo echo norm = ${FFLAGS##*=}) > app; chmod +x app"
+    study.script()
+    study.configure(
+        APPLICATIONS.replace("cp app.sh app", build), ONE.replace("repeats", "flags: -DN=1, repeats")
+    )
+    measure(study)
+    study.edit("-DN=1", "-DN=2, args: [big]")
+    assert statuses(study) == {SERIAL: "wrong_answer"}
+
+
+@pytest.mark.parametrize("is_vouched_for", [False, True])
+def test_where_the_last_right_build_cannot_run_the_problem_the_present_one_needs_proof(study, is_vouched_for):
+    study.script('[ "$1" = old ] && echo norm = 1')
+    study.configure(APPLICATIONS, ONE.replace("repeats", "args: ['{p}'], parameters: {p: [old]}, repeats"))
+    measure(study)
+    study.script('[ "$1" = old ] && echo norm = 1 || echo norm = 2')
+    study.edit("[old]", "[new, old]" if is_vouched_for else "[new]")
+    run = measure(study)["e/p=new/cpu_serial"]
+    assert run.status == ("ok" if is_vouched_for else "unjudged")
+    if not is_vouched_for:
+        assert "`perfsweep accept e`" in run.reason
+        accept(study, run.id)
+        assert set(statuses(study).values()) == {"ok"}
+
+
+def test_another_application_under_the_same_experiment_starts_afresh(kept):
+    printing(kept, 2, "other/app.sh")
+    other = "  other: {<<: *app, source: other, build: cp app.sh model, binary: model, args: [big]}\n"
+    kept.configure(APPLICATIONS, other, ONE.replace("application: app", "application: other"))
+    assert statuses(kept) == {SERIAL: "ok"}
+
+
+def test_a_second_experiment_may_have_flags_that_change_the_answer(study):
+    build = "(cat app.sh; echo echo norm = ${FFLAGS##*=}) > app; chmod +x app"
+    study.script()
+    study.configure(
+        APPLICATIONS.replace("cp app.sh app", build), ONE.replace("repeats", "flags: -DN=1, repeats")
+    )
+    measure(study)
+    study.edit("profilers: []}\n", "profilers: []}\n  scheme: {<<: *e, flags: -DN=2}\n")
+    assert set(statuses(study).values()) == {"ok"}
+
+
+def test_an_interrupted_accept_leaves_a_reference(kept):
+    printing(kept, 2)
+    measure(kept)
+    with mock.patch("shutil.copytree", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+        accept(kept, SERIAL)
+    assert statuses(kept) == {SERIAL: "wrong_answer"}
+    with (
+        mock.patch.object(References, "drop", side_effect=KeyboardInterrupt),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        accept(kept, SERIAL)
+    assert statuses(kept) == {SERIAL: "ok"}
+    printing(kept, 1)
+    assert statuses(kept) == {SERIAL: "wrong_answer"}
 
 
 def test_the_reference_outlasts_its_timings_and_builds(kept):
@@ -104,10 +203,37 @@ def test_the_reference_outlasts_its_timings_and_builds(kept):
     assert statuses(kept) == {SERIAL: "wrong_answer"}
 
 
-def test_a_purged_reference_is_replaced_with_a_word(kept):
-    for path in kept.results.glob("store/references/**/stdout.txt"):
-        path.unlink()
-    assert "reference were deleted" in measure(kept)[SERIAL].warnings[0]
+def purge(study, *patterns):
+    for pattern in patterns:
+        paths = [path for path in study.results.glob(f"store/{pattern}") if path.is_file()]
+        assert paths
+        for path in paths:
+            path.unlink()
+
+
+@pytest.mark.parametrize(
+    ("purged", "status"),
+    [
+        (["references/**/notes.log", "copies/*/*"], "wrong_answer"),
+        (["references/**/stdout.txt"], "wrong_answer"),
+        (["references/**/kept.json"], "wrong_answer"),
+        (["references/**/stdout.txt", "copies/*/*"], "unjudged"),
+        (["references/**/*"], "unjudged"),
+    ],
+)
+def test_a_purge_lets_no_edit_become_the_reference(study, purged, status):
+    printing(study, "1 | tee notes.log")
+    study.configure(APPLICATIONS, ONE)
+    measure(study)
+    purge(study, *purged)
+    printing(study, 2)
+    assert statuses(study) == statuses(study) == {SERIAL: status}
+
+
+def test_the_build_that_was_right_writes_a_purged_reference_again(kept):
+    purge(kept, "references/**/stdout.txt")
+    assert statuses(kept) == {SERIAL: "ok"}
+    purge(kept, "copies/*/*")
     printing(kept, 2)
     assert statuses(kept) == {SERIAL: "wrong_answer"}
 
@@ -139,7 +265,8 @@ def test_a_port_does_not_become_the_reference_while_the_baseline_fails(study):
         APPLICATIONS, ONE.replace("[cpu_serial]", "[cpu_serial, cpu_parallel], args: ['{setup}']")
     )
     study.script('[ "$1" = cpu_serial ] && exit 1; echo norm = 2')
-    assert "since e/cpu_serial failed" in measure(study)[PARALLEL].unchecked
+    run = measure(study)[PARALLEL]
+    assert (run.status, "since e/cpu_serial has none" in run.reason) == ("unjudged", True)
     study.script('[ "$1" = cpu_serial ] && echo norm = 1 || echo norm = 2')
     runs = measure(study)
     assert [run.status for run in runs.values()] == ["ok", "wrong_answer"]
@@ -155,7 +282,7 @@ def test_a_baseline_whose_repeats_disagree_is_reported_as_that(study):
     study.script('[ "$1" = cpu_serial ] && echo norm = $$ || echo norm = 1')
     runs = measure(study)
     assert runs[SERIAL].reason.startswith("Its own repeats disagree")
-    assert (runs[PARALLEL].status, runs[PARALLEL].baseline) == ("ok", "")
+    assert (runs[PARALLEL].status, runs[PARALLEL].baseline) == ("unjudged", "")
 
 
 def test_an_edit_that_brings_a_race_is_not_offered_for_acceptance(kept):
@@ -186,12 +313,39 @@ def test_accepting_all_leaves_an_experiment_that_agrees_held_to_its_baseline(stu
     assert statuses(study) == {SERIAL: "ok", "b/cpu_serial": "wrong_answer"}
 
 
-def test_a_baseline_experiment_with_other_arguments_only_warns(study):
+def test_another_problem_with_another_answer_is_no_gain_over_the_baseline_experiment(study):
     printing(study, "1$1")
     study.configure(APPLICATIONS, ONE, "  b: {<<: *e, args: [5], baseline: e}\n")
     run = measure(study)["b/cpu_serial"]
-    assert run.status == "ok"
-    assert "may not do the same work" in run.warnings[-1]
+    assert (run.status, run.before) == ("ok", "")
+    assert "their times are not compared" in run.warnings[-1]
+
+
+@pytest.mark.parametrize("original", ["cpu_serial", "cpu_parallel"])
+@pytest.mark.parametrize(("answer", "status"), [("1.0", "ok"), ("1.26", "wrong_answer")])
+def test_a_port_is_held_to_its_baseline_in_whichever_setup(study, original, answer, status):
+    printing(study, 1)
+    printing(study, answer, "branch/app.sh")
+    port = "  b: {<<: *e, application: branch, baseline: e, setups: [cpu_parallel], threads: 2}\n"
+    study.configure(APPLICATIONS, ONE.replace("cpu_serial", original), port)
+    run = measure(study)["b/cpu_parallel/threads=2"]
+    assert (run.status, run.baseline) == (status, SERIAL if original == "cpu_serial" else "")
+
+
+def test_a_port_gives_no_reference_while_its_baseline_experiment_fails(study):
+    study.script("exit 1")
+    printing(study, 2, "branch/app.sh")
+    study.configure(APPLICATIONS, ONE, "  b: {<<: *e, application: branch, baseline: e}\n")
+    assert statuses(study) == {SERIAL: "failed", "b/cpu_serial": "unjudged"}
+
+
+def test_a_check_that_cannot_be_made_gives_no_speedup_and_fails_the_call(study):
+    printing(study, 1)
+    checks = "    checks: [{command: not_installed $RUN $REFERENCE}]\n    figures"
+    both = ONE.replace("[cpu_serial]", "[cpu_serial, cpu_parallel]").replace("repeats: 2", "repeats: 1")
+    study.configure(APPLICATIONS.replace("    figures", checks), both)
+    assert "needs not_installed" in study.snakemake(status=1)
+    assert (study.row(run=PARALLEL)["status"], study.row(run=PARALLEL)["speedup"]) == ("unjudged", "")
 
 
 def test_two_experiments_may_name_each_other(study):
@@ -226,8 +380,7 @@ def test_a_block_size_is_held_to_one_answer_only_under_tune(study, key):
 
 
 def test_the_runs_with_other_rounding_are_made_once_for_a_reference(study):
-    library = "${LD_LIBRARY_PATH%%:*}/$LD_PRELOAD"
-    study.script(f"echo norm = 1; [ -z $LD_PRELOAD ] || cksum < {library} >> $TALLY.sums")
+    study.script("echo norm = 1; case $LD_PRELOAD in *rounding*) cksum < $LD_PRELOAD >> $TALLY.sums; esac")
     study.configure(APPLICATIONS.replace("{rtol: 1e-6}", "auto"), ONE)
     measure(study)
     preloaded = study.tally.with_suffix(".sums").read_text().splitlines()

@@ -72,13 +72,36 @@ def test_any_other_stop_fails_only_where_the_baseline_lacks_it(study, serial, pa
 @pytest.mark.parametrize(
     ("parallel", "status"),
     [
-        ("echo 'ERROR in namelist'", "failed"),
-        ("sleep 0.5; echo 'ERROR in namelist'", "ok"),
+        ("echo 'invalid namelist'", "failed"),
+        ("sleep 0.5; echo 'invalid namelist'", "ok"),
         ("echo 'max error = 1e-9'", "ok"),
     ],
 )
 def test_a_complaint_fails_a_run_that_is_over_far_too_soon(study, parallel, status):
     assert both(study, "sleep 0.5", parallel)[1].status == status
+
+
+def test_an_error_that_every_variant_shares_fails_them_all(study):
+    body = "echo \"### ERROR: read_start :: Cannot open 'start.dat'.\"; echo 0 > history.txt; seq 4"
+    runs = both(study, body, body, "fields: [{from: history.txt, agree: {}}]")
+    assert [run.status for run in runs] == ["failed", "failed"]
+    assert "It printed: ### ERROR: read_start :: Cannot open 'start.dat'." in runs[0].reason
+    assert not list(study.results.glob("store/references/*/*/reference.*"))
+
+
+@pytest.mark.parametrize(("pattern", "status"), [("Starting", "failed"), ("ERROR", "ok"), ("The end", "ok")])
+def test_only_a_later_sign_of_success_excuses_an_error(study, pattern, status):
+    body = "echo Starting; echo 'ERROR: no tracers'; echo The end"
+    assert both(study, body, body, f"checks: [{{must_match: {pattern}}}]")[0].status == status
+
+
+@pytest.mark.parametrize("ending", ["echo STOP 123 >&2; exit 123", "exit 0"])
+def test_the_error_in_a_log_of_the_model_is_quoted(study, ending):
+    log = r"namrun\n\n ===>>> : E R R O R\n\n     ===========\n\n misspelled variable in namelist\n"
+    run = both(study, f"printf '{log}' > ocean.output; {ending}", ":")[0]
+    assert run.status == "failed"
+    assert "ocean.output says: ===>>> : E R R O R misspelled variable in namelist." in run.reason
+    assert run.log.endswith("run/ocean.output")
 
 
 @pytest.mark.parametrize("start", ["sleep 5 &", "setsid sleep 5 >/dev/null 2>&1 &"])

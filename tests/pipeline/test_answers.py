@@ -48,7 +48,7 @@ def test_a_tuned_cpu_serial_must_agree_with_the_one_before(rows):
 
 def test_without_any_baseline_there_is_no_speedup_but_variants_check_each_other(rows):
     assert rows["alone/cpu_parallel"]["speedup"] == ""
-    assert "No cpu_serial result to compare its energy with" in rows["alone/cpu_parallel"]["warnings"]
+    assert rows["alone/cpu_parallel"]["checks_passed"] == "0"
     assert rows["pair/cpu_parallel/flags=bug"]["status"] == "wrong_answer"
 
 

@@ -4,12 +4,15 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from perfsweep.bundle import BUNDLE
+from perfsweep.cli.bundle import shippable_copy
 from tests.pipeline.harness import Study, needs_gfortran
+from tests.plan.test_commits import commit
 
 pytestmark = needs_gfortran
 
@@ -48,6 +51,22 @@ def test_init_and_snakemake_give_a_report(tmp_path, origin):
     study.snakemake()
     assert [row["status"] for row in study.summary()] == ["ok", "ok", "skipped", "skipped"]
     assert "shallow_water" in (study.results / "report.html").read_text()
+
+
+def test_a_bundle_has_the_checkout_s_code_and_none_of_its_owner_s_settings(tmp_path):
+    checkout = tmp_path / "checkout"
+    run("git", "clone", "--quiet", from_git(tmp_path).removeprefix("git+"), checkout)
+    shutil.copy(BUNDLE / "pyproject.toml", checkout)
+    (checkout / "config/sites/committed.yaml").write_text("project_4650")
+    commit(checkout)
+    for name in ("config/sites/mine.yaml", "config/sites/lumi-g.yaml", "slurm/config.yaml", "envs/mine.sh"):
+        (checkout / name).write_text("project_4650")
+    (checkout / "src/perfsweep/edited.py").write_text("")
+    copy = shippable_copy(checkout, tmp_path / "copy")
+    run(sys.executable, "-m", "build", "--no-isolation", "--wheel", "--outdir", tmp_path, copy)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert {"perfsweep/edited.py", "perfsweep/bundle/config/sites/lumi-g.yaml"} <= {*wheel.namelist()}
+        assert [name for name in wheel.namelist() if b"project_4650" in wheel.read(name)] == []
 
 
 @pytest.mark.skipif(

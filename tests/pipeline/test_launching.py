@@ -5,7 +5,8 @@ import os
 
 import pytest
 
-from tests.pipeline.harness import COUNTING, COUNTING_APPLICATION, SCRIPT_APPLICATION, needs_mpi
+from tests.pipeline.direct import measure
+from tests.pipeline.harness import COUNTING, COUNTING_APPLICATION, SCRIPT_APPLICATION, needs, needs_mpi
 
 needs_two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is only one core")
 TIMED = "setups: cpu_serial, repeats: 2, warmup: 0, profilers: []"
@@ -75,6 +76,26 @@ def test_ranks_sweep_and_their_binding_is_recorded(study):
     study.edit("applications:", "site: {mpi: {options: [--bind-to, none]}}\napplications:")
     study.snakemake()
     assert "Ranks 0 and 1 share cores" in study.row(ranks="2")["warnings"]
+
+
+@needs_mpi
+@needs("mpirun.mpich")
+@pytest.mark.parametrize(("compiler", "launcher"), [("mpich", "openmpi"), ("openmpi", "mpich")])
+def test_ranks_that_each_start_as_a_world_of_their_own_fail(study, compiler, launcher):
+    study.write("counting/counting.f90", COUNTING)
+    study.write("bin/mpirun", f'#!/bin/sh\nexec mpirun.{launcher} "$@"\n')
+    study.env |= {
+        "PATH": f"{study.folder / 'bin'}:{study.env['PATH']}",
+        "OMPI_MCA_ess_singleton_isolated": "1",
+    }
+    sweep = "setups: cpu_parallel, ranks: 2, repeats: 1, profilers: []"
+    study.configure(
+        f"site: {{mpi: {{compiler: mpif90.{compiler}}}}}\napplications:\n",
+        COUNTING_APPLICATION,
+        f"experiments: {{a: {{application: counting, {sweep}}}}}",
+    )
+    (run,) = measure(study).values()
+    assert (run.status, "sees a world of 1 and not of 2 ranks" in run.reason) == ("failed", True)
 
 
 def test_a_rank_that_never_ran_is_an_error(study):

@@ -1,10 +1,15 @@
 """A result belongs to what really ran."""
 
+import os
 import subprocess
+import sys
 import time
 
 import pytest
 
+from perfsweep.store.hashes import FileHashes
+from perfsweep.store.layout import Store
+from perfsweep.store.outside import Outside, Read
 from tests.pipeline.direct import measure
 from tests.pipeline.harness import needs_gfortran
 
@@ -34,6 +39,8 @@ IN_PLACE = {
     "sourced file": ("binary: app/app.sh, script: env.sh", "child.sh", "export V=1\n"),
     "script": ("binary: app/app.sh, script: own.sh", "own.sh", "export V=1\n"),
     "script in the arguments": ("binary: /bin/sh, args: [HERE/job.sh]", "job.sh", "V=1; echo v= $V\n"),
+    "data in the arguments": ("binary: /bin/sed, args: ['s/V=/v= /', HERE/data]", "data", "V=1\n"),
+    "data that is not named": ("binary: app/app.sh, env: {DURING: . HERE/data}", "data", "V=1\n"),
     "linked input": ("binary: app/app.sh, inputs: [{from: mesh, link: true}]", "mesh", "V=1\n"),
     "linked folder": ("binary: app/app.sh, inputs: [{from: deck, link: true}]", "deck/mesh", "V=1\n"),
 }
@@ -100,15 +107,106 @@ def test_a_file_that_a_script_writes_and_sources_is_no_change(study):
     assert (value(study), value(study), len(study.starts())) == (1, 1, 1)
 
 
-@pytest.mark.parametrize(("body", "warned"), [("cat $1", True), ("echo v= 1 | tee $1", False)])
-def test_a_data_file_in_the_arguments_is_named_if_someone_else_changed_it(study, body, warned):
-    study.script(body)
-    configure(study, f"binary: app/app.sh, args: [{study.write('data.txt', 'v= 1')}]")
+def test_a_file_that_the_program_writes_is_no_change(study):
+    study.script("cat $1; echo v= $$ > $1; echo $$ > $1.new; cat $1.moved; mv $1.new $1.moved; echo v= 1")
+    configure(study, f"binary: app/app.sh, args: [{study.write('log.txt', '')}]")
     value(study)
-    if warned:
-        time.sleep(0.05)
-        study.write("data.txt", "v= 2")
-    assert any("data.txt changed" in each for each in measure(study)["e/cpu_serial"].warnings) == warned
+    study.write("log.txt", "another run wrote this")
+    assert (value(study), len(study.starts())) == (1, 1)
+
+
+@pytest.mark.parametrize("warmup", [0, 1])
+def test_only_the_first_execution_is_watched(study, warmup):
+    study.script('echo v= 1; echo "${LD_PRELOAD##*/}" >> "$TALLY.preloaded"')
+    configure(study, "binary: app/app.sh")
+    study.edit("repeats: 1, warmup: 0", f"repeats: 2, warmup: {warmup}")
+    value(study)
+    preloaded = study.tally.with_suffix(".preloaded").read_text().splitlines()
+    assert preloaded == ["perfsweep-opened.so", *[""] * (1 + warmup)]
+
+
+def test_a_file_that_appears_or_a_link_that_is_turned_is_a_change(study):
+    study.script(f"echo v= 1; cat {study.folder}/current/override 2> /dev/null; true")
+    configure(study, "binary: app/app.sh")
+    study.write("first/other", "")
+    (study.folder / "current").symlink_to("first")
+    assert value(study) == 1
+    study.write("first/override", "v= 2")
+    assert value(study) == 2
+    study.write("second/override", "v= 3")
+    (study.folder / "current").unlink()
+    (study.folder / "current").symlink_to("second")
+    assert value(study) == 3
+
+
+@needs_gfortran
+@pytest.mark.parametrize("flags", ["", "-static"])
+@pytest.mark.parametrize("path", ["'{data}'", "path"])
+def test_a_file_that_fortran_opens_by_its_whole_path_is_measured_again(study, flags, path):
+    data = study.write("../far/table.txt", "1\n").resolve()
+    study.write("app/namelist", f"'{data}'\n")
+    opening = f"read(*, *) path; open(1, file={path.format(data=data)})"
+    study.write("app/m.f90", f"character(999) path\n{opening}\nread(1, *) i; print *, 'v=', i\nend\n")
+    build = f"$FC {flags} -ffree-line-length-none m.f90 -o m"
+    configure(study, f"source: app, binary: m, build: {build}, inputs: [namelist], stdin: namelist")
+    assert value(study) == 1
+    os.utime(data)
+    assert (value(study), len(study.records("time/*"))) == (1, 1)
+    data.write_text("2\n")
+    time.sleep(0.05)
+    assert value(study) == 2
+
+
+@needs_gfortran
+@pytest.mark.parametrize("incremental", ["false", "true"])
+def test_a_static_library_or_a_module_outside_the_sources_is_built_in_again(study, incremental):
+    def install(constant, result):
+        text = (
+            f"module c\ninteger, parameter :: k = {constant}\nend\ninteger function f()\nf = {result}\nend\n"
+        )
+        folder = study.write("../far/c.f90", text).parent.resolve()
+        subprocess.run("gfortran -c c.f90 && ar rcs libf.a c.o", shell=True, cwd=folder, check=True)
+        return folder
+
+    far = install(10, 1)
+    study.write("app/m.f90", "use c\ninteger f\nprint *, 'v=', k + f()\nend\n")
+    study.write(
+        "app/Makefile", f"m: m.o\n\t$(FC) m.o -o m -L{far} -lf\nm.o: m.f90\n\t$(FC) -I{far} -c m.f90\n"
+    )
+    configure(study, f"source: app, binary: m, build: make, incremental: {incremental}")
+    assert value(study) == 11
+    install(10, 2)
+    assert value(study) == 12
+    # An incremental build of this edit reads no module file.
+    study.write("app/notes", "")
+    assert value(study) == 12
+    install(20, 2)
+    assert value(study) == 22
+    builds = set(study.results.glob("store/builds/*/*/record.json"))
+    assert (value(study), set(study.results.glob("store/builds/*/*/record.json"))) == (22, builds)
+
+
+def test_another_node_s_version_of_a_file_is_no_change(study):
+    path, store = study.write("library", "the login node's"), Store(study.folder)
+    outside = Outside(store, FileHashes(store.hashes))
+    read = Read("a compute node", time.time() + 0.02, {"library": "the compute node's", "only there": "1"})
+    assert outside.changes(read) == {}
+    time.sleep(0.05)
+    path.write_text("after an update")
+    assert [*outside.changes(read)] == ["library"]
+
+
+def test_a_timing_that_was_not_watched_is_held_to_the_files_that_its_arguments_name(study):
+    study.script("cat $1")
+    configure(study, f"binary: app/app.sh, args: [{study.write('data.txt', 'v= 1')}]")
+    os.utime(study.folder / "data.txt", (1, 1))
+    value(study)
+    for number, starts in [(1, 1), (2, 1)]:
+        for path in study.results.glob("store/raw/*/*/read.json"):
+            path.unlink()
+        if number == 2:
+            study.write("data.txt", "v= 2")
+        assert (value(study), len(study.starts())) == (number, starts)
 
 
 @needs_gfortran
@@ -136,19 +234,19 @@ def test_a_library_counts_by_its_content_wherever_the_shell_finds_it(study):
 
 
 @needs_gfortran
-def test_a_library_behind_a_script_is_named_and_remeasure_builds_measures_it(study):
+@pytest.mark.parametrize("is_opened_late", [False, True])
+def test_a_library_behind_a_script_is_measured_again(study, is_opened_late):
     folder = library(study, "lib", 1)
-    source = study.write("m.f90", "integer f\ncall sleep(1)\nprint *, 'v=', f()\nend\n")
+    source = study.write("m.f90", "integer f\nprint *, 'v=', f()\nend\n")
     program = source.with_name("m")
     subprocess.run(
         ["gfortran", source, "-o", program, f"-L{folder}", "-lf", f"-Wl,-rpath,{folder}"], check=True
     )
-    study.script(str(program))
+    late = f"""{sys.executable} -c 'import ctypes; print("v=", ctypes.CDLL("{folder}/libf.so").f_())'"""
+    study.script(late if is_opened_late else str(program))
     configure(study, "binary: app/app.sh")
     assert value(study) == 1
     library(study, "lib", 2)
-    assert "libf.so changed" in measure(study)["e/cpu_serial"].warnings[0]
-    study.perfsweep("remeasure", "--builds")
     assert value(study) == 2
 
 

@@ -3,6 +3,7 @@
 
 import contextlib
 import json
+import os
 import sqlite3
 import sys
 from pathlib import Path
@@ -29,7 +30,8 @@ TABLES = {
 
 
 def export(report, output):
-    _, kernels, copies = json.loads(Path(report).read_text())
+    # The real report holds the environment too.
+    (_, kernels, copies), _ = json.loads(Path(report).read_text())
     ids = {name: i for i, name in enumerate(dict.fromkeys(kernel[0] for kernel in kernels))}
     shape = (BLOCKS, 1, 1, BLOCK_THREADS, 1, 1, 32, 0, 0, 0)
     contents = [
@@ -52,7 +54,7 @@ def main(verb, *arguments):
     elif verb == "profile":
         options, program = split_options(arguments, [], PROFILE)
         activity = observe(program)
-        Path(f"{options['--output']}.nsys-rep").write_text(json.dumps(activity))
+        Path(f"{options['--output']}.nsys-rep").write_text(json.dumps([activity, dict(os.environ)]))
         return activity.status
     elif verb == "export":
         options, (report,) = split_options(arguments, [], EXPORT)

@@ -5,11 +5,9 @@ from collections.abc import Collection
 
 from perfsweep.answers.check import Check, Fault, Match, Reference
 from perfsweep.answers.references import Keeper
-from perfsweep.answers.status import condemn
+from perfsweep.answers.status import condemn, leave_unjudged
 from perfsweep.collect.run import Run
 from perfsweep.plan.baselines import BASELINE_SETUP
-
-_DAMAGED = "Files of its reference were deleted, so the present answer has taken its place."
 
 
 class Holder:
@@ -19,26 +17,32 @@ class Holder:
         self.keeper, self.runs, self.checks, self.followed = keeper, keeper.runs, checks, followed
         #: By check, the reference and the run that gave it, if that is a present one.
         self.references: dict[Check, tuple[Reference, Run | None]] = {}
+        #: By run, why a check could not be made. A later check may still find the run wrong.
+        self._unjudged: dict[str, str] = {}
 
     def accept(self, chosen: Collection[str]) -> None:
         """A group that agrees with the one it follows goes on following it."""
         run = next((run for run in self.runs if run.id in chosen), None)
-        if run is None or run.status != "ok" or not self.checks:
+        if run is None or run.status != "ok" or not self.checks or self._repeats_disagree(run, self.checks):
             return
-        if not self._repeats_disagree(run, self.checks):
+        if all(self._agrees_with_followed(run, check) for check in self.checks):
             self.keeper.drop()
-            found = {check: self._find(check) for check in self.checks}
-            if any(not each or _worst(check, run, each[0]).fault for check, each in found.items()):
-                self.keeper.keep(run, accepted=True)
+        else:
+            self.keeper.replace(run)
 
     def hold(self) -> None:
-        for check in self.checks:
+        """To the references that there are, and to new ones where the present answer may give those."""
+        for check in self._lacking():
             if found := self._find(check):
                 self._hold_all(check, *found)
-        if new := [check for check in self.checks if check not in self.references]:
-            self._adopt(new)
-        self.keeper.keep_rounding()
+        if self._lacking() and not self._why_no_reference():
+            self._adopt(self._lacking())
+
+    def finish(self) -> None:
+        why = self._why_no_reference() if self._lacking() else ""
         for run in self.runs:
+            if run.status == "ok" and (reason := self._unjudged.get(run.id) or why):
+                leave_unjudged(run, reason)
             run.accepted, run.compared = self.keeper.accepted, [check.name for check in self.checks]
             for past in run.history:
                 past.differs = any(
@@ -46,19 +50,49 @@ class Holder:
                     for check, (reference, _) in self.references.items()
                     if past.output
                 )
+        if self.is_right:
+            self.keeper.keep_rounding()
+
+    @property
+    def is_right(self) -> bool:
+        """Whether its first variant has passed every comparison."""
+        first = self.runs[0]
+        return first.status == "ok" and first.id not in self._unjudged and not self._lacking()
+
+    def _agrees_with_followed(self, run: Run, check: Check) -> bool:
+        if not (self.followed and (found := self.followed._for_follower(check))):
+            return False
+        match = _worst(check, run, self._with_rounding(check, found[0]))
+        return not (match.fault or match.unjudged)
+
+    def _lacking(self) -> list[Check]:
+        return [check for check in self.checks if check not in self.references]
+
+    def _why_no_reference(self) -> str:
+        """Empty if the present answer may become one."""
+        if self.followed and not self.keeper.accepted and not self.followed._has_right_answer():
+            return _no_answer(self.followed.runs[0])
+        why = self.keeper.why_not_present(is_vouched_for=bool(self.references))
+        return _no_answer(self.runs[0]) if why and not self.runs[0].outputs else why
+
+    def _has_right_answer(self) -> bool:
+        return any(run.status == "ok" for run in self.runs) and not self._lacking()
 
     def _find(self, check: Check) -> tuple[Reference, Run | None] | None:
-        followed = None if self.keeper.accepted else self.followed
-        found = followed and (followed._find(check) or followed._offer(check))
+        found = self.followed._for_follower(check) if self.followed and not self.keeper.accepted else None
         if not found and (kept := self.keeper.find(check)):
             found = kept, self.keeper.source_of(kept)
         return (self._with_rounding(check, found[0]), found[1]) if found else None
 
-    def _offer(self, check: Check) -> tuple[Reference, Run] | None:
-        """For a check that only a follower has."""
-        run = next((run for run in self.runs if run.status == "ok"), None)
+    def _for_follower(self, check: Check) -> tuple[Reference, Run | None] | None:
+        """For a check that only the follower has, a present run serves."""
+        if found := self._find(check):
+            return found
+        run = (
+            next((run for run in self.runs if run.status == "ok"), None) if self._has_right_answer() else None
+        )
         reference = run and Reference(run.outputs[0], run.id, self.keeper.group.variants[0].figures)
-        return (reference, run) if run and reference and check.is_in(reference) else None
+        return (reference, run) if reference and check.is_in(reference) else None
 
     def _with_rounding(self, check: Check, reference: Reference) -> Reference:
         if check.name not in self.keeper.group.variants[0].derived_tolerances:
@@ -66,23 +100,21 @@ class Holder:
         return dataclasses.replace(reference, rounded=reference.rounded or self.keeper.rounded(check))
 
     def _adopt(self, checks: list[Check]) -> None:
-        """Where the first variant has no answer yet, another stands in for it, and is not kept."""
+        """Where the first variant has no answer, another stands in for it, and is not kept."""
         first = self.runs[0]
         for run in self.runs:
             if run.status != "ok":
                 continue
             if fault := self._repeats_disagree(run, checks):
-                condemn(
-                    run,
-                    Fault(f"Its own repeats disagree, so it cannot be a reference. {fault.reason}"),
-                    run.outputs[0],
-                )
+                reason = f"Its own repeats disagree, so it cannot be a reference. {fault.reason}"
+                condemn(run, Fault(reason), run.outputs[0])
                 continue
             if run is first or run.setup == first.setup == BASELINE_SETUP:
-                run.warnings += [_DAMAGED] * self.keeper.is_damaged
                 self.keeper.keep(run)
             for check in checks:
                 self._hold_all(check, self._with_rounding(check, Reference(run.outputs[0], run.id)), run)
+            if first.setup == BASELINE_SETUP != run.setup and not run.agreed:
+                self._unjudged[run.id] = _no_answer(first)
             return
 
     def _repeats_disagree(self, run: Run, checks: list[Check]) -> Fault | None:
@@ -98,8 +130,7 @@ class Holder:
                 if match.fault:
                     self._condemn(run, check, match.fault, source)
                 elif match.unjudged:
-                    run.unchecked = self.keeper.why_not_rounded() or match.unjudged
-                    run.warnings += {run.unchecked} - {*run.warnings}
+                    self._unjudged.setdefault(run.id, self.keeper.why_not_rounded(check) or match.unjudged)
                 elif run is not source:
                     _credit(run, check)
                     if source and source.setup != BASELINE_SETUP:
@@ -118,6 +149,11 @@ class Holder:
         if check.name in run.figures:
             run.figures[check.name].agrees = False
         condemn(run, Fault(fault.reason + step, fault.file), run.outputs[0])
+
+
+def _no_answer(first: Run) -> str:
+    state = "has not run yet" if first.status == "pending" else "has none"
+    return f"There is no right answer to compare with, since {first.id} {state}. See to that first."
 
 
 def _worst(check: Check, run: Run, reference: Reference, is_source: bool = True) -> Match:

@@ -7,8 +7,8 @@ from perfsweep.collect.printed import Output
 from perfsweep.collect.run import Run
 from perfsweep.execute.attempts import now
 from perfsweep.plan.baselines import Group
+from perfsweep.plan.last_right import RightBuilds
 from perfsweep.store.plan import VariantPlan
-from perfsweep.store.progress import Progress
 from perfsweep.store.records import OUTCOME, ROUNDING_MODES, Kept
 from perfsweep.store.references import ANSWER, References, Stored
 
@@ -16,17 +16,35 @@ from perfsweep.store.references import ANSWER, References, Stored
 class Keeper:
     """For one group. `runs` are its own, in its order."""
 
-    def __init__(self, group: Group, runs: list[Run], plans: list[VariantPlan], progress: Progress) -> None:
-        self.group, self.runs, self.plans, self.progress = group, runs, plans, progress
-        self.references = References(progress.store)
-        self.own = self.references.own(plans) or self._inherit()
-        #: Whether a purge has taken files of a reference that nothing has replaced.
-        self.is_damaged = bool(self.own) and not self.own[-1].is_whole
-        self.own = [each for each in self.own if each.is_whole]
+    def __init__(
+        self, group: Group, runs: list[Run], plans: list[VariantPlan], right_builds: RightBuilds
+    ) -> None:
+        self.group, self.runs, self.plans = group, runs, plans
+        self.right_builds, self.progress = right_builds, right_builds.progress
+        self.references = References(self.progress.store)
+        self.own = self.references.serving(plans)
+        #: When `perfsweep accept` made its reference, if it did.
+        self.accepted = next(
+            (each.record.started for each in self.references.own(plans) if each.record.accepted), ""
+        )
 
-    @property
-    def accepted(self) -> str:
-        return next((each.record.started for each in self.own if each.record.accepted), "")
+    def why_not_present(self, is_vouched_for: bool) -> str:
+        """Why the present answer may not become a reference. Another check may have vouched for the code."""
+        first, builds = self.plans[0], self.right_builds
+        is_purged = self.references.were_purged(self.plans)
+        if first.variant.role or (is_vouched_for and not is_purged):
+            return ""
+        right = builds.own(first) if is_purged else builds.last(first)
+        if right and self.progress.built(first.timing.build) and builds.is_present(right, first):
+            return ""
+        step = f"If its answer is right, run `perfsweep accept {first.variant.experiment}`."
+        if is_purged:
+            cause = "Files of its reference were deleted, and no build that was right can write them again"
+            return f"{cause}. {step}"
+        if right:
+            cause = "The code has changed, and the last build that was right cannot give this answer"
+            return f"{cause}, so there is nothing to compare with. {step}"
+        return ""
 
     def find(self, check: Check) -> Reference | None:
         """The oldest that has this answer."""
@@ -42,8 +60,9 @@ class Keeper:
         present = self._present_rounding()
         return Rounded(self.runs[0].outputs[0], list(present.values())) if present else None
 
-    def why_not_rounded(self) -> str:
-        for task in self.plans[0].tasks_of("rounding"):
+    def why_not_rounded(self, check: Check) -> str:
+        is_derived = check.name in self.group.variants[0].derived_tolerances
+        for task in self.plans[0].tasks_of("rounding") if is_derived else []:
             if outcome := self.progress.executions(self.progress.folder(self.plans[0], task)).get(OUTCOME):
                 again = "`perfsweep remeasure --profiler rounding` tries again."
                 return (
@@ -53,20 +72,26 @@ class Keeper:
                 )
         return ""
 
-    def keep(self, run: Run, accepted: bool = False) -> None:
-        self._keep(run, {ANSWER: run.outputs[0]}, Kept("ok", now(), accepted=accepted))
+    def keep(self, run: Run) -> None:
+        self._keep(run, {ANSWER: run.outputs[0]}, Kept("ok", now()))
+
+    def replace(self, run: Run) -> None:
+        """The new one is stored first, so that an interruption leaves no moment without a reference."""
+        self.own, self.accepted = [], now()
+        self._keep(run, {ANSWER: run.outputs[0]}, Kept("ok", self.accepted, accepted=True))
+        self.references.drop(self.plans, sparing=next(iter(self.own), None))
 
     def keep_rounding(self) -> None:
         """Once the first variant has been found right."""
         names = self.group.variants[0].derived_tolerances
         lacking = {*names} - {name for each in self.own for name in each.record.rounded}
-        if lacking and self.runs[0].status == "ok" and (present := self._present_rounding()):
+        if lacking and (present := self._present_rounding()):
             outputs = {ANSWER: self.runs[0].outputs[0]} | present
             self._keep(self.runs[0], outputs, Kept("ok", now(), rounded=names))
 
     def drop(self) -> None:
         self.references.drop(self.plans)
-        self.own, self.is_damaged = [], False
+        self.own, self.accepted = [], ""
 
     def source_of(self, reference: Reference) -> Run | None:
         """The run that gave it, if that is still the present one."""
@@ -82,17 +107,6 @@ class Keeper:
         if self.plans[0].problem:
             folders = {name: output.folder for name, output in outputs.items()}
             self.own.append(self.references.keep(self.plans[0], record, folders))
-
-    def _inherit(self) -> list[Stored]:
-        found = [each for each in self.references.inherited(self.plans[0]) if each.is_whole]
-        return [
-            self.references.keep(
-                self.plans[0],
-                dataclasses.replace(each.record, accepted=False),
-                {name: each.folder / name for name in each.record.outputs},
-            )
-            for each in found
-        ]
 
     def _reference(self, stored: Stored) -> Reference:
         record = stored.record

@@ -13,8 +13,10 @@ from perfsweep.answers.text import TextCheck
 from perfsweep.answers.work import find_lapse, find_suspicion, late_warning
 from perfsweep.collect.run import Run
 from perfsweep.config.variant import Variant
+from perfsweep.execute.attempts import now
 from perfsweep.phrases import listed
 from perfsweep.plan.baselines import BASELINE_SETUP, answer_groups, find_baselines
+from perfsweep.plan.last_right import RightBuilds
 from perfsweep.store.progress import Progress
 
 
@@ -51,10 +53,10 @@ def judge(runs: list[Run], progress: Progress, accepting: Collection[str] = ()) 
                 _suspect(run, variant, [by_id.get(run.baseline), by_id.get(run.before)])
     for variant in variants:
         if (run := by_id[variant.id]).status == "ok" and (checks := comparisons_of(variant)):
-            _explain(run, checks, runs)
+            _explain(run, runs)
             before = by_id.get(run.before)
             if before and before.status == "ok" and (run.accepted or run.question != before.question):
-                _warn_of_other_answer(run, before, checks)
+                _compare_across_problems(run, before, checks)
 
 
 def _inspect(run: Run, variant: Variant) -> None:
@@ -70,17 +72,33 @@ def _inspect(run: Run, variant: Variant) -> None:
 
 def _hold(runs: dict[str, Run], progress: Progress, accepting: Collection[str]) -> None:
     plans = {planned.variant.id: planned for planned in progress.plan.variants}
-    if not any(comparisons_of(planned.variant) for planned in plans.values()):
+    if not any(planned.variant.is_compared for planned in plans.values()):
         return
     holders: dict[int, Holder] = {}
+    right_builds = RightBuilds(progress)
     for group in answer_groups([planned.variant for planned in plans.values()]):
         names = [variant.id for variant in group.variants]
-        keeper = Keeper(group, [runs[name] for name in names], [plans[name] for name in names], progress)
-        holder = holders[id(group)] = Holder(
-            keeper, comparisons_of(group.variants[0]), holders.get(id(group.follows))
-        )
-        holder.accept(accepting)
-        holder.hold()
+        keeper = Keeper(group, [runs[name] for name in names], [plans[name] for name in names], right_builds)
+        holders[id(group)] = Holder(keeper, comparisons_of(group.variants[0]), holders.get(id(group.follows)))
+        holders[id(group)].accept(accepting)
+    # Code that is found right on one problem may then give the first answer to another.
+    for _ in range(2):
+        for holder in holders.values():
+            holder.hold()
+        _note_right_builds([*holders.values()], right_builds)
+    for holder in holders.values():
+        holder.finish()
+
+
+def _note_right_builds(holders: list[Holder], right_builds: RightBuilds) -> None:
+    """Code that is wrong on one of its experiment's problems is no right build."""
+    wrong = {each.runs[0].experiment for each in holders if each.runs[0].status == "wrong_answer"}
+    for holder in holders:
+        first = holder.keeper.plans[0]
+        if first.variant.role or not (holder.checks and holder.is_right):
+            continue
+        if first.variant.experiment not in wrong or not right_builds.own(first):
+            right_builds.note(first, now())
 
 
 def _suspect(run: Run, variant: Variant, others: list[Run | None]) -> None:
@@ -91,13 +109,10 @@ def _suspect(run: Run, variant: Variant, others: list[Run | None]) -> None:
     return None
 
 
-def _explain(run: Run, checks: list[Check], runs: list[Run]) -> None:
+def _explain(run: Run, runs: list[Run]) -> None:
     """Why a run with comparisons was compared with nothing."""
-    if run.agreed or run.unchecked:
+    if run.agreed:
         return
-    names = ", ".join(check.name for check in checks)
-    if run.setup != BASELINE_SETUP and not (run.scaling == "weak" and run.workers > 1):
-        run.warnings.append(f"No {BASELINE_SETUP} result to compare its {names} with.")
     siblings = [other for other in runs if other.experiment == run.experiment]
     swept = [
         name
@@ -105,9 +120,7 @@ def _explain(run: Run, checks: list[Check], runs: list[Run]) -> None:
         if name not in run.tuned
         and any(other.parameters[name] != value for other in siblings if name in other.parameters)
     ]
-    if failed := [other.id for other in siblings if other.case == run.case and other.failed]:
-        run.unchecked = f"There is no right answer to compare with, since {listed(failed)} failed."
-    elif swept:
+    if swept:
         run.unchecked = (
             f"Nothing was compared, since each value of {listed(swept)} is a problem of its own. "
             "Move a parameter that changes only the speed to `tune`."
@@ -116,11 +129,17 @@ def _explain(run: Run, checks: list[Check], runs: list[Run]) -> None:
         run.unchecked = "Nothing was compared, since this is the first answer. Later builds are held to it."
 
 
-def _warn_of_other_answer(run: Run, before: Run, checks: list[Check]) -> None:
+def _compare_across_problems(run: Run, before: Run, checks: list[Check]) -> None:
     """Where it was not held to its `baseline` experiment: it has other arguments, or was accepted."""
     reference = Reference(before.outputs[0], before.id)
     faults = (check.compare(run.outputs[0], reference).fault for check in checks if check.is_in(reference))
-    if fault := next(filter(None, faults), None):
+    if not (fault := next(filter(None, faults), None)):
+        return
+    if run.accepted:
+        run.warnings.append(f"Its accepted answer is not that of {before.id}. {fault.reason}")
+    else:
+        run.before = ""
         run.warnings.append(
-            f"Its answer is not that of {before.id}, so they may not do the same work. {fault.reason}"
+            f"Its answer is not that of {before.id}, so their times are not compared. {fault.reason} "
+            f"If that is meant, run `perfsweep accept {run.experiment}`."
         )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from perfsweep.answers.check import Fault
+from perfsweep.collect.complaints import Complaint, find_complaints
 from perfsweep.collect.printed import Output, read_figure
 from perfsweep.collect.run import Run
 from perfsweep.config.variant import Variant
@@ -40,12 +41,18 @@ class Ending:
     not_finite: dict[str, str] = field(default_factory=dict)
     #: Those of them that differ from that line in their numbers alone.
     turned: dict[str, str] = field(default_factory=dict)
+    #: The program's own errors that no `must_match` check follows.
+    errors: list[Complaint] = field(default_factory=list)
 
 
 def find_lapse(run: Run, variant: Variant) -> tuple[Fault, Output] | None:
     """What shows in its own repeats."""
     for output in run.outputs:
         ending = _ending(output, variant)
+        for error in ending.errors:
+            step = "If it went on to do its work, add a `must_match` check for a later line."
+            reason = f"It exited with status 0 after an error. {error.quote} {step}"
+            return Fault(reason, error.file), output
         for line, file in ending.stops.items():
             if _TROUBLE.search(line):
                 reason = f"It exited with status 0, but stopped early: {line.rstrip('.')}."
@@ -117,7 +124,7 @@ def _patterns(variant: Variant) -> list[tuple[str, str]]:
 
 
 def _ending(output: Output, variant: Variant) -> Ending:
-    key = [*output.key, "ending", _patterns(variant), code_stamp("answers")]
+    key = [*output.key, "ending", _patterns(variant), code_stamp("answers"), code_stamp("collect")]
     return cached(output.store, key, Ending, lambda: _read_ending(output, variant))
 
 
@@ -129,6 +136,7 @@ def _read_ending(output: Output, variant: Variant) -> Ending:
         last = lines[-_LAST_LINES:]
         ending.stops |= {line: name for line in (lines if name == STDERR else last[-1:]) if _STOP.match(line)}
         ending.complaints |= {line: name for line in last if _TROUBLE.search(line)}
+    ending.errors = [each for each in find_complaints(output.folder) if not _goes_on(each, output, variant)]
     patterns = _patterns(variant)
     for path in dict.fromkeys(
         path for stream in ("output", *(s for _, s in patterns)) for path in output.files(stream)
@@ -138,6 +146,15 @@ def _read_ending(output: Output, variant: Variant) -> Ending:
             path.read_text("utf-8-sig", errors="replace"), own, str(path.relative_to(output.folder)), ending
         )
     return ending
+
+
+def _goes_on(complaint: Complaint, output: Output, variant: Variant) -> bool:
+    """Whether a line that marks success follows it. Between two files there is no telling the order."""
+    for rule in (rule for rule in variant.checks if rule.must_match):
+        matches, file = output.search(rule.pattern, rule.stream)
+        if matches and (file != complaint.file or re.search(rule.pattern, complaint.rest, re.MULTILINE)):
+            return True
+    return False
 
 
 def _scan(text: str, patterns: list[str], file: str, ending: Ending) -> None:

@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     store = Store(arguments.study)
     chosen = [planned for planned in chosen_variants(stored_plan(store), arguments.names) if planned.tasks]
     refuse_while_running(store)
-    if not any(planned.variant.tolerances or planned.variant.commands for planned in chosen):
+    if not any(planned.variant.is_compared for planned in chosen):
         remedy = "Add `agree` to a figure, or `fields`, and run snakemake."
         raise ConfigError("the last call compared no answers here", remedy=remedy)
     if not any(planned.problem for planned in chosen):

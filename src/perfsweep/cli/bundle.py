@@ -2,6 +2,7 @@
 
 import argparse
 import platform
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -14,6 +15,10 @@ from packaging.requirements import Requirement
 
 from perfsweep.bundle import BUNDLE
 from perfsweep.errors import PerfsweepError
+from perfsweep.folders.commit import Views
+from perfsweep.git import full_hash, present_commit
+from perfsweep.store.hashes import FileHashes
+from perfsweep.store.trees import source_tree
 
 #: Wheels for these run on RHEL 8, SLES 15 and anything newer.
 _LINUXES = ("_2_28", "_2_27", "_2_26", "_2_24", "_2_17", "2014", "2010", "1")
@@ -33,7 +38,10 @@ def run(arguments: argparse.Namespace) -> int:
             if "-none-any" not in (package.read_text("WHEEL") or ""):
                 compiled.append(f"{package.name}=={package.version}")
             elif package.name == "perfsweep" and (BUNDLE / "pyproject.toml").exists():
-                _pip("wheel", "--wheel-dir", name, str(BUNDLE))
+                with tempfile.TemporaryDirectory() as scratch:
+                    _pip(
+                        "wheel", "--wheel-dir", name, str(shippable_copy(BUNDLE, Path(scratch, "perfsweep")))
+                    )
             else:
                 _pack(package, wheels)
         platforms = [f"--platform=manylinux{each}_{arguments.machine}" for each in _LINUXES]
@@ -54,6 +62,16 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"Wrote {arguments.file}. On the other machine, with Python {arguments.python} loaded, run:")
     print(f"  sh {arguments.file.name} FOLDER")
     return 0
+
+
+def shippable_copy(checkout: Path, target: Path) -> Path:
+    """A checkout is a study too. So its code is taken as it is, and all else as it was committed."""
+    hashes = FileHashes(target / "none")
+    view = Views().of(checkout, full_hash(checkout, "HEAD") if present_commit(checkout) else "")
+    source_tree(checkout, target, ["/src/", "/tests/", "results/"], hashes, view).copy_to(target)
+    source_tree(checkout / "src", target, [], hashes).copy_to(target / "src")
+    shutil.copy(checkout / "pyproject.toml", target)
+    return target
 
 
 def _needed() -> list[metadata.Distribution]:

@@ -63,7 +63,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _remove(folder: Path) -> None:
     """Renamed first, so that an interruption leaves nothing that passes for whole."""
     doomed = folder.rename(folder.with_name(f"removing-{folder.name}"))
-    shutil.rmtree(doomed)
+    if doomed.is_dir():
+        shutil.rmtree(doomed)
+    else:
+        doomed.unlink()
     with contextlib.suppress(OSError):
         folder.parent.rmdir()
 

@@ -6,7 +6,6 @@ import os
 from perfsweep.cli.options import add_study, chosen_variants, refuse_while_running
 from perfsweep.errors import ConfigError, suggest
 from perfsweep.plan.dependencies import linked_libraries
-from perfsweep.plan.outdated import changed_libraries
 from perfsweep.store.files import set_aside
 from perfsweep.store.layout import CONTROLS, Store
 from perfsweep.store.plan import VariantPlan
@@ -23,9 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--profiler", action="append", default=[], metavar="NAME", help="one profiler, or `debug`"
     )
     only.add_argument("--ceilings", action="store_true", help="the machine benchmarks")
-    only.add_argument(
-        "--builds", action="store_true", help="the builds, and what loaded a library that has changed"
-    )
+    only.add_argument("--builds", action="store_true", help="the builds")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -63,4 +60,4 @@ def _may_load_other_libraries(planned: VariantPlan, progress: Progress) -> bool:
     build = progress.built(planned.timing.build)
     if first and build and not first.record.round and (build.folder / build.record.binary).exists():
         return bool(linked_libraries(build.folder / build.record.binary, os.environ))
-    return bool(changed_libraries(planned, progress))
+    return False

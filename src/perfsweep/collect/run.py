@@ -14,7 +14,15 @@ from perfsweep.readers.records import Reading
 from perfsweep.table.profile import Profile
 
 Status = Literal[
-    "ok", "skipped", "pending", "build_failed", "failed", "timed_out", "wrong_answer", "not_on_gpu"
+    "ok",
+    "skipped",
+    "pending",
+    "build_failed",
+    "failed",
+    "timed_out",
+    "wrong_answer",
+    "unjudged",
+    "not_on_gpu",
 ]
 
 

@@ -116,7 +116,7 @@ def _named(planned: VariantPlan, site: str) -> Run:
         question=variant.question,
         rank_by=variant.rank_by,
         provenance={"site": site},
-        warnings=[_OUTDATED] * planned.outdated + planned.notes,
+        warnings=[_OUTDATED] if planned.outdated else [],
     )
 
 

@@ -6,6 +6,7 @@ import statistics
 
 from msgspec.structs import replace
 
+from perfsweep.collect.complaints import find_complaints
 from perfsweep.collect.printed import Output, read_figure
 from perfsweep.collect.run import Figure, PastTiming, Run, Status
 from perfsweep.collect.trials import Trials, read_trials
@@ -55,6 +56,7 @@ def add_status(run: Run, planned: VariantPlan, progress: Progress) -> Repeats:
         run.provenance |= failure.record.provenance
         run.hardware = failure.record.hardware
         run.log, run.log_tail = log_of(failure, store)
+        _quote_own_error(run, failure, store)
         return {}
     if not repeats:
         run.status, run.reason = "pending", "Not run yet."
@@ -62,6 +64,15 @@ def add_status(run: Run, planned: VariantPlan, progress: Progress) -> Repeats:
         wanted = "its" if planned.variant.auto_repeats else planned.variant.repeats
         run.warnings.append(f"Only {len(repeats)} of {wanted} repeats have run so far.")
     return repeats
+
+
+def _quote_own_error(run: Run, failure: Attempt[Execution], store: Store) -> None:
+    """The record has only what the program's standard error said."""
+    for complaint in find_complaints(failure.folder):
+        if complaint.file != STDERR and complaint.words not in run.reason:
+            run.reason += f" {complaint.quote}"
+            run.log, run.log_tail = store.relative(failure.folder / complaint.file), complaint.rest[:2000]
+            return
 
 
 def log_of(attempt: Attempt[Execution], store: Store) -> tuple[str, str]:

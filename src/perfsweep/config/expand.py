@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from perfsweep import limits
+from perfsweep.confidential import hide_secrets
 from perfsweep.config import checks
 from perfsweep.config.constraints import Constraints
 from perfsweep.config.inputs import resolve_inputs
@@ -147,6 +148,7 @@ class Experiment:
         workers += (
             [f"threads={threads}"] if setup.parallel and ("threads" in self.given or not workers) else []
         )
+        env = hide_secrets(self.given.get("env", {}))
         return Variant(
             id="/".join([*series, *workers]),
             experiment=self.name,
@@ -168,7 +170,7 @@ class Experiment:
             before=self.before,
             revision=revision,
             problem=json.dumps(
-                [self.application_name, sizes, *map(self.given.get, ("args", "env", "inputs"))],
+                [self.application_name, sizes, self.given.get("args"), env or None, self.given.get("inputs")],
                 sort_keys=True,
             ),
         )

@@ -66,6 +66,7 @@ class Settings:
         # A variable that follows a parameter is for the run: each value would otherwise cost a build.
         env = {k: v for layer in layers for k, v in layer.values.get("env", {}).items() if not names_in(v)}
         own_flags = [self._text(layer, "flags", values) for layer in self.layers if "flags" in layer.values]
+        written = " ".join([*(layer.values.get("flags", "") for layer in self.layers), flags]).strip()
         source = self._source(values)
         return Recipe(
             source=source,
@@ -77,6 +78,8 @@ class Settings:
             env=env,
             timeout=duration(self.experiment, "build_timeout", "1h"),
             incremental=self.application.values.get("incremental", False),
+            written_flags=written if names_in(written) else "",
+            is_chosen_by_parameter=bool(names_in(self.get("source", "") + self.get("binary", ""))),
         )
 
     def _text(self, layer: Layer, name: str, values: Mapping[str, str]) -> str:

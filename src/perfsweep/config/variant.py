@@ -111,7 +111,7 @@ class Remedy:
 
 
 #: Why a search made a variant. Its failure is a result, and it is not ranked.
-Role = Literal["", "trial", "remedy", "probe"]
+Role = Literal["", "trial", "remedy", "probe", "reference"]
 
 
 @dataclass
@@ -132,6 +132,10 @@ class Recipe:
     #: The full hash of the git commit to build. Empty for the files as they are.
     commit: str = ""
     mix: Mix | None = None
+    #: With their placeholders. Empty if they have none.
+    written_flags: str = ""
+    #: Whether `source` or `binary` has a placeholder.
+    is_chosen_by_parameter: bool = False
 
 
 @dataclass
@@ -235,6 +239,11 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
         """By the name of each figure or field that must agree with the reference."""
         figures = {name: rule.agree for name, rule in self.figures.items() if rule.agree is not None}
         return figures | {rule.files: rule.agree for rule in self.fields}
+
+    @property
+    def is_compared(self) -> bool:
+        """Whether it is held to a reference."""
+        return bool(self.tolerances or self.commands)
 
     def reads(self, name: str) -> bool:
         """Whether a check or a figure may read this file of the run folder."""

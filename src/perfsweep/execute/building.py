@@ -1,6 +1,7 @@
 """Builds an application in a private copy of its sources."""
 
 import os
+import re
 import shlex
 import shutil
 import time
@@ -14,17 +15,22 @@ from perfsweep.execute.mixing import mixing
 from perfsweep.execute.process import Limits, run_process
 from perfsweep.execute.producers import calls_openmp, overridden_level
 from perfsweep.execute.repository import history_in
+from perfsweep.execute.scrubbing import blot_secrets
+from perfsweep.execute.watching import NOTES, Opened, notes_in_memory, watching
 from perfsweep.execute.workshop import EARLIER_REMARKS, Workshop
 from perfsweep.plan.shell import STACK, ShellError, base_environment, describe, prepare
 from perfsweep.store.files import checksum, count_files, files_below, share
-from perfsweep.store.hashes import stamp
+from perfsweep.store.hashes import FileHashes, stamp
 from perfsweep.store.layout import Store
 from perfsweep.store.locks import locked
+from perfsweep.store.outside import Outside
 from perfsweep.store.plan import Build
 from perfsweep.store.records import BUILD_LOG, Attempt, BuildRecord
 
 _LOG_BYTES = 256 * 2**20
 _WORTH_INCREMENTAL = 60
+#: Where build systems note the environment.
+_OWN_LOG = re.compile(r".*\.(log|env|ya?ml)|CMakeCache\.txt")
 #: Such a build may have left a file half written.
 _CUT_SHORT = ("The build took longer", "The build was killed")
 
@@ -114,8 +120,15 @@ def _compile(build: Build, folder: Path, source: Path, store: Store) -> str:
         env |= mixing(build.mix, folder, env)
     stack = f"ulimit -S -s {env[STACK]}; " if STACK in env else ""
     limits = Limits(build.timeout, _LOG_BYTES, truncate=True)
-    with history_in(source.parent, store.study / build.origin, build.commit):
+    with history_in(source.parent, store.study / build.origin, build.commit), notes_in_memory() as notes:
+        env, began = env | watching(store, env) | {NOTES: str(notes)}, time.time()
         ending = run_process(["bash", "-c", stack + build.command], source, env, [folder / BUILD_LOG], limits)
+        opened = Opened.of(notes.read_bytes(), began)
+    logs = (path for path in files_below(source) if _OWN_LOG.fullmatch(path.name))
+    blot_secrets([folder / BUILD_LOG, *logs], env)
+    read = opened.only_read(store)
+    # An incremental build does not read again what it has compiled already, so its folder adds them up.
+    Outside(store, FileHashes(store.hashes)).note(source.parent, read, edited=opened.edited(read))
     if ending.stopped:
         return f"The build took longer than {duration_words(build.timeout)}. Raise `build_timeout`."
     if not ending.status:

@@ -8,6 +8,7 @@ from perfsweep.errors import PerfsweepError
 from perfsweep.store.files import count_files
 from perfsweep.store.hashes import FileHashes
 from perfsweep.store.layout import CONTENT, Store
+from perfsweep.store.outside import Outside, read_in
 from perfsweep.store.plan import VariantPlan
 from perfsweep.store.records import Execution
 from perfsweep.store.trees import Tree, single_tree
@@ -32,10 +33,11 @@ def check_copy(key: str, files: int, store: Store) -> None:
 
 
 class Guard:
-    """Watches one variant's linked inputs, wrappers and libraries."""
+    """Watches one variant's linked inputs, wrappers and libraries, and all else that it was seen to read."""
 
-    def __init__(self, planned: VariantPlan, store: Store) -> None:
-        self.planned, self.store = planned, store
+    def __init__(self, planned: VariantPlan, store: Store, folder: Path) -> None:
+        """`folder` is its binary's folder of measurements."""
+        self.planned, self.store, self.folder = planned, store, folder
         linked = [staged for staged in planned.inputs if staged.input.link and not staged.input.built]
         self.linked = {staged.input.origin: staged.content for staged in linked}
         self.names = [*self.linked, *filter(self._is_shared, planned.in_place)]
@@ -45,7 +47,16 @@ class Guard:
     def hashes(self) -> FileHashes:
         return FileHashes(self.store.hashes)
 
+    def covers(self, path: str) -> bool:
+        """Whether the plan knows that file already."""
+        known = (self.store.study / name for name in (*self.linked, *self.planned.in_place))
+        return any(Path(path).resolve().is_relative_to(each.resolve()) for each in known)
+
+    def note(self, paths: list[str]) -> None:
+        Outside(self.store, self.hashes).note(self.folder, paths)
+
     def before(self) -> None:
+        self._check_read("after the job was planned")
         for staged in self.planned.inputs:
             if not (staged.input.link or staged.input.built):
                 check_copy(staged.content, staged.files, self.store)
@@ -56,6 +67,7 @@ class Guard:
 
     def after(self, record: Execution) -> None:
         """A program may well write into a linked folder, so that result stands until the next call."""
+        self._check_read("while the program ran")
         for name, tree in self._look().items():
             if tree == self.seen[name] and self._is_as_planned(name, tree):
                 continue
@@ -66,6 +78,10 @@ class Guard:
             record.warnings.append(
                 f"The linked folder {name} has changed, so the next call measures it again."
             )
+
+    def _check_read(self, when: str) -> None:
+        for name in Outside(self.store, self.hashes).changes(read_in(self.folder)):
+            raise PerfsweepError(f"'{name}' changed {when}", remedy=_AGAIN)
 
     def _look(self) -> dict[str, Tree]:
         """A tree has each file's time of change, which shows an edit that was undone."""

@@ -11,15 +11,17 @@ from pathlib import Path
 from perfsweep.errors import ConfigError, FormatError
 from perfsweep.execute.attempts import attempt_in
 from perfsweep.execute.logs import both_ends, tail
-from perfsweep.execute.preload import preloading
 from perfsweep.execute.process import Limits, run_process
 from perfsweep.execute.runner import Options, Runner
+from perfsweep.execute.scrubbing import blot_secrets, erase_environment, has_mark
 from perfsweep.knowledge.library import Knowledge
+from perfsweep.native.libraries import PORTABLE, NoCompilerError, build_library, preloading
 from perfsweep.plan.detect import output_of
 from perfsweep.plan.pending import SLOWDOWN
 from perfsweep.plan.requests import profiled_ranks, request_for
 from perfsweep.profilers.interface import Pass, TracedKernel, find_outputs
 from perfsweep.profilers.registry import PROFILERS
+from perfsweep.store.files import files_below
 from perfsweep.store.plan import Task
 from perfsweep.store.records import OUTCOME, PROOF, STDERR, STDOUT, Attempt, Execution, read_attempts
 
@@ -28,6 +30,8 @@ KernelReader = Callable[[list[Path]], list[TracedKernel]]
 _EXPORT_LOG = "export.txt"
 #: Left in a pass's folder by a program that met denormal numbers.
 _DENORMALS = "denormals"
+#: Gives the program the environment that rank.py has kept from the tool.
+_WITH_ENVIRONMENT = ("/bin/sh", "-c", '. "$PERFSWEEP_ENVIRONMENT"; exec "$@"', "sh")
 _EXPORT_LIMITS = Limits(3600, 2**36)
 
 
@@ -104,8 +108,9 @@ class Profiling:
     def _passes(self, kernels: list[TracedKernel]) -> list[dict[int, Pass]]:
         """Each pass, by rank."""
         runner, ranks = self.runner, profiled_ranks(self.runner.variant)
+        command = [*_WITH_ENVIRONMENT, *runner.command] if self.profiler.only_variables else runner.command
         requests = (
-            request_for(runner.planned, self.task, runner.command, rank, runner.hardware, self.knowledge)
+            request_for(runner.planned, self.task, command, rank, runner.hardware, self.knowledge)
             for rank in ranks
         )
         by_rank = [
@@ -127,33 +132,68 @@ class Profiling:
 
     def _run_pass(self, name: str, passes: dict[int, Pass]) -> Attempt[Execution]:
         with attempt_in(self.runner.folder, name, Execution) as attempt:
-            record, folder = attempt.record, attempt.folder
-            record.provenance["tool_version"] = _version_line(self.version)
-            for rank, one in passes.items():
-                _write_files(folder / "out" / str(rank), one.files)
-            wrapped = {rank: (one.command, one.environment) for rank, one in passes.items()}
-            env = {}
-            if mode := _first(passes).preload:
-                env = preloading("denormals", mode, folder, self.runner.env)
-                env["PERFSWEEP_DENORMALS"] = str((folder / _DENORMALS).absolute())
-            ending = self.runner.run(attempt, Options(wrapped, env, SLOWDOWN))
-            if ending.stopped:
-                return attempt
-            crash = "" if _first(passes).ends_early else record.reason
-            record.status = "failed"
-            empty = [rank for rank, one in passes.items() if crash or not self._collect(attempt, rank, one)]
-            record.status, record.reason = (
-                ("failed", self._explain(folder, crash, empty)) if empty else ("ok", "")
-            )
-            if attempt.ok:
-                shutil.rmtree(folder / "run", ignore_errors=True)
+            attempt.record.provenance["tool_version"] = _version_line(self.version)
+            try:
+                self._execute(attempt, passes)
+            finally:
+                self._scrub(attempt)
         return attempt
+
+    def _execute(self, attempt: Attempt[Execution], passes: dict[int, Pass]) -> None:
+        record, folder = attempt.record, attempt.folder
+        for rank, one in passes.items():
+            _write_files(folder / "out" / str(rank), one.files)
+        wrapped = {rank: (one.command, one.environment) for rank, one in passes.items()}
+        env = self._denormals(mode, folder) if (mode := _first(passes).preload) else {}
+        if self.profiler.only_variables:
+            env = self._discretion()
+        options = Options(wrapped, env, SLOWDOWN, tool_variables=self.profiler.only_variables)
+        if self.runner.run(attempt, options).stopped:
+            return
+        crash = "" if _first(passes).ends_early else record.reason
+        record.status = "failed"
+        empty = [rank for rank, one in passes.items() if crash or not self._collect(attempt, rank, one)]
+        record.status, record.reason = (
+            ("failed", self._explain(folder, crash, empty)) if empty else ("ok", "")
+        )
+        if attempt.ok:
+            shutil.rmtree(folder / "run", ignore_errors=True)
+
+    def _scrub(self, attempt: Attempt[Execution]) -> None:
+        """A tool's own format cannot be edited. It stays only if its export shows it to be clean."""
+        record, files = attempt.record, files_below(attempt.folder / "out")
+        if self.profiler.only_variables and (not attempt.ok or any(map(has_mark, files))):
+            read = [attempt.folder / name for names in record.outputs.values() for name in names]
+            for path in {*files} - {*read}:
+                path.unlink()
+            record.native_files, files = [], read
+        erase_environment(files)
+        blot_secrets(files, self.runner.env)
+
+    def _discretion(self) -> dict[str, str]:
+        try:
+            library = build_library("discreet", PORTABLE, self.runner.store, self.runner.env)
+        except NoCompilerError:
+            return {}
+        return preloading(library, self.runner.env)
+
+    def _denormals(self, mode: str, folder: Path) -> dict[str, str]:
+        """Without a C compiler they go unnoticed, which costs the profile nothing else."""
+        try:
+            library = build_library("denormals", [f"-D{mode}", "-lm"], self.runner.store, self.runner.env)
+        except NoCompilerError:
+            return {}
+        marker = str((folder / _DENORMALS).absolute())
+        return preloading(library, self.runner.env) | {"PERFSWEEP_DENORMALS": marker}
 
     def _collect(self, attempt: Attempt[Execution], rank: int, one: Pass) -> bool:
         folder, out = attempt.folder, attempt.folder / "out" / str(rank)
+        env = self.runner.env
+        if self.profiler.only_variables:
+            env = {name: env[name] for name in self.profiler.only_variables if name in env}
         for command, target in one.exports:
             logs = [out / target, folder / _EXPORT_LOG] if target else [folder / _EXPORT_LOG]
-            ending = run_process(command, folder / "run", self.runner.env, logs, _EXPORT_LIMITS)
+            ending = run_process(command, folder / "run", env, logs, _EXPORT_LIMITS)
             if ending.status or ending.stopped:
                 return False
         outputs = [os.path.relpath(path, folder) for path in find_outputs(out, one.outputs)]

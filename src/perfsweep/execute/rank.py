@@ -82,10 +82,27 @@ def _left_running(pipe: int) -> list[str]:
     return [name for name in names if name and not name.startswith(_HELPERS)]
 
 
-def _spawn(command: list[str], stdin: str) -> int:
+def _spawn(command: list[str], env: dict[str, str], stdin: str) -> int:
     actions = [(os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0)]
     ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
-    return os.posix_spawnp(command[0], command, os.environ, file_actions=actions, setsigdef=ignored_by_python)
+    return os.posix_spawnp(command[0], command, env, file_actions=actions, setsigdef=ignored_by_python)
+
+
+def _in_memory(name: str) -> str:
+    """The path of a new file that lasts as long as this process."""
+    return f"/proc/{os.getpid()}/fd/{os.memfd_create(name)}"
+
+
+def _bare_environment(names: list[str]) -> dict[str, str]:
+    """For a tool that records its own. The rest wait in a script, which leaves alone what the tool sets."""
+    kept = {name: os.environ[name] for name in names if name in os.environ}
+    script = _in_memory("environment")
+    with open(script, "w", errors="surrogateescape") as file:
+        for name, value in os.environ.items():
+            if name not in kept and name.isascii() and name.isidentifier():
+                quoted = value.replace("'", "'\\''")
+                file.write(f"[ \"${{{name}+set}}\" ] || export {name}='{quoted}'\n")
+    return kept | {"PERFSWEEP_ENVIRONMENT": script}
 
 
 def _raise_stack(wanted: str) -> str:
@@ -139,11 +156,18 @@ def main(folder: str) -> int:
     passed = os.dup2(inherited, 191)
     os.close(inherited)
     seen, libraries = {"threads": 0}, set[str]()
+    notes = _in_memory("opened") if launch["notes_variable"] else ""
+    if notes:
+        os.environ[launch["notes_variable"]] = notes
+    is_bare = launch["tool_variables"] and own is not launch["others"]
+    env = _bare_environment(launch["tool_variables"]) if is_bare else dict(os.environ)
+    # A core file holds the environment, and a failed run's files are kept.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
 
     joules = node_joules()
     start = time.perf_counter()
     try:
-        process = _spawn(own["command"], launch["stdin"])
+        process = _spawn(own["command"], env, launch["stdin"])
     except OSError as error:
         print(f"cannot start {own['command'][0]}: {error.strerror}", file=sys.stderr)
         return 127
@@ -181,6 +205,9 @@ def main(folder: str) -> int:
     }
     with open(f"{folder}/rank-{rank}.json", "w") as file:
         json.dump(report, file)
+    if notes:
+        with open(notes, "rb") as memory, open(f"{folder}/opened-{rank}", "wb") as copy:
+            copy.write(memory.read())
     return status if status >= 0 else 128 - status
 
 

@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from perfsweep.execute.attempts import attempt_in
-from perfsweep.execute.logs import last_words
-from perfsweep.execute.preload import preloading
 from perfsweep.execute.runner import Options, Runner
+from perfsweep.native.libraries import NoCompilerError, build_library, preloading
 from perfsweep.plan.pending import SLOWDOWN
-from perfsweep.store.records import BUILD_LOG, OUTCOME, ROUNDING_MODES, Attempt, Execution, read_attempts
+from perfsweep.store.records import OUTCOME, ROUNDING_MODES, Attempt, Execution, read_attempts
 
 
 def run_rounded(runner: Runner, folder: Path) -> None:
@@ -25,8 +24,9 @@ def run_rounded(runner: Runner, folder: Path) -> None:
 
 
 def _run(runner: Runner, attempt: Attempt[Execution], mode: str) -> None:
-    if env := preloading("rounding", f"MODE=FE_{mode.upper()}", attempt.folder, runner.env):
-        runner.run(attempt, Options(env=env, slowdown=SLOWDOWN))
+    try:
+        library = build_library("rounding", [f"-DMODE=FE_{mode.upper()}", "-lm"], runner.store, runner.env)
+    except NoCompilerError as error:
+        attempt.record.reason = f"{error}."
     else:
-        said = last_words(attempt.folder / BUILD_LOG, attempt.folder)
-        attempt.record.reason = f"It needs a C compiler on the node, and none worked: {said}."
+        runner.run(attempt, Options(env=preloading(library, runner.env), slowdown=SLOWDOWN))

@@ -10,12 +10,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from perfsweep.confidential import HIDDEN, is_secret, recordable
 from perfsweep.execute.energy import AmdMeter, NvidiaMeter
 from perfsweep.execute.guard import Guard, check_scripts
 from perfsweep.execute.logs import duration_words, exit_words, last_words, tail
 from perfsweep.execute.placement import RankReport, node_energy, placement_warnings, take_reports
 from perfsweep.execute.process import Ending, Limits, run_process
+from perfsweep.execute.scrubbing import MARK, blot_secrets
 from perfsweep.execute.staging import stage, unstage
+from perfsweep.execute.watching import NOTES
 from perfsweep.hardware import Hardware
 from perfsweep.plan.detect import VISIBLE_GPUS, allowed_cores, detect_cpu, detect_gpu, usable_cores
 from perfsweep.plan.shell import STACK, base_environment, prepare, tuning_variables
@@ -37,7 +40,6 @@ _PINNING = {"OMP_PLACES": "cores", "OMP_PROC_BIND": "close"}
 _OWN_PINNING = (*_PINNING, "GOMP_CPU_AFFINITY", "KMP_AFFINITY")
 _THREAD_STACK = {"OMP_STACKSIZE": "512M"}
 _OWN_STACK = {"OMP_STACKSIZE", "GOMP_STACKSIZE", "KMP_STACKSIZE"}
-_SECRET = re.compile(r"(?i)secret|token|passw|credential|key")
 
 
 @dataclass
@@ -50,6 +52,12 @@ class Options:
     slowdown: int = 1
     #: Looked for in the output, most of which is then dropped.
     watch: re.Pattern[str] | None = None
+    #: False where something else runs in the program's place.
+    needs_inputs: bool = True
+    #: If there are any, the wrapping tool gets only these variables, and the program gets the rest back.
+    tool_variables: tuple[str, ...] = ()
+    #: The variables that have it note the files that it opens.
+    watching: Mapping[str, str] = field(default_factory=dict)
 
 
 class Runner:
@@ -60,7 +68,7 @@ class Runner:
         self.folder = folder
         self.env = prepare(self.variant.steps, base_environment(planned.inherited), store.study)
         check_scripts(planned.scripts, store)
-        self.guard = Guard(planned, store)
+        self.guard = Guard(planned, store, (store.study / job.folder).parent)
         self.pinned = not any(name in self.env | self.variant.env for name in _OWN_PINNING)
         #: Set on each rank, since not every launcher passes variables on.
         self.settings = {
@@ -72,7 +80,8 @@ class Runner:
             ),
             **(_PINNING if self.pinned else {}),
             **_hidden_gpus(planned),
-            **self.variant.env,
+            # `perfsweep compare` runs from the stored plan, and takes a secret from the shell.
+            **{name: value for name, value in self.variant.env.items() if value != HIDDEN},
             **(job.task.env if job.task else {}),
         }
         self.env |= self.settings
@@ -99,7 +108,8 @@ class Runner:
         record.history_key, record.context = self.planned.history_key, self.planned.context
         record.provenance |= self._provenance(options)
         self.guard.before()
-        copies = stage(self.planned.inputs, folder / "run", self.store, self.build.folder)
+        inputs = self.planned.inputs if options.needs_inputs else []
+        copies = stage(inputs, folder / "run", self.store, self.build.folder)
         (folder / "launch.json").write_text(json.dumps(self._launch(options)))
         starter = _starter(folder)
         cap = min(variant.max_output_bytes, 2**20) if options.watch else variant.max_output_bytes
@@ -124,6 +134,7 @@ class Runner:
         ):
             record.gpu_energy_joules = after - before
 
+        blot_secrets(logs, self.env)
         reports = take_reports(folder)
         (folder / "launch.json").unlink()
         if reports:
@@ -163,8 +174,10 @@ class Runner:
                 rank: {"command": command, "env": env} for rank, (command, env) in options.wrapped.items()
             },
             "others": {"command": self.command, "env": {}},
-            "env": self.settings | dict(options.env),
-            "stdin": variant.stdin or os.devnull,
+            "env": {**self.settings, **options.env, **options.watching},
+            "tool_variables": options.tool_variables,
+            "notes_variable": NOTES if options.watching else "",
+            "stdin": variant.stdin if variant.stdin and options.needs_inputs else os.devnull,
             "rank_variables": numbering,
             "place_variables": placing,
             "gpu_variable": self.gpu_variable,
@@ -217,15 +230,10 @@ class Runner:
     def _provenance(self, options: Options) -> dict[str, str]:
         command, own = next(iter(options.wrapped.values()), (self.command, {}))
         env = self.env | dict(options.env) | own
-        allowed = {
-            *tuning_variables(env),
-            *self.settings,
-            *options.env,
-            *own,
-            *VISIBLE_GPUS.values(),
-            "LOADEDMODULES",
-        }
-        shown = [f"{name}={env[name]}" for name in sorted(allowed & set(env)) if not _SECRET.search(name)]
+        given = {*self.settings, *options.env, *own, *VISIBLE_GPUS.values(), "LOADEDMODULES"}
+        values = {name: recordable(value) for name, value in tuning_variables(env).items()}
+        values |= {name: env[name] for name in given & env.keys() if not is_secret(name)}
+        shown = [f"{name}={values[name]}" for name in sorted(values)]
         facts = {
             "command": shlex.join([*self.planned.launch.launcher, *command]),
             "environment": shlex.join(shown),
@@ -248,7 +256,7 @@ def _starter(folder: Path) -> list[str]:
     keep = 'export PERFSWEEP_LD_LIBRARY_PATH="$LD_LIBRARY_PATH" PERFSWEEP_PYTHONHOME="$PYTHONHOME" "$1" "$2"'
     python = [sys.executable, *(["-P", "-s"] if os.environ.get("PYTHONHOME") else ["-I"]), "-S"]
     script = [str(Path(__file__).with_name("rank.py")), str(folder.absolute())]
-    return ["/bin/sh", "-c", f'{keep}; shift 2; exec "$@"', "sh", *ours, *python, *script]
+    return ["/bin/sh", "-c", f'{keep} {MARK}=1; shift 2; exec "$@"', "sh", *ours, *python, *script]
 
 
 def _outside_libraries(reports: list[RankReport], store: Store) -> dict[str, str]:

@@ -8,6 +8,9 @@ from perfsweep.errors import PerfsweepError
 from perfsweep.store.layout import CONTENT, Store
 from perfsweep.store.plan import Staged
 
+#: Of a staged file. With an old time, any write shows, however soon it comes.
+STAGED_TIME = 1e9
+
 
 def stage(inputs: list[Staged], folder: Path, store: Store, built: Path) -> dict[Path, int]:
     """Returns each copied file with its time of change."""
@@ -33,8 +36,7 @@ def stage(inputs: list[Staged], folder: Path, store: Store, built: Path) -> dict
         if item.alias:
             (folder / item.alias).symlink_to(item.name)
     for path in copies:
-        # With an old time, any write shows, however soon it comes.
-        os.utime(path, (0, 1e9))
+        os.utime(path, (0, STAGED_TIME))
     return {path: path.lstat().st_mtime_ns for path in copies}
 
 

@@ -6,7 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from perfsweep.execute.attempts import attempt_in
+from perfsweep.execute.lone_ranks import check_world
+from perfsweep.execute.process import Ending
+from perfsweep.execute.run_files import run_watched
 from perfsweep.execute.runner import Options, Runner
+from perfsweep.store.outside import READ
 from perfsweep.store.records import WARM_UP, Attempt, Execution
 
 #: Makes each offload runtime log its launches.
@@ -37,6 +41,7 @@ class Timer:
     def __init__(self, runner: Runner, traces_kernels: Callable[[], bool | None]) -> None:
         self.runner, self.traces_kernels = runner, traces_kernels
         self.warm_ups_left = runner.variant.warmup
+        self._has_run = False
 
     def time(self, folder: Path, name: str, round_id: str) -> Attempt[Execution]:
         """One timed execution, or the warm-up before it if that failed."""
@@ -44,7 +49,7 @@ class Timer:
         while self.warm_ups_left:
             with attempt_in(folder, WARM_UP, Execution) as attempt:
                 proving = runner.variant.gpu and self.warm_ups_left == runner.variant.warmup
-                ending = runner.run(attempt, _proving(runner) if proving else Options())
+                ending = self._run(attempt, _proving(runner) if proving else Options(), is_timed=False)
                 if attempt.ok and proving and not ending.seen:
                     _prove_by_trace(attempt.record, self.traces_kernels)
                 if attempt.ok:
@@ -54,8 +59,20 @@ class Timer:
             self.warm_ups_left -= 1
         with attempt_in(folder, name, Execution) as attempt:
             attempt.record.round = round_id
-            runner.run(attempt, Options())
+            self._run(attempt, Options(), is_timed=True)
         return attempt
+
+    def _run(self, attempt: Attempt[Execution], options: Options, is_timed: bool) -> Ending:
+        """The job's first execution also shows which files the program reads, and whether its ranks meet."""
+        runner, is_first = self.runner, not self._has_run
+        self._has_run = True
+        if is_first and not (is_timed and (runner.guard.folder / READ).exists()):
+            ending = run_watched(runner, attempt, options)
+        else:
+            ending = runner.run(attempt, options)
+        if is_first and attempt.ok:
+            check_world(runner, attempt)
+        return ending
 
 
 def _proving(runner: Runner) -> Options:

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from perfsweep.store.files import count_files, link_or_copy, load, save
+from perfsweep.store.hashes import FileHashes
 from perfsweep.store.layout import Store
+from perfsweep.store.outside import READ, Outside, read_in
 from perfsweep.store.plan import Build
 from perfsweep.store.records import BUILD_LOG
 
@@ -39,12 +41,15 @@ class Workshop:
         self.source, self._state = self.folder / "source", self.folder / "finished.json"
         self._names = sorted(_entries(self.pristine))
         self._remarks: list[str] = []
+        self._outside = Outside(store, FileHashes(store.hashes))
 
     def update(self) -> bool:
         """Brings the edits in. False if it had to start afresh."""
         last = load(self._state, _Finished) if self._state.exists() else None
         self._state.unlink(missing_ok=True)
-        last = last if last and last.place == ascii(self.folder) else None
+        # make does not know most of the files that it depends on outside the sources.
+        if last and (last.place != ascii(self.folder) or self._outside.changes(read_in(self.folder))):
+            last = None
         if last and count_files(self.source) >= last.files and {*last.sources} <= {*map(ascii, self._names)}:
             changed = [name for name in self._names if not _is_same(self.pristine / name, self.source / name)]
             if not any(
@@ -89,6 +94,7 @@ class Workshop:
 
         left_out = shutil.ignore_patterns(*_INTERMEDIATE)
         shutil.copytree(self.source, attempt / "source", symlinks=True, ignore=left_out, copy_function=copy)
+        save(attempt / READ, read_in(self.folder))
         (attempt / BUILD_LOG).write_bytes((attempt / BUILD_LOG).read_bytes().replace(own, other))
         if is_whole:
             names, files = [*map(ascii, self._names)], count_files(self.source)

@@ -10,16 +10,23 @@ BASELINE_SETUP = "cpu_serial"
 
 
 def find_baselines(variants: list[Variant], good: Container[str]) -> dict[str, Variant]:
-    """By id: the first good cpu_serial of its case or, if the case lists none, of the same problem."""
+    """By id: the first good cpu_serial of its case.
+
+    A case that lists none borrows one of the same problem, or else that of its `baseline` experiment.
+    """
     serial = [variant for variant in variants if variant.setup == BASELINE_SETUP]
-    by_case = {variant.case: variant for variant in reversed(serial) if variant.id in good}
-    by_problem = {variant.problem: variant for variant in reversed(serial) if variant.id in good}
+    usable = [variant for variant in reversed(serial) if variant.id in good]
+    by_case = {variant.case: variant for variant in usable}
+    by_problem = {variant.problem: variant for variant in usable}
+    by_question = {(variant.experiment, _question(variant)): variant for variant in usable}
     listed = {variant.case for variant in serial}
-    found = {
-        variant.id: by_case.get(variant.case) if variant.case in listed else by_problem.get(variant.problem)
-        for variant in variants
-        if not variant.grows
-    }
+    found = {}
+    for variant in (each for each in variants if not each.grows):
+        if variant.case in listed:
+            found[variant.id] = by_case.get(variant.case)
+        else:
+            other = by_question.get((variant.before, _question(variant)))
+            found[variant.id] = by_problem.get(variant.problem, other)
     return {name: baseline for name, baseline in found.items() if baseline}
 
 
@@ -75,10 +82,12 @@ def answer_groups(variants: list[Variant]) -> list[Group]:
         members[variant.case, variant.grows and (variant.threads, variant.ranks)].append(variant)
     groups = [Group(alike) for alike in members.values()]
     owners = {variant.id: group for group in groups for variant in group.variants}
-    baselines, counterparts = find_baselines(running, owners), find_counterparts(running)
+    baselines = find_baselines(running, owners)
+    in_order = (variant for group in reversed(groups) for variant in reversed(group.variants))
+    askers = {(variant.experiment, _question(variant)): variant for variant in in_order}
     for group in groups:
-        pairs = ((each, counterparts.get(each.id)) for each in group.variants)
-        others = [baselines.get(group.variants[0].id), *(b for a, b in pairs if b and _same_question(a, b))]
+        before = (askers.get((each.before, _question(each))) for each in group.variants)
+        others = [baselines.get(group.variants[0].id), *before]
         followed = (owners[other.id] for other in others if other)
         group.follows = next(
             (other for other in followed if not any(g is group for g in _chain(other))), None
@@ -90,5 +99,5 @@ def _chain(group: Group | None) -> list[Group]:
     return [group, *_chain(group.follows)] if group else []
 
 
-def _same_question(ours: Variant, theirs: Variant) -> bool:
-    return ours.question == theirs.question if ours.question else ours.problem == theirs.problem
+def _question(variant: Variant) -> str:
+    return variant.question or variant.problem

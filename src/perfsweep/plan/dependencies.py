@@ -8,7 +8,7 @@ from pathlib import Path
 
 from perfsweep.config.variant import Variant
 from perfsweep.plan.detect import output_of
-from perfsweep.plan.shell import is_system_file
+from perfsweep.store.outside import is_system_file
 from perfsweep.store.records import Attempt, BuildRecord
 
 _LOADED = re.compile(r"(?m)^\s+(?:\S+ => )?(/.*) \(0x\w+\)$")

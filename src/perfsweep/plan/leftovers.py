@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from perfsweep.plan.last_right import RightBuilds
 from perfsweep.plan.planner import Planner
 from perfsweep.store.files import load
 from perfsweep.store.layout import CONTROLS, SET_ASIDE, SURROUNDINGS, Store
 from perfsweep.store.outputs import large_outputs
+from perfsweep.store.outside import READ
 from perfsweep.store.plan import Plan, VariantPlan
 from perfsweep.store.progress import Progress
 from perfsweep.store.records import RECORD, Execution
@@ -30,9 +32,16 @@ def find_leftovers(planner: Planner, store: Store) -> list[Path]:
     copies = {build.source for key, build in (last.builds | plan.builds).items() if key in builds}
     copies |= {staged.content for planned in variants for staged in planned.inputs}
     copies |= {ceilings.build.source for ceilings in plan.ceilings.values()}
+    right = RightBuilds(Progress(plan, store))
+    copies |= {found.code.copy for each in plan.variants if each.tasks and (found := right.last(each))}
     return [
         *raw,
         *sorted(store.references("").glob(f"*/*{SET_ASIDE}*")),
+        *sorted(
+            path
+            for path in store.references("").glob(f"*/*/*{SET_ASIDE}*")
+            if SET_ASIDE not in path.parent.name
+        ),
         *(path for path in _children(store.root / "builds") if _key(path) not in builds),
         *(path for path in _children(store.root / "copies") if path.name not in copies),
     ]
@@ -83,7 +92,7 @@ def _unnamed_measurements(progress: Progress, contexts: set[str]) -> Iterator[Pa
             yield binary
         elif all(planned.variant.profiling.profilers is not None for planned in variants):
             # Under `auto`, a profiler that is not on PATH today is still named.
-            names = {CONTROLS, SURROUNDINGS, *(task.name for _, task in tasks)}
+            names = {CONTROLS, SURROUNDINGS, READ, *(task.name for _, task in tasks)}
             yield from (path for path in _children(binary) if _key(path) not in names)
 
 

@@ -39,6 +39,8 @@ def build_jobs(progress: Progress) -> list[Job]:
 
 def _why_build(progress: Progress, key: str) -> str:
     attempt = progress.builds[key]
+    if attempt is None and progress.plan.builds[key].outdated:
+        return "a file that it read outside its sources has changed"
     if attempt is None:
         compiled = progress.plan.builds[key].command
         return "no build has these sources and flags" if compiled else "an existing binary, which is copied"
@@ -143,6 +145,8 @@ def _reason(planned: VariantPlan, task: Task, folder: Path | None, executions: E
         return "`agree: auto` has no tolerance yet"
     if task.kind != "time" and folder.parent.exists():
         return "new profiler or options"
+    if planned.variant.role == "reference":
+        return "the code and the problem have both changed, so the earlier code gives the reference"
     if planned.variant.role:
         return "a search proposed it"
     if planned.suffix:

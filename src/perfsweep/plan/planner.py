@@ -6,6 +6,7 @@ import os
 from msgspec.structs import replace
 
 from perfsweep.bundle import PACKAGE
+from perfsweep.confidential import recordable
 from perfsweep.config.debugging import debug_only
 from perfsweep.config.expand import Defaults, Experiment, experiments_of
 from perfsweep.config.placeholders import fill_command
@@ -90,7 +91,7 @@ class Planner:
         try:
             return self._variant(variant)
         except ConfigError as error:
-            if variant.role != "trial":
+            if variant.role not in ("trial", "reference"):
                 raise
             return VariantPlan(replace(variant, skipped=f"{error.cause}."))
 
@@ -112,7 +113,7 @@ class Planner:
         planned.scripts = self.copies.scripts(variant.steps, tools.sourced)
         identity = self.machine.nodes(variant.gpu).identity
         planned.conditions = keys.conditions_key(
-            planned, self.copies.steps(variant.steps), self.site, identity
+            planned, self.inherited, self.copies.steps(variant.steps), self.site, identity
         )
         planned.history_key, planned.context = keys.history_key(variant), self.context(variant.gpu)
 
@@ -167,7 +168,8 @@ class Planner:
             experiment = self.study.root.child("experiments", variant.experiment)
             raise experiment.error(("ranks",), cause, "Use fewer ranks or threads, or set `ranks_per_node`.")
         allocation = plan_allocation(variant, self.site, self.machine, launch)
-        return VariantPlan(variant, launch=launch, allocation=allocation, inherited=self.inherited)
+        inherited = {name: recordable(value) for name, value in self.inherited.items()}
+        return VariantPlan(variant, launch=launch, allocation=allocation, inherited=inherited)
 
     def _add_build(self, variant: Variant, debug: bool = False) -> str:
         on_compute = self.machine.slurm and self.site.builds == "compute"
@@ -175,7 +177,9 @@ class Planner:
         build = self._build(variant, source, binary, native=on_compute or not self.machine.slurm, debug=debug)
         if on_compute and build.command:
             build.allocation = small_allocation(self.site, self.machine, variant.gpu, BUILD_CORES)
-        self._builds.setdefault(build.key, build)
+        if build.key not in self._builds:
+            build.outdated = self.surroundings.outdated_build(build)
+            self._builds[build.key] = build
         return build.key
 
     def _build(self, variant: Variant, source: str, binary: str, native: bool, debug: bool = False) -> Build:

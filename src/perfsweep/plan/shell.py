@@ -8,8 +8,10 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from perfsweep.confidential import is_hidden, is_secret, recordable
 from perfsweep.config.variant import Step
 from perfsweep.errors import PerfsweepError
+from perfsweep.store.outside import is_system_file
 
 #: Variables that change how fast a program runs. The user's own count as settings of a measurement,
 #: and only these are ever recorded.
@@ -17,9 +19,7 @@ _TUNING = re.compile(
     r"(G?OMP|KMP|ACC|GOACC|NV_ACC|NVCOMPILER|CRAY_ACC|LIBOMPTARGET|HSA|AMD_SERIALIZE|MPICH|UCX|FI_CXI|MALLOC)_\w+"
     r"|(MKL|OPENBLAS|GOTO)_NUM_THREADS|CUDA_(LAUNCH_BLOCKING|MODULE_LOADING)|GFORTRAN_\w+"
 )
-_NOT_TUNING = re.compile(
-    r"OMP_NUM_THREADS|\w+_(DIR|ROOT|HOME|PATH|FC|CC|CXX|VERSION|KEY|TOKEN|SECRET|PASSWORD)"
-)
+_NOT_TUNING = re.compile(r"OMP_NUM_THREADS|\w+_(DIR|ROOT|HOME|PATH|FC|CC|CXX|VERSION)")
 #: An enclosing make, or Snakemake, sets these for its own children.
 _FOREIGN = (
     "MAKEFLAGS",
@@ -54,27 +54,25 @@ class ShellError(PerfsweepError):
 
 
 def tuning_variables(env: Mapping[str, str]) -> dict[str, str]:
-    return {
-        name: env[name] for name in sorted(env) if _TUNING.fullmatch(name) and not _NOT_TUNING.fullmatch(name)
-    }
+    names = (name for name in sorted(env) if _TUNING.fullmatch(name) and not _NOT_TUNING.fullmatch(name))
+    return {name: env[name] for name in names if not is_secret(name)}
 
 
 def base_environment(inherited: Mapping[str, str]) -> dict[str, str]:
     """This process's environment, with the tuning variables as they were when the study was planned."""
     dropped = {*_FOREIGN, *tuning_variables(os.environ)}
-    return {name: value for name, value in os.environ.items() if name not in dropped} | dict(inherited)
+    env = {name: value for name, value in os.environ.items() if name not in dropped} | dict(inherited)
+    for name in (name for name, value in inherited.items() if is_hidden(value)):
+        env[name] = os.environ.get(name, "")
+        if recordable(env[name]) != inherited[name]:
+            remedy = "Set it as it was, or run snakemake again."
+            raise ShellError(f"{name} is not as it was when the study was planned", remedy=remedy)
+    return env
 
 
 def describe(step: Step) -> str:
     words = ["source", step.name] if step.action == "source" else ["module", step.action, step.name]
     return shlex.join(words)
-
-
-def is_system_file(path: str) -> bool:
-    """The operating system's own. It may differ between a login node and the others."""
-    return path.startswith(("/usr/", "/lib", "/bin/", "/sbin/", "/etc/")) and not path.startswith(
-        "/usr/local/"
-    )
 
 
 def prepare(

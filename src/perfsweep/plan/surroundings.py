@@ -1,7 +1,8 @@
 """Ties results to what a program reads apart from its binary and inputs: libraries, scripts and data.
 
 These are no part of a variant's key, since the results of 407fbaf have to keep theirs. The binary's folder
-notes those that it was first used with, and other such files get a folder with a suffix.
+notes those that it was first used with, and other such files get a folder with a suffix. Some are known by
+their names before a run, and the rest by their paths once a run has been watched.
 """
 
 import functools
@@ -12,14 +13,14 @@ from pathlib import Path
 from perfsweep.config.variant import Variant
 from perfsweep.plan.copies import Copies
 from perfsweep.plan.dependencies import CODE, embedded_paths, linked_libraries, named_files
-from perfsweep.plan.outdated import note_changes
-from perfsweep.plan.shell import is_system_file
 from perfsweep.plan.toolchain import Toolchain
+from perfsweep.plan.unwatched import unwatched_read
 from perfsweep.store.cache import cached
 from perfsweep.store.files import digest, load, save, set_aside
 from perfsweep.store.layout import SURROUNDINGS
-from perfsweep.store.plan import Plan, VariantPlan
-from perfsweep.store.progress import Progress, is_alike
+from perfsweep.store.outside import READ, Outside, Read, is_system_file, read_in
+from perfsweep.store.plan import Build, Plan, VariantPlan
+from perfsweep.store.progress import Progress, is_alike, last_build
 from perfsweep.store.records import Attempt, BuildRecord
 
 
@@ -35,20 +36,29 @@ class Surroundings:
         self._libraries: dict[tuple[object, ...], list[str]] = {}
         self._data = functools.cache(self._hash_data)
         self._unnoted: dict[Path, dict[str, str]] = {}
+        self._unwatched: dict[Path, Read] = {}
+        self.outside = Outside(self.store, copies.hashes)
+
+    def outdated_build(self, build: Build) -> str:
+        """When its stored attempt started, if that read a file that has changed since."""
+        attempt = last_build(self.store.build(build.key), build)
+        return attempt.record.started if attempt and self.outside.changes(read_in(attempt.folder)) else ""
 
     def survey(self, plan: Plan) -> None:
         """Gives each variant whose build is done its folder, and the files that its jobs have to check."""
-        progress, data = Progress(plan, self.store), {}
+        progress = Progress(plan, self.store)
         for planned in plan.variants:
             if planned.tasks and not planned.outdated and (build := progress.built(planned.timing.build)):
-                data[planned.variant.id] = self._survey(planned, build, progress)
-        note_changes(progress, data)
+                self._survey(planned, build, progress)
 
     def note(self) -> None:
         """Writes down what the survey found, before anything is measured."""
         for folder, files in self._unnoted.items():
             save(folder / SURROUNDINGS, Noted(files))
+        for folder, read in self._unwatched.items():
+            save(folder / READ, read)
         self._unnoted.clear()
+        self._unwatched.clear()
 
     def drop_provisional(self, plan: Plan) -> None:
         progress = Progress(plan, self.store)
@@ -57,8 +67,7 @@ class Surroundings:
             if folder and any(attempt.record.provisional for attempt in progress.executions(folder).values()):
                 set_aside(folder)
 
-    def _survey(self, planned: VariantPlan, build: Attempt[BuildRecord], progress: Progress) -> list[str]:
-        """Returns the data files that its arguments name."""
+    def _survey(self, planned: VariantPlan, build: Attempt[BuildRecord], progress: Progress) -> None:
         tools, copies = self.tools(planned.variant), self.copies
         env = tools.env | planned.variant.env
         code, data = named_files(planned.variant, env.get("PATH"))
@@ -76,20 +85,30 @@ class Surroundings:
         planned.suffix = ""
         timing = progress.folder(planned, planned.timing)
         assert timing
-        planned.suffix = self._folder(timing.parent, files).name.removeprefix(timing.parent.name)
-        return data
+        planned.suffix = self._folder(timing.parent, files, data).name.removeprefix(timing.parent.name)
 
-    def _folder(self, plain: Path, files: dict[str, str]) -> Path:
+    def _folder(self, plain: Path, files: dict[str, str], data: list[str]) -> Path:
+        """The first whose files are all as they are now, or else a new one."""
         others = {
             *plain.parent.glob(f"{plain.name}-*"),
             *(f for f in self._unnoted if f.name.startswith(f"{plain.name}-") and f.parent == plain.parent),
         }
-        folders = [plain, *sorted(others), plain.with_name(f"{plain.name}-{digest(files)[:8]}")]
-        noted = {folder: self._noted(folder) for folder in folders}
-        folder = next(folder for folder in folders if is_alike(noted[folder], files))
-        if files.keys() - noted[folder].keys():
-            self._unnoted[folder] = noted[folder] | files
+        changed: dict[str, str] = {}
+        for folder in (plain, *sorted(others)):
+            if is_alike(self._noted(folder), files):
+                if not (changes := self.outside.changes(self._read(folder, data))):
+                    break
+                changed |= changes
+        else:
+            folder = plain.with_name(f"{plain.name}-{digest(files | changed)[:8]}")
+        if files.keys() - (noted := self._noted(folder)).keys():
+            self._unnoted[folder] = noted | files
         return folder
+
+    def _read(self, folder: Path, data: list[str]) -> Read:
+        if read := self._unwatched.get(folder) or unwatched_read(folder, data, self.outside):
+            self._unwatched[folder] = read
+        return read or read_in(folder)
 
     def _noted(self, folder: Path) -> dict[str, str]:
         path = folder / SURROUNDINGS

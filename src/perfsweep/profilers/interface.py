@@ -112,6 +112,8 @@ class Profiler:
     traces: bool = False
     #: The profiler whose trace picks this one's kernels.
     needs_trace: str = ""
+    #: For a tool whose files hold the environment that it starts in: the only variables that it gets.
+    only_variables: tuple[str, ...] = ()
     #: Raises ConfigError for options that cannot work, before any job.
     check_options: Callable[[Mapping[str, Any], Hardware, Knowledge], None] = _accept
 

@@ -56,4 +56,8 @@ NSYS = Profiler(
     version_command=("nsys", "--version"),
     install="Load the NVIDIA HPC SDK or CUDA module, or install Nsight Systems.",
     traces=True,
+    only_variables=(
+        *("PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "HOME", "USER", "TMPDIR", "NSYS_TMPDIR", "CUDA_HOME"),
+        *("NVHPC_CUDA_HOME", "CUDA_VISIBLE_DEVICES", "SLURM_JOB_ID", "SLURM_PROCID", "OMPI_COMM_WORLD_RANK"),
+    ),
 )

@@ -98,6 +98,8 @@ def agreement(runs: list[Run]) -> str:
     unchecked = [names[run.id] for run in compared or timed if not run.checks_passed]
     if wrong:
         return f"The answer is wrong in {phrases.listed(wrong)}."
+    if unjudged := [names[run.id] for run in runs if run.status == "unjudged"]:
+        return f"The answer of {phrases.listed(unjudged)} could not be checked."
     if not timed:
         return ""
     if unchecked:

@@ -16,7 +16,8 @@ from perfsweep.search.steps import Search, candidate
 LEAST_SLOWDOWN = 1.03
 #: A bisection whose result a fresh timing does not bear out is made this often in all.
 ATTEMPTS = 2
-_SYMPTOMS = {"wrong_answer": "gives another answer", "ok": "is slower"}
+_SYMPTOMS = {"wrong_answer": "gives another answer", "unjudged": "cannot be checked", "ok": "is slower"}
+_NO_VERDICT = ("build_failed", "pending", "unjudged")
 Pair = tuple[Run, Run]
 
 
@@ -33,7 +34,7 @@ class Bisection:
         bad, found = self.bad, None
         while True:
             like, (old, new), slowdown = yield from self._ends(bad)
-            if old.status != "ok" or new.status in ("build_failed", "pending") or not _differs(new, slowdown):
+            if old.status != "ok" or new.status in _NO_VERDICT or not _differs(new, slowdown):
                 return found or Outcome(False, [self._why_not(old, new, slowdown)])
             self.say(seen := f"{like.id} at {describe(self.folder, bad)} {self._symptom(new, slowdown)}")
             for attempt in range(ATTEMPTS):
@@ -154,7 +155,7 @@ def _differs(run: Run, slowdown: Estimate | None) -> bool:
 
 def _severity(pair: Pair, slowdown: Estimate | None) -> tuple[bool, bool, float]:
     old, new = pair
-    usable = old.status == "ok" and new.status != "build_failed"
+    usable = old.status == "ok" and new.status not in _NO_VERDICT
     return usable, new.failed, (slowdown.low or 0) if slowdown else 0
 
 

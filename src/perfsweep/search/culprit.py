@@ -78,6 +78,8 @@ class Hunt:
         if run.status in ("build_failed", "pending"):
             log = f" Log: results/{run.log}" * bool(run.log)
             raise Unbuildable(f"Mixed builds do not work here: that of {what} failed. {run.reason}{log}")
+        if run.status == "unjudged":
+            raise Unbuildable(f"The answer of the build with {what} could not be checked. {run.reason}")
         self.builds.add(run.source_folder)
         self.say(f"{what[0].upper()}{what[1:]}: {'wrong' if run.failed else 'right'}")
         return run

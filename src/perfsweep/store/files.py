@@ -12,6 +12,7 @@ from typing import Any, TextIO, TypeVar
 
 import msgspec
 
+from perfsweep.confidential import without_secrets
 from perfsweep.errors import StoreError, unwritable
 from perfsweep.store.layout import SET_ASIDE
 
@@ -58,6 +59,11 @@ def save(path: Path, record: object) -> None:
     """Store a dataclass or a mapping, with the format version beside its fields."""
     fields = {"format": FORMAT, **msgspec.to_builtins(record)}
     write_atomically(path, msgspec.json.format(msgspec.json.encode(fields), indent=1) + b"\n")
+
+
+def save_for_sharing(path: Path, record: object) -> None:
+    """For a record that stays, and holds the variables of runs.yaml."""
+    save(path, without_secrets(msgspec.to_builtins(record)))
 
 
 def load(path: Path, kind: type[T]) -> T:

@@ -32,7 +32,14 @@ def build_key(build: Build, steps: Sequence[str], cpu: Mapping[str, str] | None)
     )
 
 
-def conditions_key(planned: VariantPlan, steps: Sequence[str], site: Site, nodes: Mapping[str, str]) -> str:
+def conditions_key(
+    planned: VariantPlan,
+    inherited: Mapping[str, str],
+    steps: Sequence[str],
+    site: Site,
+    nodes: Mapping[str, str],
+) -> str:
+    """`inherited` has the shell's tuning variables, with the values that the plan may hide."""
     variant = planned.variant
     return key(
         setup=variant.setup,
@@ -41,7 +48,7 @@ def conditions_key(planned: VariantPlan, steps: Sequence[str], site: Site, nodes
         wrapper=variant.wrapper,
         inputs={staged.input.name: staged.content for staged in planned.inputs},
         stdin=variant.stdin,
-        env=planned.inherited | variant.env,
+        env={**inherited, **variant.env},
         steps=steps,
         threads=variant.threads,
         ranks=variant.mpi and variant.ranks,

@@ -60,6 +60,8 @@ class Build:
     #: With `incremental`, the key of the folder in which it and its earlier edits are made.
     workshop: str = ""
     mix: Mix | None = None
+    #: When the stored build started, if a file that it read outside its sources has changed since.
+    outdated: str = ""
 
 
 @dataclass
@@ -121,11 +123,9 @@ class VariantPlan(msgspec.Struct, rename={"conditions": "situation", "history_ke
     in_place: dict[str, str] = {}
     #: Follows the binary's hash in its folder's name, if that folder is of other such files.
     suffix: str = ""
-    #: What has changed since it was measured, without being a reason to measure again.
-    notes: list[str] = []
     launch: Launch = msgspec.field(default_factory=Launch)
     allocation: Allocation | None = None
-    #: Tuning variables from the user's shell.
+    #: Tuning variables from the user's shell. A value that could be a secret is hidden.
     inherited: dict[str, str] = {}
     inputs: list[Staged] = []
     #: Empty if it is skipped.

@@ -94,9 +94,11 @@ class Progress:
 
 
 def last_build(folder: Path, build: Build) -> Attempt[BuildRecord] | None:
-    """None if there is none, or if a file that its scripts source has changed since."""
+    """None if there is none, or if a file that it or its scripts read has changed since."""
     attempt = read_attempts(folder, BuildRecord).get("build")
-    return attempt if attempt and is_alike(attempt.record.sourced or {}, build.sourced) else None
+    if attempt is None or attempt.record.started == build.outdated:
+        return None
+    return attempt if is_alike(attempt.record.sourced or {}, build.sourced) else None
 
 
 def is_alike(one: Mapping[str, str], other: Mapping[str, str]) -> bool:

@@ -129,6 +129,8 @@ class Kept:
     outputs: dict[str, str] = field(default_factory=dict)
     ranks: int = 1
     files: int = 0
+    #: Of those files, to tell which ones a purge has taken.
+    names: list[str] = field(default_factory=list)
     figures: dict[str, FigureRule] = field(default_factory=dict)
     #: The figures and fields for which it holds runs with other rounding.
     rounded: list[str] = field(default_factory=list)

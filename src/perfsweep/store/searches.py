@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from perfsweep.confidential import is_secret
 from perfsweep.config.variant import Variant
-from perfsweep.store.files import digest, load, save
+from perfsweep.store.files import digest, load, save_for_sharing
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Plan
 from perfsweep.store.progress import Progress
@@ -30,11 +31,22 @@ def read_journal(store: Store, own: Plan, experiment: str) -> Journal:
     start = digest([(each.variant, each.conditions, each.timing.build) for each in plans])
     path = store.search(digest(experiment))
     journal = load(path, Journal) if path.exists() else None
-    return journal if journal and journal.start == start else Journal(start)
+    if not journal or journal.start != start:
+        return Journal(start)
+    by_setup = {each.variant.setup: each.variant for each in plans}
+    for variant in journal.variants:
+        _restore_secrets(variant, by_setup[variant.setup])
+    return journal
+
+
+def _restore_secrets(variant: Variant, like: Variant) -> None:
+    pairs = (variant.env, like.env), (variant.own_env, like.own_env), (variant.recipe.env, like.recipe.env)
+    for stored, given in pairs:
+        stored.update({name: given[name] for name in stored.keys() & given if is_secret(name)})
 
 
 def write_journal(store: Store, experiment: str, journal: Journal) -> None:
-    save(store.search(digest(experiment)), journal)
+    save_for_sharing(store.search(digest(experiment)), journal)
 
 
 def end_of(progress: Progress) -> str:

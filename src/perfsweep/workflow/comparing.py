@@ -15,6 +15,7 @@ from perfsweep.collect.run import Run
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.phrases import listed
 from perfsweep.plan.baselines import answer_groups
+from perfsweep.plan.last_right import RightBuilds
 from perfsweep.store.records import Attempt, Execution
 from perfsweep.workflow.controls import NoControl, stored_controls, time_controls
 from perfsweep.workflow.reanalysis import Reanalysis, without_findings, without_routines
@@ -174,4 +175,4 @@ def _keeper(side: Side) -> Keeper:
     while group.follows and not plans[group.variants[0].id].tasks_of("rounding"):
         group = group.follows
     runs = [Run(variant.id, variant.experiment) for variant in group.variants]
-    return Keeper(group, runs, [plans[variant.id] for variant in group.variants], side.progress)
+    return Keeper(group, runs, [plans[variant.id] for variant in group.variants], RightBuilds(side.progress))

@@ -8,7 +8,7 @@ from perfsweep.plan.launch import small_allocation
 from perfsweep.plan.machine import Machine
 from perfsweep.plan.planner import Planner
 from perfsweep.plan.selection import keep_other_results, narrowed
-from perfsweep.store.files import load, save
+from perfsweep.store.files import load, save_for_sharing
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job, Plan
 from perfsweep.store.progress import Progress
@@ -39,11 +39,13 @@ def stages(study: Study, slurm: bool, experiments: Collection[str], dry: bool = 
         # Imported here, since a call that has nothing to do must stay quick.
         from perfsweep.workflow.searching import search_stages
 
-        yield from search_stages(planner, experiments, unfinished, lambda p: save(store.plan, with_others(p)))
+        yield from search_stages(
+            planner, experiments, unfinished, lambda p: save_for_sharing(store.plan, with_others(p))
+        )
         yield Stage("end", [], Progress(with_others(planner.plan), store), is_last=True)
         return
     plan = with_others(planner.plan)
-    turn = Turn(planner, plan, narrowed(plan, experiments), lambda: save(store.plan, plan))
+    turn = Turn(planner, plan, narrowed(plan, experiments), lambda: save_for_sharing(store.plan, plan))
     yield from [turn.foreseen()] if dry else turn.stages()
 
 

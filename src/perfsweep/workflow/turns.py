@@ -15,6 +15,8 @@ from perfsweep.plan.rounds import in_rounds
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job, Plan
 from perfsweep.store.progress import Progress, last_failure
+from perfsweep.workflow.referencing import earlier_code_to_run, inherit_references
+from perfsweep.workflow.results import judged_runs
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,19 @@ class Turn:
             yield from self._building(builds)
             self.planner.surroundings.survey(self.plan)
             self._save()
+        yield from self._referencing()
         yield from self._measuring()
+
+    def _referencing(self) -> Iterator[Stage]:
+        """The earlier code's answer is judged as a first one, and so kept."""
+        inherit_references(self.planner, self.plan)
+        if not (variants := earlier_code_to_run(Progress(self.plan, self.store), self.chosen)):
+            return
+        plan = self.planner.extended([], variants)
+        for stage in Turn(self.planner, plan, plan, lambda: None).stages():
+            if stage.jobs:
+                yield Stage(f"reference-{stage.name}", stage.jobs)
+        judged_runs(Progress(plan, self.store), self.planner.study.knowledge)
 
     def _progress(self) -> tuple[Progress, Progress]:
         whole = Progress(self.plan, self.store)

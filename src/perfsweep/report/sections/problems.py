@@ -31,6 +31,7 @@ STATUS_WORDS = {
     "failed": "failed",
     "timed_out": "timed out",
     "wrong_answer": "wrong answer",
+    "unjudged": "answer could not be checked",
     "not_on_gpu": "did not use the GPU",
 }
 MOST_SUMMARISED = 6

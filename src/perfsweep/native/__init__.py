@@ -1,0 +1,1 @@
+"""The C libraries that perfsweep preloads into a build or a program."""
