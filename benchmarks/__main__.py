@@ -13,6 +13,7 @@ GROUPS = {
     "growth": "nothing",
     "sampling": "perf",
     "counting": "nothing",
+    "watching": "nothing",
     "readers": "nsys",
     "fields": "2.2 GB of temporary space, times the scale",
     "ceilings": "likwid-bench or an NVIDIA GPU",
