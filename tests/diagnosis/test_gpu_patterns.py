@@ -2,6 +2,7 @@
 
 import pytest
 
+from perfsweep.analysis.hotspots import find_hotspots
 from tests.diagnosis.made import GPU_PATTERNS, findings, found, gpu_run, timeline, verdict
 from tests.table.made import H200, MI250X, counter_pass, trace
 
@@ -199,3 +200,14 @@ def test_rare_atomics_are_found_where_their_unit_is_the_busiest(vendor):
         return made
 
     assert [verdict("atomics", run(busy)).status for busy in (0.05, 0.26)] == ["clear", "found"]
+
+
+def test_the_few_counted_launches_of_a_timed_run_do_not_make_a_fault_look_small(vendor):
+    run = run_of(vendor, counted(vendor, "atomics"), times=[100.0])
+    finding = verdict("atomics", run)
+    assert (finding.time_share, finding.gain_at_most, finding.costs_time) == (None, None, True)
+    assert [spot.share for spot in find_hotspots(run)] == [None]
+
+
+def test_a_share_of_a_data_sheets_roof_says_why_the_chart_has_another(vendor):
+    assert "the 90% of its peak" in verdict("atomics", run_of(vendor, counted(vendor, "atomics"))).evidence

@@ -60,6 +60,7 @@ def test_what_costs_time_can_be_changed(judge):
         ("divergent_branching: {thresholds: {idle_lanes: {of: [lane_utilization]}}}", "lane_utilisation"),
         ("divergent_branching: {thresholds: {idle_lanes: {of: ['open(1)']}}}", "arithmetic"),
         ("divergent_branching: {rules: [{status: found, when: [idle]}]}", "'idle' is unknown"),
+        ("divergent_branching: {remedies: {mine: {text: Sort., source: '('}}}", "no regular expression"),
     ],
 )
 def test_a_mistake_names_the_file_and_the_cure(judge, text, words):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from perfsweep.analysis.routines import host_regions, is_sampled
-from perfsweep.analysis.shares import own_seconds, routine_seconds, run_seconds
+from perfsweep.analysis.shares import has_kernel_shares, own_seconds, routine_seconds, run_seconds
 from perfsweep.collect.run import Run
 from perfsweep.table.profile import Region
 
@@ -32,6 +32,7 @@ def _of_kind(run: Run, regions: list[Region]) -> list[Hotspot]:
     if any(region.kind == "region" and not is_sampled(region) for region in regions):
         # Marked regions may nest, so their sum can exceed the run.
         total = min(total, whole or total)
+    has_shares = all(region.kind == "region" for region in regions) or has_kernel_shares(run)
     spots = []
     for region, time in zip(regions, times, strict=True):
         if time is None or not (whole and sampled and total):
@@ -39,5 +40,6 @@ def _of_kind(run: Run, regions: list[Region]) -> list[Hotspot]:
             continue
         # A sampled run that took longer than the timed ones stretched all its routines.
         fitted = time * whole / sampled if region.kind == "region" else time
-        spots.append(Hotspot(run, region, fitted, min(1.0, fitted / whole), time / total))
+        share = min(1.0, fitted / whole) if has_shares else None
+        spots.append(Hotspot(run, region, fitted, share, time / total))
     return sorted(spots, key=lambda spot: -(spot.time or 0.0))

@@ -39,6 +39,11 @@ def is_traced(run: Run) -> bool:
     return not any(reading.counted for reading in run.profile.readings) or not all(timed)
 
 
+def has_kernel_shares(run: Run) -> bool:
+    """The few launches that a counter pass saw do not tell a kernel's share of a timed run."""
+    return is_traced(run) or not run.times
+
+
 def program_metrics(run: Run) -> dict[str, float]:
     """The whole program's metrics, without a timeline that only a counter pass drew."""
     metrics = run.profile.program.metrics

@@ -1,9 +1,11 @@
 """The patterns of knowledge/patterns, and how their rules decide."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from perfsweep.analysis.diagnosis.clues import Clues
 from perfsweep.analysis.diagnosis.facts import FACTS
 from perfsweep.analysis.quantities import quantity, scale
 from perfsweep.errors import ConfigError, suggest
@@ -15,6 +17,7 @@ from perfsweep.knowledge.library import Knowledge
 Facts = Mapping[str, float]
 #: A share can pass 1 where it compares two rates, but one beyond this was meant as a percentage.
 MOST_FRACTION = 3
+_DIRECTIVES = re.compile(r"\[\[(?P<openacc>.*?)\|\|(?P<openmp>.*?)\]\]")
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,26 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class Advice:
+    """A remedy, with the evidence that points to it."""
+
+    text: str
+    when: list[str] = field(default_factory=list)
+    unless: list[str] = field(default_factory=list)
+    #: Regular expressions for the clues of the same names.
+    source: str = ""
+    line: str = ""
+    remark: str = ""
+    #: Whether it follows the remedy, and does not replace it.
+    adds: bool = False
+
+    def fits(self, met: set[str], clues: Clues) -> bool:
+        sought = ((self.source, clues.source), (self.line, clues.line), (self.remark, clues.remark))
+        is_shown = all(re.search(pattern, text, re.IGNORECASE) for pattern, text in sought)
+        return is_shown and met >= {*self.when} and met.isdisjoint(self.unless)
+
+
+@dataclass(frozen=True)
 class Pattern:
     id: str
     title: str
@@ -72,7 +95,7 @@ class Pattern:
     thresholds: dict[str, Threshold]
     rules: list[Rule]
     remedy: str
-    remedies: dict[str, str] = field(default_factory=dict)
+    remedies: list[Advice] = field(default_factory=list)
     settle: dict[str, str] = field(default_factory=dict)
     tries: dict[str, dict[str, Any]] = field(default_factory=dict)
     fault: bool = False
@@ -83,16 +106,19 @@ class Pattern:
     def from_entry(cls, name: str, entry: dict[str, Any]) -> "Pattern":
         thresholds = {key: Threshold(**each) for key, each in entry["thresholds"].items()}
         rules = [Rule(**each) for each in entry["rules"]]
-        plain = {key: value for key, value in entry.items() if key not in ("thresholds", "rules")}
-        return cls(name, thresholds=thresholds, rules=rules, **plain)
+        remedies = [
+            Advice(each, [key]) if isinstance(each, str) else Advice(**each)
+            for key, each in entry.get("remedies", {}).items()
+        ]
+        plain = {key: value for key, value in entry.items() if key not in ("thresholds", "rules", "remedies")}
+        return cls(name, thresholds=thresholds, rules=rules, remedies=remedies, **plain)
 
     @property
     def device(self) -> str:
         return self.devices[0]
 
     def decide(self, facts: Facts) -> Rule | None:
-        holds = {name: threshold.holds(facts) for name, threshold in self.thresholds.items()}
-        met = {name if held else f"not {name}" for name, held in holds.items() if held is not None}
+        met = self._met(facts)
         return next(
             (rule for rule in self.rules if met >= {*rule.when} and met.isdisjoint(rule.unless)), None
         )
@@ -102,9 +128,15 @@ class Pattern:
         names = [condition.removeprefix("not ") for condition in rule.when] + supporting
         return f"{self._sentence(names, facts)} {rule.note if note else ''}".strip()
 
-    def advice(self, facts: Facts) -> str:
-        fitting = (text for name, text in self.remedies.items() if self.thresholds[name].holds(facts))
-        return next(fitting, self.remedy)
+    def advice(self, facts: Facts, clues: Clues) -> str:
+        """The one remedy that the evidence points to, in the directives that the program uses."""
+        met = self._met(facts)
+        fitting = [each for each in self.remedies if each.fits(met, clues)]
+        remedy = next((each.text for each in fitting if not each.adds), self.remedy)
+        text = " ".join([remedy, *(each.text for each in fitting if each.adds)])
+        return _DIRECTIVES.sub(
+            lambda both: both.groupdict().get(clues.offload) or " or ".join(both.groups()), text
+        )
 
     def doubt(self, facts: Facts) -> str:
         """Why no rule decided: what the rules that would measure the pattern lack, and what is known."""
@@ -122,6 +154,11 @@ class Pattern:
         """Thresholds that speak for the pattern in one rule, and whose failure clears it in another."""
         wanted = {(rule.status, condition) for rule in self.rules for condition in rule.when}
         return {name for name in self.thresholds if {("found", name), ("clear", f"not {name}")} <= wanted}
+
+    def _met(self, facts: Facts) -> set[str]:
+        """Each threshold that was measured, as `NAME` or as `not NAME`."""
+        holds = {name: threshold.holds(facts) for name, threshold in self.thresholds.items()}
+        return {name if held else f"not {name}" for name, held in holds.items() if held is not None}
 
     def _sentence(self, names: list[str], facts: Facts) -> str:
         text = "; ".join(self.thresholds[name].clause(facts) for name in names)
@@ -157,7 +194,7 @@ def _check(pattern: Pattern, quantities: set[str], ids: set[str]) -> None:
         formula for rule in pattern.rules for formula in (*rule.gain, *rule.share, rule.stake) if formula
     ]
     conditions = [name for rule in pattern.rules for name in (*rule.when, *rule.unless, *rule.also)]
-    conditions += pattern.remedies
+    conditions += [name for each in pattern.remedies for name in (*each.when, *each.unless)]
     for kind, names, known in (
         ("quantity", {name for formula in formulas for name in names_in(formula)}, quantities),
         ("threshold", {name.removeprefix("not ") for name in conditions}, set(pattern.thresholds)),
@@ -165,6 +202,13 @@ def _check(pattern: Pattern, quantities: set[str], ids: set[str]) -> None:
     ):
         if unknown := sorted(names - known):
             raise ConfigError(f"the {kind} '{unknown[0]}' is unknown", remedy=suggest(unknown[0], known))
+    for expression in (text for each in pattern.remedies for text in (each.source, each.line, each.remark)):
+        try:
+            re.compile(expression)
+        except re.error as error:
+            raise ConfigError(
+                f"'{expression}' is no regular expression: {error}", remedy="Correct it."
+            ) from error
     for name, threshold in pattern.thresholds.items():
         if threshold.unit == "fraction" and threshold.value > MOST_FRACTION:
             remedy = f"Write {threshold.value:g}% as {threshold.value / 100:g}."

@@ -1,7 +1,7 @@
 """The whole program and its longest kernels and routines, each with the facts that the patterns use."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from perfsweep.analysis.breakdown import break_down
 from perfsweep.analysis.diagnosis import workers
@@ -10,6 +10,7 @@ from perfsweep.analysis.diagnosis.computing import Computing, find_computing
 from perfsweep.analysis.roofline import SCALED, ceilings_for, declared_rates, device_of, roof_shares
 from perfsweep.analysis.routines import costs_within
 from perfsweep.analysis.shares import (
+    has_kernel_shares,
     is_traced,
     own_seconds,
     program_metrics,
@@ -23,6 +24,7 @@ from perfsweep.analysis.stakes.stake import Stake
 from perfsweep.collect.run import Run
 from perfsweep.hardware import Ceiling, Device
 from perfsweep.knowledge.library import Knowledge
+from perfsweep.readers.cpu.causes import gpu_cause
 from perfsweep.table.chips import DATA_SHEET
 from perfsweep.table.profile import Region
 
@@ -47,13 +49,17 @@ class Scope:
     stakes: Mapping[str, Stake] = field(default_factory=dict)
     #: The other routines whose time is part of its share.
     includes: list[str] = field(default_factory=list)
+    #: A sentence on its roofs, if they are not those of the roofline chart.
+    roofs: str = ""
 
 
 def find_scopes(run: Run, knowledge: Knowledge, curve: Mapping[str, float]) -> list[Scope]:
     """The whole program for each device in use, then the longest kernels and regions."""
     survey = _Survey(run, knowledge)
     scopes = [survey.host_program(curve), *survey.host_regions()]
-    return [survey.gpu_program(), *survey.kernels(), *scopes] if uses_gpu(run) else scopes
+    if uses_gpu(run):
+        scopes = [survey.gpu_program(), *survey.kernels(), *scopes]
+    return [replace(scope, roofs=survey.about_roofs(scope.device)) for scope in scopes]
 
 
 def uses_gpu(run: Run) -> bool:
@@ -73,7 +79,7 @@ class _Survey:
         self.attainable: float = figures["attainable_share"]["value"]
         latency = self.roofs["gpu"].get("launch_latency")
         self.overhead: float = latency.value if latency else figures["launch_overhead"]["value"]
-        self.traced = is_traced(run)
+        self.traced, self.has_kernel_shares = is_traced(run), has_kernel_shares(run)
         self.program = program_metrics(run)
         self.copies = self._copies()
         self.breakdown, self.stakes = break_down(run), find_stakes(run)
@@ -112,6 +118,8 @@ class _Survey:
             parts = self.breakdown.parts if self.breakdown else {}
             moving = sum(parts.get(part, 0) for part in ("copies", "launches", "GPU allocation"))
             facts["moving_time"] = moving - facts["calls"] * self.overhead
+        allocating = (each for each in profile.of_kind("api") if gpu_cause(each.name) == "gpu_allocation")
+        facts["allocations"] = sum(each.metrics.get("calls", 0) for each in allocating)
         if link := self.roofs["gpu"].get("host_device"):
             facts["link_bandwidth"] = link.value
         return Scope(profile.program, "gpu", self._account() | facts, self.stakes)
@@ -138,7 +146,14 @@ class _Survey:
                 facts = self._host(region) | workers.serial_facts(self.run, region)
                 yield Scope(region, "cpu", facts, includes=self._included(region))
 
+    def about_roofs(self, device: Device) -> str:
+        if not any(roof.origin.startswith(DATA_SHEET) for roof in self.roofs[device].values()):
+            return ""
+        return f"Here a roof from a data sheet is the {self.attainable:.0%} of its peak that code can reach."
+
     def _shares(self, region: Region) -> dict[str, float]:
+        if region.kind == "kernel" and not self.has_kernel_shares:
+            return {}
         seconds = self.routine_seconds if region.kind == "region" else self.seconds
         if not (region.kind == "region" and region.label in self.run.calls.totals and seconds):
             share = time_share(region, seconds)
@@ -167,9 +182,10 @@ class _Survey:
         account = self._account()
         launches = sum(each.metrics.get("calls", 0) for each in kernels) if self.traced else 0
         facts["launch_cost"] = max(self.overhead, self._launch_cost(account, launches) if launches else 0)
+        facts |= _known(launches=launches or None)
         if "launching_time" in account:
             facts["sampled_launch_cost"] = facts["launch_cost"]
-        shared = ("loop_time", "working_share", "launching_time", "launch_allocation_time")
+        shared = ("loop_time", "working_share", "launching_time", "launch_allocation_time", "allocating_time")
         facts |= {name: account[name] for name in shared if name in account}
         return facts | {"run_time": max(0 if self.run.calls.costs else whole, account.get("run_time", 0))}
 
@@ -185,6 +201,7 @@ class _Survey:
         if not (breakdown := self.breakdown) or not breakdown.total:
             return {}
         facts = {name: stake.seconds for name, stake in self.stakes.items()}
+        facts["allocating_time"] = breakdown.parts.get("GPU allocation", 0)
         if breakdown.extent == "run":
             facts |= {"run_time": breakdown.total, "preparing_time": breakdown.parts.get("start-up", 0)}
         return facts | {"loop_time": breakdown.loop, "working_share": breakdown.loop / breakdown.total}

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from perfsweep.analysis.diagnosis.clues import find_clues
 from perfsweep.analysis.diagnosis.curves import curve_facts
 from perfsweep.analysis.diagnosis.launches import merge_launches
 from perfsweep.analysis.diagnosis.patterns import Facts, Pattern, Rule, first_value, load_patterns
@@ -161,7 +162,8 @@ def _with_margin(finding: Finding, verdict: _Verdict, run: Run, margin: float) -
     if rule and (seconds := verdict.scope.facts.get(rule.stake)):
         # Two standard deviations of the number of samples.
         raised *= 1 + 2 * math.sqrt(min(1, run.calls.period / seconds))
-    return min(1.0, raised / (raised + 1 - gain))
+    # No change in the time loop saves more than the loop takes.
+    return min(raised / (raised + 1 - gain), max(gain, verdict.scope.facts.get("working_share", 1.0)))
 
 
 def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
@@ -175,12 +177,14 @@ def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
         )
         return finding
     finding.evidence, finding.confidence = pattern.evidence(rule, facts), rule.confidence
+    if verdict.scope.roofs and "roof" in finding.evidence:
+        finding.evidence += f" {verdict.scope.roofs}"
     if verdict.cause:
         finding.evidence = (
             f"Only a symptom of {verdict.cause.id}. {pattern.evidence(rule, facts, note=False)}"
         )
     elif rule.status == "found":
-        finding.status, finding.remedy = "found", pattern.advice(facts)
+        finding.status = "found"
         if verdict.scope.includes and not (rule.share or rule.stake):
             finding.evidence += f" Its share includes {listed(verdict.scope.includes, 6)}."
         _weigh(finding, _at_stake(verdict), rule.local_gain(facts), facts, knowledge)
@@ -190,6 +194,7 @@ def _finding(run: Run, verdict: _Verdict, knowledge: Knowledge) -> Finding:
             point_at_stake(finding, run, stake, rule.points_at)
         else:
             point_out(finding, run, region, rule.points_at)
+        finding.remedy = pattern.advice(facts, find_clues(finding, run, region))
     return finding
 
 

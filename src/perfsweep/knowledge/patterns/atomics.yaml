@@ -61,13 +61,15 @@ atomics:
     - {<<: *atomics, when: [some, unit_busiest], also: []}
     - {status: clear, when: [not frequent]}
   remedy: >-
-    Replace `atomic` on a scalar with a `reduction` clause. For an array, sum into a private copy for each thread
-    or gang and add the copies once, or turn the scatter into a gather in which each thread owns its result.
-    If the source has no `atomic`, they come from a reduction or from the runtime's barriers: use fewer gangs.
+    Replace `atomic` with a `reduction` clause.
   remedies:
     from_reduction: >-
-      Give the `reduction` fewer gangs (`num_gangs`, `num_teams`) with more iterations each, since the compiler
-      combines their results with atomics. Or sum into one partial result for each gang, and add those afterwards.
+      Give the `reduction` fewer gangs with more iterations each ([[`num_gangs`||`num_teams`]]), since the compiler
+      combines their results with atomics.
+    array:
+      source: 'atomic.*\n\s*[\w%]+\s*\('
+      text: >-
+        Replace `atomic` on the array: sum into a private copy for each gang, and add the copies once.
   settle:
     nvidia: Count with ncu. For an import, export the raw page of `--set full`.
     amd: >-

@@ -171,9 +171,7 @@ bandwidth_saturation:
     - {status: clear, when: [declared_in_cache], confidence: possible, note: "Caches serve them, or the count is too high."}
     - {status: clear, when: [not declared_at_roof], confidence: possible, note: The real traffic may be higher.}
   remedy: >-
-    Move fewer bytes: fuse loops that sweep the same arrays, block them so that a slice stays in cache, replace
-    temporary arrays (array syntax makes hidden ones) with scalars, and use `real32` where it is enough. More
-    threads on the same memory will not help.
+    Move fewer bytes: fuse the loops that sweep the same arrays. More threads on the same memory will not help.
   tries:
     spread: {title: threads spread over the node, env: {OMP_PROC_BIND: spread, OMP_PLACES: cores}, threads: true}
   settle:

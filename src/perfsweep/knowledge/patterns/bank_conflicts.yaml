@@ -32,8 +32,7 @@ bank_conflicts:
     - {<<: *conflicts, when: [stalls]}
     - {<<: *conflicts, when: [conflicts], confidence: likely, explains: []}
   remedy: >-
-    Pad the first dimension of the gang-private or shared array by one, as in `tile(33, 32)`, or make the
-    thread's index its first. Look for arrays in `private` on a gang or teams loop, and in `cache` directives.
+    Pad the first dimension of the gang-private or shared array by one, as in `tile(33, 32)`.
   settle:
     nvidia: Count with ncu. For an import, export the raw page of `--set full`.
     amd: Count with rocprofv3 or rocprof. For an import, collect SQ_LDS_BANK_CONFLICT and SQ_LDS_IDX_ACTIVE.

@@ -69,6 +69,13 @@ device_occupancy:
       unit: s
       says: a launch runs for {}
       reason: Starting and draining a full grid takes about 10 µs, so more waves would gain little.
+    one_block:
+      of: [grid_threads / block_threads]
+      side: below
+      value: 2
+      unit: count
+      says: "blocks in a launch: {}"
+      reason: Its outer loop is then not spread over the GPU at all.
   rules:
     - {status: clear, when: [near_roof], note: More waves would not help.}
     - {status: clear, when: [small_grid, brief], note: It ends too soon for its size to matter.}
@@ -98,9 +105,33 @@ device_occupancy:
     - {<<: *small, when: [few_waves], unless: [brief], confidence: likely}
     - {status: clear, when: [many_waves], confidence: likely, note: A limit from registers was not measured.}
   remedy: >-
-    Give each launch more parallel work: `collapse` the loops over columns and levels, use `gang vector` or
-    `teams distribute parallel do simd`, and drop a small `num_gangs` or `num_teams`. If registers are the limit,
-    split the loop body, shrink private arrays, or cap the registers (nvfortran: `-gpu=maxregcount:N`).
+    Give each launch more parallel work: `collapse` the loops over columns and levels.
+  remedies:
+    registers:
+      when: [limited]
+      unless: [small_grid]
+      text: >-
+        Split the loop body, so that each kernel needs fewer registers and less shared memory.
+    capped:
+      source: num_gangs|num_teams
+      text: >-
+        Give each launch more parallel work: replace its [[`num_gangs`||`num_teams`]] with a `collapse` of its loops.
+    kernels:
+      when: [one_block]
+      source: '\$acc\s+kernels'
+      text: >-
+        Replace `kernels` with `parallel loop gang vector`, and name the `private` and `reduction` variables that the
+        compiler took for dependences.
+    one_block:
+      when: [one_block]
+      source: '\A(?![\s\S]*(\$acc\s+parallel\s+loop|\bdistribute\b|\bteams\s+loop))'
+      text: >-
+        Spread its outer loop over the GPU's threads with [[`!$acc parallel loop gang vector`||`!$omp target teams
+        distribute parallel do simd`]], and name its `private` and `reduction` variables.
+    collapsed:
+      source: collapse
+      text: >-
+        Give each launch more points: move the host's loop over levels, tracers or blocks into the kernel.
   tries:
     long_vectors: {title: vectors of 128, offload: openacc, flags: {gfortran: "-fopenacc-dim=::128"}}
     more_gangs: {title: more gangs, offload: openacc, flags: {gfortran: "-fopenacc-dim=16384"}}

@@ -32,9 +32,14 @@ divergent_branching:
     - {<<: *idle, when: [idle_lanes], note: "", gain: [1 - lane_utilisation, 1 - memory_roof_share], explains: []}
     - {status: clear, when: [not idle_lanes]}
   remedy: >-
-    Make neighbouring points take the same branch: sort or pack them by case (sea and land, wet and dry), move
-    tests that do not depend on the point out of the loop, and turn short branches into `merge`. If the loop has
-    no branch, add `vector` or `simd`, and `collapse` an inner loop that is shorter than a wave.
+    Make neighbouring points take the same branch: sort or pack them by case, such as sea and land.
+  remedies:
+    one_lane: >-
+      Spread the inner loop over the lanes: add [[`vector`||`simd`]] to its directive.
+    no_branch:
+      source: '\A(?![\s\S]*\b(?<!#)(if|where|select|while)\b)[\s\S]'
+      text: >-
+        The loop has no branch, so its inner loop is too short for a wave: `collapse` it with the outer one.
   settle:
     nvidia: Count with ncu. For an import, use `--set full`.
     amd: Count with rocprofv3 or rocprof. For an import, collect VALUUtilization.

@@ -27,6 +27,13 @@ serial_hot_loop:
       unit: count
       says: "blocks in a launch: {}"
       reason: A serial inner loop is normal. If the kernel also has only one block, its outer loop is serial too.
+    outside_loop:
+      of: [computing_share / time_share]
+      side: below
+      value: 0.5
+      unit: fraction
+      says: "{} of its time is work in the time loop"
+      reason: Threads then gain less than a longer run does.
   rules:
     - status: found
       when: [alone]
@@ -35,9 +42,19 @@ serial_hot_loop:
       explains: [load_imbalance, synchronization]
     - {status: found, when: [refused, one_block], explains: [device_occupancy, divergent_branching, global_memory_traffic]}
   remedy: >-
-    Put `!$omp parallel do` on its outer loop. On a GPU, replace `kernels` with `parallel loop`, and name the
-    `private` and `reduction` variables that the compiler took for dependences. If this is set-up or output, run
-    more steps, or `rank_by` a time that leaves it out.
+    Put `!$omp parallel do` on its outer loop.
+  remedies:
+    kernels:
+      when: [one_block]
+      source: '\$acc\s+kernels'
+      text: >-
+        Replace `kernels` with `parallel loop gang vector`, and name the `private` and `reduction` variables that the
+        compiler took for dependences.
+    one_block: >-
+      Spread its outer loop over the GPU's threads with [[`!$acc parallel loop gang vector`||`!$omp target teams
+      distribute parallel do simd`]], and name its `private` and `reduction` variables.
+    outside_loop: >-
+      It is mostly set-up or output, so run more steps before you thread it.
 scalar_hot_loop:
   title: A hot loop stayed scalar
   order: 17
@@ -85,8 +102,32 @@ scalar_hot_loop:
       # Eight doubles fill the widest vector.
       gain: [7 / 8, 1 - nearest_roof_share, 1 - declared_memory_share]
   remedy: >-
-    Remove the obstacle that the remarks name: inline the call, move I/O and `exit` out of the loop, put the
-    independent index innermost, or assert independence with `!$omp simd`.
+    Remove the obstacle that the compiler's remark on this loop names.
+  remedies:
+    output:
+      remark: _gfortran_(st_|transfer_)|\bI/O\b
+      text: >-
+        Move the reading or writing out of this loop, so that it can be vectorised.
+    maths:
+      remark: '(?:\b|__builtin_)(exp|log|log10|pow|sin|cos|tan|tanh|atan2?)f? \('
+      text: >-
+        Let the compiler call the vector versions of the maths functions in this loop (gfortran: `-ffast-math`).
+    call:
+      remark: clobbers memory|\bcall
+      text: >-
+        Have the routine that this loop calls inlined, so that the loop can be vectorised.
+    branch:
+      remark: control flow|multiple exits|number of iterations|not countable|alternate exit
+      text: >-
+        Take the branch or `exit` out of this loop: write both outcomes with `merge`.
+    access:
+      remark: access pattern|gather|scatter|stride
+      text: >-
+        Make this loop run over the first index of its arrays, so that it can be vectorised.
+    dependence:
+      remark: depend|alias|recurrence
+      text: >-
+        If the iterations of this loop are independent, say so with `!$omp simd`.
 startup_dominated:
   title: Start-up dominates the run
   order: 18
@@ -112,8 +153,7 @@ startup_dominated:
   rules:
     - {status: found, when: [late_start, brief_work], share: [preparing_time / run_time], points_at: start_up}
   remedy: >-
-    Run more steps or a larger problem, or `rank_by` the routine that makes a step. For a GPU, compile for its own
-    architecture, so that nothing is compiled at the first launch.
+    Run more steps or a larger problem, so that the time says more about the model.
 host_bound:
   title: Host code limits the GPU
   order: 19
@@ -171,8 +211,7 @@ host_bound:
       share: ["host_time / max(gpu_span, run_time)"]
       points_at: hottest
   remedy: >-
-    Offload the loops that still run on the host between kernels, even slow ones, or thread them. Overlap output
-    and MPI with kernels through `async` or `nowait`.
+    Offload the loops that still run on the host between kernels, even those that gain little there.
 device_allocation:
   title: GPU memory allocated in every step
   order: 27
@@ -188,8 +227,42 @@ device_allocation:
       unit: fraction
       says: allocating and freeing GPU memory take {} of the time loop
       reason: A smaller share is common in healthy code, and its gain is hard to measure.
+    for_launches:
+      of: [launch_allocation_time / loop_time]
+      side: at_least
+      value: 0.1
+      unit: fraction
+      says: allocating and freeing GPU memory for the arguments of launches take {} of the time loop
+      reason: As for `weighs`.
+    traced:
+      of: [allocating_time / loop_time]
+      side: at_least
+      value: 0.1
+      unit: fraction
+      says: allocating and freeing GPU memory take {} of the time loop
+      reason: As for `weighs`. It serves without call stacks.
+    recur:
+      of: [allocations]
+      side: at_least
+      value: 500
+      unit: count
+      says: there are {} such calls
+      reason: Allocating and freeing each field once takes fewer.
   rules:
     - {status: found, when: [weighs], stake: gpu_allocation_time}
+    - {status: found, when: [for_launches], share: [launch_allocation_time / run_time], sampled: true, points_at: most_launched}
+    - {status: clear, when: [not weighs]}
+    - status: found
+      when: [traced, recur]
+      confidence: likely
+      share: [allocating_time / run_time]
+      note: Call stacks from perf would name the line.
   remedy: >-
-    Create work arrays on the GPU once: make them module or `save` arrays, put `!$acc enter data create` or
-    `!$omp target enter data map(alloc: ...)` before the time loop, and mark them `present` in the routine.
+    Create the work arrays on the GPU once: keep them in a module, and put [[`!$acc enter data create`||`!$omp target
+    enter data map(alloc: ...)`]] before the time loop.
+  remedies:
+    launches:
+      when: [for_launches, not weighs]
+      text: >-
+        Launch less often, by fusing neighbouring loops: the runtime allocates and frees GPU memory for each launch's
+        arguments.

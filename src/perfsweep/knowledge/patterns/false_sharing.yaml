@@ -105,8 +105,11 @@ false_sharing:
       note: This rests on timings alone, and barriers can do the same. Samples from perf would tell them apart.
     - {<<: *loss, when: [collapse], unless: [off_core]}
   remedy: >-
-    Keep each thread's writes on its own cache lines: accumulate in `private` variables or a `reduction`, make the
-    thread the last index of a shared array and pad the first to 128 bytes, and avoid `schedule(static, 1)` on a
-    loop over the first index.
+    Keep each thread's writes on its own cache lines: accumulate in `private` variables or a `reduction`.
+  remedies:
+    cyclic:
+      source: 'schedule\s*\(\s*(static\s*,\s*1|dynamic(\s*,\s*1)?)\s*\)'
+      text: >-
+        Keep each thread's writes on its own cache lines: give it one contiguous block, with `schedule(static)`.
   settle:
     cpu: Run with 1 and 2 threads under perf, or count with likwid's group FALSE_SHARE where the processor has it.

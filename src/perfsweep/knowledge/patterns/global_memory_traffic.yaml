@@ -55,9 +55,14 @@ global_memory_traffic:
     - {status: clear, when: [not stalled], confidence: likely}
     - {status: clear, when: [not low_bandwidth], confidence: possible, note: Whether the bytes are used was not measured.}
   remedy: >-
-    Let neighbouring threads touch neighbouring elements: the `vector` or `simd` loop, or the innermost collapsed
-    one, must run over the first index. Store columns as `field(column, level)`, and replace arrays of derived
-    types with a derived type of arrays. For a transpose, use `tile`.
+    Let neighbouring threads touch neighbouring elements: the [[`vector`||`simd`]] loop, or the innermost collapsed
+    one, must run over the first index.
+  remedies:
+    derived_types:
+      source: '\)\s*%'
+      text: >-
+        Let neighbouring threads touch neighbouring elements: replace the array of derived types with a derived type
+        of arrays.
   settle:
     nvidia: Count with ncu. For an import, export the raw page of `--set full`.
     amd: >-

@@ -81,6 +81,13 @@ host_device_transfers:
       unit: fraction
       says: "{} of the bytes are in memory that is not pinned"
       reason: Pinning helps only if most bytes are pageable.
+    allocate:
+      of: [(allocating_time - launch_allocation_time - gpu_allocation_time) / loop_time, allocating_time / loop_time]
+      side: at_least
+      value: 0.1
+      unit: fraction
+      says: allocating and freeing GPU memory for them take {} of the time loop
+      reason: As for `in_loop`.
   rules:
     - {status: found, when: [in_loop], also: [many_small, slow, pageable], stake: loop_copy_time, points_at: largest_copy}
     - {status: clear, when: [not in_loop]}
@@ -100,18 +107,33 @@ host_device_transfers:
     - {status: clear, when: [not weigh]}
     - {status: clear, when: [not outweigh, few], note: So few copies are those of the start and the end.}
   remedy: >-
-    Keep the fields on the GPU: put `!$acc data` or `!$omp target data` around the time loop, and mark kernels
-    `default(present)`. Update only halos and output, packed into one buffer, and pass device buffers to MPI
-    (`host_data use_device`, `use_device_addr`). Pin what still has to move (nvfortran: `-gpu=pinned`).
-    `debug: true` lists the copies by variable and line.
+    Keep the fields on the GPU: put [[`!$acc data`||`!$omp target data`]] around the time loop.
   remedies:
+    update:
+      line: '\$(acc|omp\s+target)\s+update'
+      text: >-
+        Keep the fields on the GPU: let this `update` copy only what the host needs, such as halos, and only in the
+        steps that need it.
+    data:
+      line: '\$(acc|omp\s+target)\s+(end\s+|enter\s+|exit\s+)?data'
+      text: >-
+        Keep the fields on the GPU: move this `data` directive out of the time loop.
     many_small: >-
-      Stop sending array descriptors and scalars with each launch: pass explicit-shape arrays, make scalars
-      `firstprivate` or `parameter`, and fuse kernels. Pack halos into one buffer, and keep all else in a data
-      region around the time loop. `debug: true` lists the copies by variable and line.
-    few: >-
-      If these few copies are those of the start and the end, a longer run dilutes them; if they are in the time
-      loop, put `!$acc data` or `!$omp target data` around it. Pinned memory (nvfortran: `-gpu=pinned`) shortens them.
+      Stop sending array descriptors and scalars with each launch: pass explicit-shape arrays, and scalars by `value`.
+    few:
+      when: [few]
+      unless: [in_loop]
+      text: >-
+        Run more steps: these few copies look like those of the start and the end, and a longer run dilutes them.
+    allocate:
+      when: [allocate]
+      adds: true
+      text: >-
+        That also saves the time spent allocating GPU memory for them.
+    unnamed:
+      line: ^$
+      adds: true
+      text: "`debug: true` lists the copies by variable and line."
   settle:
     nvidia: Trace kernels and copies with nsys.
     amd: Trace kernels and copies with rocprofv3 (`--kernel-trace --memory-copy-trace`) or rocprof (`--hip-trace`).

@@ -43,10 +43,14 @@ page_faults:
       share: [system_time / cpu_time]
       note: Call stacks from perf would name the line.
   remedy: >-
-    Allocate these arrays once and keep them (`save`, or in a module), or with no edit set
-    `MALLOC_TRIM_THRESHOLD_=4000000000` and `MALLOC_MMAP_MAX_=0` in `env`, so that freed memory is used again.
-    Automatic and temporary arrays can also go on the stack (`-fstack-arrays`, with a large `ulimit -s` and
-    `OMP_STACKSIZE`).
+    Allocate these arrays once and keep them, with `save` or in a module. Without an edit,
+    `MALLOC_TRIM_THRESHOLD_=4000000000` and `MALLOC_MMAP_MAX_=0` in `env` have the same effect.
+  remedies:
+    temporary:
+      line: '^(?!.*allocate)(call\b|[\w%]+\s*(\(.*\))?\s*=)'
+      text: >-
+        Put this statement's temporary array on the stack, with `-fstack-arrays` and a large `ulimit -s` and
+        `OMP_STACKSIZE`.
   tries:
     keep_memory:
       title: allocator thresholds
@@ -74,8 +78,12 @@ allocation:
   rules:
     - {status: found, when: [weighs], stake: allocation_time, explains: [scalar_hot_loop, instruction_mix, instruction_throughput]}
   remedy: >-
-    Allocate the array once, outside the loop, and pass it in; or give it a fixed size. `-fstack-arrays` puts
-    automatic and temporary arrays on the stack, which costs nothing.
+    Allocate the array once, outside the loop, and pass it in.
+  remedies:
+    automatic:
+      line: '^(?!.*allocate).'
+      text: >-
+        Put automatic and temporary arrays on the stack, where they cost nothing, with `-fstack-arrays`.
   tries: {stack_arrays: *stack_arrays}
 array_copies:
   title: Array temporaries and copies
@@ -95,9 +103,17 @@ array_copies:
   rules:
     - {status: found, when: [weighs], stake: array_copy_time, explains: [page_faults, allocation, scalar_hot_loop, instruction_mix, instruction_throughput, strided_access, bandwidth_saturation]}
   remedy: >-
-    Avoid the copy: pass a contiguous section, as `a(:, j)`, or make the dummy argument assumed-shape; write an
-    assignment whose sides overlap, or a `cshift`, as a loop; and swap time levels with pointers or `move_alloc`.
-    gfortran's `-Warray-temporaries` lists the statements that make a temporary.
+    Avoid the copy: write this statement as a loop. gfortran's `-Warray-temporaries` lists the statements that make a
+    temporary.
+  remedies:
+    section:
+      line: '\bcall\b'
+      text: >-
+        Avoid the copy of this call's array section: make the dummy argument assumed-shape.
+    whole:
+      line: '^[\w%]+\s*(\([\w:, ]*\))?\s*=\s*[\w%]+\s*(\([\w:, ]*\))?\s*$'
+      text: >-
+        Avoid the copy: swap the two arrays with pointers or `move_alloc`.
   tries: {stack_arrays: *stack_arrays}
 not_inlined:
   title: A call for each grid point
@@ -124,13 +140,11 @@ not_inlined:
   rules:
     - {status: found, when: [weighs], stake: point_call_time, also: [distant], confidence: likely, gain: [7 / 8], explains: [scalar_hot_loop, instruction_mix, instruction_throughput]}
   remedy: >-
-    Have the call inlined: raise the compiler's limit (gfortran: `-finline-limit=5000`), or move the loop into the
-    routine.
+    Have the call inlined: raise the compiler's limit (gfortran: `-finline-limit=5000`).
   remedies:
     distant: >-
       Add `-flto` to the flags, for compiling and linking, so that calls into other files are inlined (Cray: `-hwp`
-      with `-hpl`; nvfortran: `-Mextract` and `-Minline`; ifx: `-ipo`). If the call stays, raise the limit
-      (gfortran: `-finline-limit=5000`), or move the loop into the routine.
+      with `-hpl`; nvfortran: `-Mextract` and `-Minline`; ifx: `-ipo`).
   tries:
     lto:
       title: link-time optimisation
@@ -157,8 +171,20 @@ io_in_loop:
   rules:
     - {status: found, when: [weighs], stake: io_time, explains: [serial_hot_loop, load_imbalance, synchronization, scalar_hot_loop]}
   remedy: >-
-    Write less often, keep files open, and write whole arrays unformatted or as NetCDF, not as text. Read input
-    once, before the loop. An I/O server, such as XIOS, writes while the model goes on.
+    Write less often.
+  remedies:
+    opening:
+      line: '\b(open|close|flush)\s*\(|nf(90)?_(open|close|create|sync)'
+      text: >-
+        Keep the file open and buffered from step to step.
+    reading:
+      line: '\bread\s*\(|nf(90)?_get'
+      text: >-
+        Read this input once, before the time loop.
+    text:
+      line: '\bprint\b|\bwrite\s*\([^,)]*,\s*(fmt\s*=\s*)?[*''"\d]'
+      text: >-
+        Write whole arrays unformatted or as NetCDF, not as text.
 denormals:
   title: Denormal numbers
   order: 25
@@ -177,9 +203,8 @@ denormals:
   rules:
     - {status: found, when: [weighs], stake: denormal_time, explains: [scalar_hot_loop, instruction_mix, instruction_throughput, strided_access, bandwidth_saturation, load_imbalance]}
   remedy: >-
-    Flush tiny values to zero: `call ieee_set_underflow_mode(.false.)` in each thread, or link with `-ffast-math`
-    (gfortran; from version 13 `-mdaz-ftz`), `-Mflushz` (nvfortran) or `-ftz` (ifx). Or set a field to zero once it
-    falls below a floor. Answers change in their last digits.
+    Flush tiny values to zero: link with `-ffast-math` (gfortran; from version 13 `-mdaz-ftz`), `-Mflushz` (nvfortran)
+    or `-ftz` (ifx). Answers change in their last digits.
   tries:
     flush_to_zero:
       title: flush-to-zero
@@ -211,9 +236,12 @@ mpi_time:
   rules:
     - {status: found, when: [weighs], stake: mpi_call_time, also: [collective], explains: [synchronization]}
   remedy: >-
-    Exchange all fields of a halo in one message, start the exchange with `MPI_Irecv` and `MPI_Isend`, and compute
-    the interior before waiting. If ranks wait for a slower neighbour, even out their work, or use fewer ranks.
+    Overlap the exchange with computing: start it with `MPI_Irecv` and `MPI_Isend`, and compute the interior before
+    waiting.
   remedies:
+    barrier:
+      line: mpi_barrier
+      text: >-
+        Remove this `MPI_Barrier`.
     collective: >-
-      Call the collective less often: reduce several values in one call, take global diagnostics only every few
-      steps, and remove barriers. A collective also waits for the slowest rank, so even out the work before it.
+      Call the collective less often: take global sums only every few steps, with all values in one call.

@@ -100,12 +100,16 @@ instruction_mix:
     - {status: clear, when: [vectorised], confidence: possible}
     - {status: clear, when: [not in_maths_library], confidence: possible, note: Scalar arithmetic would not show in samples.}
   remedy: >-
-    Let the inner loop vectorise: inline its calls, declare pointers `contiguous`, add `!$omp simd`, and compile
-    for the processor.
+    Let the inner loop vectorise: add `!$omp simd` to it.
   remedies:
-    divides: Multiply by a reciprocal instead of dividing, and compute it once, outside the inner loop.
+    divides: >-
+      Multiply by a reciprocal instead of dividing, and compute it once, outside the inner loop.
+    powers:
+      when: [in_maths_library]
+      line: '\*\*'
+      text: >-
+        Call the maths library less: write powers with products and `sqrt`, as `x*sqrt(x)` for `x**1.5`.
     in_maths_library: >-
-      Call the maths library less: write `x*sqrt(x)` for `x**1.5` and `x**2` for `x**2.0`, and move `exp` and `log`
-      of constants out of the loop. Let the rest vectorise (gfortran needs `-ffast-math` for vector calls).
+      Call the maths library less: let the compiler use its vector versions (gfortran: `-ffast-math`).
   settle:
     cpu: Count with likwid (group FLOPS_DP), or take samples with perf.

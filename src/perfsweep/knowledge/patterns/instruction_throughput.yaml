@@ -124,9 +124,14 @@ instruction_throughput:
     - {status: clear, when: [not far_below_model], confidence: likely}
     - {status: clear, when: [not chained], confidence: possible}
   remedy: >-
-    Give the core independent chains: put the loop over columns inside a recurrence over levels or time, and let
-    sums use several accumulators (`!$omp simd reduction`). If it is at its limit, run fewer instructions: hoist
-    index arithmetic and tests out of the inner loop, inline small routines, and drop bounds checks.
+    Give the core independent chains: make the loop over columns the innermost one, inside the recurrence.
+  remedies:
+    at_limit: >-
+      Run fewer instructions: move index arithmetic and tests out of the inner loop.
+    sum:
+      line: '^(\w+)\s*=\s*\1\s*[-+]'
+      text: >-
+        Give the core independent chains: let this sum use several accumulators, with `!$omp simd reduction`.
   settle:
     cpu: >-
       Count with likwid (groups FLOPS_DP and CACHE or L2) or `perf stat -d`, or declare the loop's flops and bytes

@@ -36,6 +36,13 @@ kernel_granularity:
       unit: fraction
       says: "{} of the cost of launching is the runtime allocating and freeing GPU memory for the arguments"
       reason: The allocation then explains why a launch costs more than the usual 10 µs.
+    allocation_weighs:
+      of: [launch_allocation_time / loop_time, allocating_time / loop_time]
+      side: at_least
+      value: 0.1
+      unit: fraction
+      says: allocating and freeing GPU memory take {} of the time loop
+      reason: From this share on, the advice has to name that time.
     overhead_outweighs:
       of: [kernel_time / (calls * launch_overhead)]
       side: below
@@ -73,6 +80,13 @@ kernel_granularity:
       reason: >-
         Such a kernel spends most of its time filling and draining the GPU, even if the next one follows without a
         gap.
+    among_many:
+      of: [calls / launches]
+      side: below
+      value: 0.4
+      unit: fraction
+      says: it makes {} of all launches
+      reason: A kernel inside a loop on the host makes most of the launches. Otherwise they come from many loops.
   rules:
     - {status: clear, when: [queued, not tiny], unless: [not brief], note: "The launches are queued ahead, which hides their overhead."}
     - &launches
@@ -92,9 +106,17 @@ kernel_granularity:
     - {status: clear, when: [brief, not short]}
     - {status: clear, when: [few]}
   remedy: >-
-    Launch less often: move the host loop over levels, tracers or blocks into the kernel and `collapse` it, and
-    fuse neighbouring loops into one `parallel` or `target teams` region. Where loops cannot merge, queue them
-    with `async` or `nowait` and wait once.
+    Launch less often: move the host's loop over levels, tracers or blocks into the kernel, and `collapse` it.
+  remedies:
+    neighbours:
+      when: [among_many]
+      text: >-
+        Launch less often: fuse neighbouring loops into one kernel.
+    allocation:
+      when: [allocation_weighs]
+      adds: true
+      text: >-
+        That also saves the time spent allocating GPU memory for each launch's arguments.
   settle:
     nvidia: Trace the launches with nsys.
     amd: Trace the launches with rocprofv3 (`--kernel-trace`) or rocprof (`--stats`).

@@ -65,6 +65,13 @@ load_imbalance:
       unit: count
       says: "steps of the curve with too few or noisy repeats: {}"
       reason: Noise on a shared node can bend a scaling curve as much as this pattern does.
+    ranks_only:
+      of: [threads]
+      side: below
+      value: 2
+      unit: count
+      says: "threads in each rank: {}"
+      reason: Without threads, no schedule can help.
   rules:
     - &uneven
       status: found
@@ -84,8 +91,10 @@ load_imbalance:
       gain: [1 - efficiency]
       note: This rests on timings alone. Samples from perf would settle it.
   remedy: >-
-    Share the work out evenly: use `schedule(dynamic)` or `schedule(static, 1)` where the cost varies along the
-    loop, `collapse` a short outer loop, and weight the ranks' subdomains by their wet or sunlit points.
+    Share the work out evenly: give the loop `schedule(dynamic)`.
+  remedies:
+    ranks_only: >-
+      Share the work out evenly: weight the ranks' subdomains by their wet or sunlit points.
   tries:
     dynamic_schedule: &schedule
       title: a dynamic schedule

@@ -97,9 +97,8 @@ numa_placement:
     - {status: clear, when: [streams, bandwidth_grows], confidence: possible}
     - {status: clear, when: [not poor_scaling], confidence: likely}
   remedy: >-
-    Let each thread touch its own data first: initialise arrays in a `!$omp parallel do schedule(static)` with the
-    bounds of the loops that use them, not with `source=`, array syntax or a read. Set `OMP_PROC_BIND` and
-    `OMP_PLACES=cores`, or run one rank in each domain.
+    Let each thread touch its own data first: initialise the arrays in a `!$omp parallel do schedule(static)` with the
+    bounds of the loops that use them.
   tries:
     spread: {title: threads spread over the node, env: {OMP_PROC_BIND: spread, OMP_PLACES: cores}, threads: true}
   settle:

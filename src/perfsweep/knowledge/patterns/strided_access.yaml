@@ -129,8 +129,13 @@ strided_access:
       note: This rests on the declared work. Cache counters would settle it.
     - {status: clear, when: [not wrong_order], confidence: possible}
   remedy: >-
-    Run the innermost loop over the first index, by swapping the loops or the array's dimensions. Block loops that
-    need both orders, pass contiguous slices (`a(:, j)`, not `a(i, :)`), and sort indirect indices.
+    Run the innermost loop over the first index, by swapping the loops.
+  remedies:
+    indirect:
+      unless: [wrong_order]
+      line: '\w\(\s*\w+\s*\('
+      text: >-
+        Sort the indirect indices, so that neighbouring iterations touch neighbouring elements.
   settle:
     cpu: >-
       Count with likwid (groups CACHE or L2, DATA and MEM), or declare the loop's flops and bytes under `work`.

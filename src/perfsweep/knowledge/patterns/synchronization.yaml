@@ -115,13 +115,21 @@ synchronization:
       note: This rests on timings alone. Samples from perf would settle it.
     - {<<: *slower, when: [collapse], unless: []}
   remedy: >-
-    Meet less often: put `!$omp parallel do` on the outermost loop, keep one parallel region across several loops,
-    and add `nowait` where the next loop does not need this one. Replace `critical` and `atomic` with `reduction`.
+    Meet less often: keep one parallel region across several loops, with `nowait` where the next loop does not need
+    this one.
   remedies:
-    in_mpi: &mpi >-
-      Wait less in MPI: merge small messages and reductions, and overlap halo exchanges with computing
-      (`MPI_Isend`, `MPI_Irecv`). Drop `MPI_Barrier`, and give each rank a larger subdomain.
-    ranks_only: *mpi
+    in_mpi: >-
+      Wait less in MPI: merge small messages and reductions into fewer calls.
+    ranks_only: >-
+      Wait less in MPI: merge small messages and reductions into fewer calls.
+    locks:
+      source: '\$omp\s+(critical|atomic)'
+      text: >-
+        Meet less often: replace `critical` or `atomic` with a `reduction`.
+    inner:
+      source: '(?m)^\s*do\s.*\n(?:(?!\s*end\s*do).*\n)*?\s*!\$omp\s+parallel'
+      text: >-
+        Meet less often: move `!$omp parallel do` to the outermost loop.
   tries:
     active_waits: {title: active waiting, env: {OMP_WAIT_POLICY: active}, threads: true}
     passive_waits: {title: passive waiting, env: {OMP_WAIT_POLICY: passive}, threads: true}

@@ -52,11 +52,26 @@ additionalProperties:
           sampled: {type: boolean, description: True if the bound gets the sampling margin without a `stake`.}
           points_at: {type: string, enum: [hottest, hottest_threaded, most_uneven, most_launched, largest_copy, scalar_loop, start_up], description: Where a finding about the whole program or a whole routine sends the reader.}
           explains: {type: array, items: {type: string}, description: Patterns that are mere symptoms once this rule has matched.}
-    remedy: {type: string, description: "What to change, in Fortran and directive terms."}
+    remedy:
+      type: string
+      description: >-
+        The one thing to change, in Fortran and directive terms. Of `[[A||B]]`, a program with OpenACC gets A and one
+        with OpenMP gets B.
     remedies:
       type: object
-      additionalProperties: {type: string}
-      description: By threshold. The first one that holds replaces `remedy`.
+      description: By name. The first that fits the evidence replaces `remedy`. A plain text fits if the threshold of its name holds.
+      additionalProperties:
+        type: [string, object]
+        additionalProperties: false
+        required: [text]
+        properties:
+          text: {type: string}
+          when: {$ref: "#/$defs/conditions"}
+          unless: {$ref: "#/$defs/conditions"}
+          source: {type: string, description: A regular expression for the kernel's loop nest or the routine that the finding names.}
+          line: {type: string, description: The same for the line that it points at.}
+          remark: {type: string, description: The same for the compiler's reasons not to vectorise the loop there.}
+          adds: {type: boolean, description: "True if it follows the remedy, and does not replace it."}
     tries:
       type: object
       description: The remedies that need no edit, by name. `try_remedies` runs them.
