@@ -41,6 +41,7 @@ def test_a_fix_shows_in_the_variant_the_kernel_the_findings_and_the_flags(folder
     assert call(*folders, "--fail-on-regression", 5) == 0
     printed = capsys.readouterr().out
     assert "base/gpu_serial is faster: -80.0% (-80.3% to -79.7%)" in printed
+    assert printed.count("drift is not in the interval") == 1
     assert "base/cpu_serial shows no measurable difference" in printed
     assert "m::flux:12 (base/gpu_serial): 900 ms to 100 ms, -88.9%" in printed
     assert "lanes in m::flux:10" in printed.partition("Went: ")[2]

@@ -3,6 +3,8 @@
 import io
 import os
 import shutil
+from pathlib import Path
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
@@ -10,8 +12,10 @@ from markdown_it import MarkdownIt
 from pypdf import PdfReader
 
 from perfsweep.collect.costs import Calls, Cost, Site
-from perfsweep.collect.run import Figure, PastTiming
+from perfsweep.collect.run import Figure, PastTiming, ToolOutcome
 from perfsweep.readers.records import Record
+from perfsweep.report.blocks import Fold, Page, Section, Span, Table
+from perfsweep.report.pages import write_page
 from perfsweep.table.profile import Profile, Region
 from tests.report.studies import chrome_trace, counted, divergent, kernel, on_gpu, read_csv, timed, write
 
@@ -58,6 +62,7 @@ def results(tmp_path_factory):
     history = [PastTiming("2026-01-05T10:00:00Z", "0123456789", commit, [8, 8.1]) for commit in ("$a^$", "b")]
     paths = [(Site("main"), Site(name)) for name in ("dyn::advect", MARKUP)]
     calls = Calls([Cost(path, "own", "", "loop", 4) for path in paths])
+    (folder / "perf.log").write_text("No counters.\n")
     runs = [
         timed(
             "cpu_serial",
@@ -68,7 +73,7 @@ def results(tmp_path_factory):
             figures={MARKUP: Figure([1.0], MARKUP)},
         ),
         timed("cpu_parallel", 5, threads=2, profile=sampled),
-        timed(MARKUP, 7),
+        timed(MARKUP, 7, tools=[ToolOutcome("perf", "failed", "It stopped.", str(folder / "perf.log"))]),
         timed(
             "gpu_parallel",
             0,
@@ -179,6 +184,48 @@ def test_a_phone_has_navigation_legible_charts_and_each_rows_name(page):
     table.scroll_into_view_if_needed()
     assert table.evaluate("table => { table.scrollLeft = 300; return table.scrollLeft }") > 100
     assert 0 <= table.locator("tbody td").first.bounding_box()["x"] < 30
+
+
+def test_on_a_phone_each_call_shows_its_name_beside_its_times(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    boxes = page.locator("#calls .tree .row span:not(:empty)").evaluate_all(
+        "all => all.map(each => [each.getBoundingClientRect().right, each.clientWidth, each.className])"
+    )
+    assert len(boxes) > 10 and max(right for right, _, _ in boxes) <= 390
+    assert min(width for _, width, kind in boxes if kind == "name") > 300
+
+
+def test_on_a_laptop_a_table_with_many_columns_keeps_its_last(browser, tmp_path, blank_charts):
+    name = Span("ocean_dynamics::vertical_advection_of_tracers")
+    row = [name, "dynamics_vertical.F90:1200", *[Span("2.91 ms to 5.70 ms", value=1)] * 8]
+    table = Table(["Routine", "Loop", *["Whole run so far"] * 8], [row])
+    write_page(
+        Page("", "", [], [Section("plan", "Plan", [table, Fold(["More"], [table])])]), tmp_path, "wide"
+    )
+    tab = browser.new_page(viewport={"width": 1300, "height": 800})
+    tab.goto((tmp_path / "wide.html").as_uri())
+    tab.locator("summary").click()
+    fits = "[...document.querySelectorAll('.table')].every(each => each.scrollWidth <= each.clientWidth)"
+    assert tab.wait_for_function(fits, timeout=5000)
+    tab.close()
+
+
+def test_a_mailed_report_holds_its_logs_and_links_to_no_other_file(browser, results, tmp_path):
+    tab = browser.new_page()
+    tab.goto(Path(shutil.copy(results / "report.html", tmp_path)).as_uri())
+    assert tab.locator("a:not([href^='#'])").count() == 0
+    for link, end in zip(
+        tab.locator("#trust a", has_text="Log").all(), ("No counters.", "</pre>```"), strict=True
+    ):
+        link.click()
+        assert end in tab.locator("details:target pre").inner_text()
+    tab.close()
+
+
+def test_in_its_folder_the_report_links_to_the_files_there(page, results):
+    links = page.eval_on_selector_all("a:not([href^='#'])", "all => all.map(a => a.pathname)")
+    assert {".csv", ".svg", ".json"} <= {suffix for link in links for suffix in Path(link).suffixes}
+    assert all(Path(unquote(link)).is_file() for link in links)
 
 
 def test_the_first_printed_page_holds_the_verdict(page):

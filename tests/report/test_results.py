@@ -1,16 +1,22 @@
 import json
 import math
+from dataclasses import replace
 
 import pytest
 
 from perfsweep.analysis.analysis import Analysis
+from perfsweep.collect.costs import Calls
 from perfsweep.collect.imports import import_runs
+from perfsweep.collect.routine_rank import rank_by_routine
 from perfsweep.collect.run import Figure, PastTiming, Run, ToolOutcome
+from perfsweep.collect.trials import Trial, Trials
+from perfsweep.config.variant import Space
 from perfsweep.hardware import Cpu, Hardware
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.report.wording import short_names
 from perfsweep.table.profile import Profile, Region
-from tests.report.studies import divergent, kernel, on_gpu, read_csv, summary, timed, traced, write
+from tests.report.studies import cost, divergent, kernel, on_gpu, read_csv, summary, timed, traced, write
+from tests.report.tables import read_page
 
 pytestmark = pytest.mark.usefixtures("blank_charts")
 
@@ -253,3 +259,75 @@ def test_a_name_leaves_out_what_its_experiment_already_says():
         "cpu_serial (sweep, n=2)",
         "cpu_serial (llvm)",
     ]
+
+
+@pytest.mark.parametrize(
+    ("regions", "said"), [([], "Not measured: no profile"), ([kernel("flux", 1)], "Not shown")]
+)
+def test_only_a_real_profile_of_a_failed_variant_is_said_to_be_hidden(tmp_path, regions, said):
+    timing = Region("program", "", "", metrics={"time": 1})
+    wrong = timed("gpu_serial", 1, status="wrong_answer", profile=Profile([timing, *regions]))
+    write([timed("cpu_serial", 1, profile=Profile([timing])), wrong], tmp_path)
+    assert read_page(tmp_path / "report.html").part("time").text.startswith(f"Where the time goes {said}")
+
+
+def test_the_range_of_many_cases_is_of_what_ranks_them(tmp_path):
+    def ranked(n):
+        figures = {"sypd": Figure([10.0 * n] * 3, better="higher")}
+        return timed("cpu_serial", n % 3 + 1, f"e{n}", rank_by="sypd", figures=figures)
+
+    lines = write([ranked(n) for n in range(1, 6)], tmp_path).lines
+    assert lines[3].endswith("the best sypd ranges from 10.0 in cpu_serial (e1) to 50.0 in cpu_serial (e5).")
+
+
+def test_a_searchs_failed_builds_and_crashes_are_on_the_first_screen_and_among_the_problems(tmp_path):
+    statuses = ["build_failed", "failed", "failed", "timed_out", "ok", "unjudged"]
+    default = timed("cpu_serial", 1, space=Space({"n": [str(n) for n in range(7)]}, 7), choice={"n": "0"})
+    trials = [
+        timed(
+            "cpu_serial",
+            2 * (status == "ok"),
+            id=f"n={n}",
+            role="trial",
+            origin=default.id,
+            choice={"n": str(n)},
+        )
+        for n, status in enumerate(statuses, 1)
+    ]
+    trials = [
+        replace(run, status=status, reason=f"Why {status}.")
+        for run, status in zip(trials, statuses, strict=True)
+    ]
+    verdict = write([default, *trials], tmp_path)
+    page = read_page(tmp_path / "report.html")
+    assert (
+        "Of those tried, 1 did not build, 2 failed to run and 1 could not be checked."
+        in page.part("result").text
+    )
+    assert "Build failed in the search: n=1. Why build_failed." in page.part("trust").text
+    assert [(row["Problem"], row["Variants"]) for row in next(page.part("problems").tables())] == [
+        ("build failed in the search", "n=1"),
+        ("failed in the search", "n=2; n=3"),
+        ("answer could not be checked in the search", "n=6"),
+    ]
+    assert "Failed in the search: 2 variants. Why failed." in verdict.lines and not verdict.failed
+
+
+@pytest.mark.parametrize(("exclusive", "joules"), [(True, "500"), (False, "")])
+def test_the_energy_of_a_node_that_other_jobs_share_is_not_the_runs(tmp_path, exclusive, joules):
+    energies = {"node_energy_joules": [500], "gpu_energy_joules": [100], "simulated_seconds": 365 * 86400}
+    write(
+        [timed("gpu_serial", 1, provenance={"job": "7"}, trials=Trials(exclusive=exclusive), **energies)],
+        tmp_path,
+    )
+    row = summary(tmp_path)["base/gpu_serial"]
+    assert (row["node_energy_j"], row["energy_per_year_j"]) == (joules, joules or "100")
+
+
+@pytest.mark.parametrize(("sampled", "values"), [(1, 1), (2, 2), (3, 5), (9, 5)])
+def test_too_few_shares_of_a_routine_are_not_used_again_to_narrow_its_interval(sampled, values):
+    run = timed("cpu_serial", 1, trials=Trials([Trial(str(n), "", 1) for n in range(5)]))
+    rank_by_routine(run, "step", [Calls([cost("step", 1), cost("save", 1)])] * sampled)
+    assert run.ranking.values == [time / 2 for time in run.times[:values]]
+    assert [trial.figure for trial in run.trials.trials] == [0.5] * values + [None] * (5 - values)
+    assert bool(run.warnings) == (values < 5)

@@ -1,5 +1,6 @@
 """`try_remedies`. A study's own pattern stands in for a finding, and the program prints its cost."""
 
+import json
 import subprocess
 
 import pytest
@@ -57,6 +58,24 @@ def test_gains_are_measured_and_combined_and_useless_advice_drops_out(study):
     assert "Fault c" not in text
     assert study.row(run="one/cpu_serial/remedy=cheat")["status"] == "wrong_answer"
     assert written.failed == []
+
+
+def test_an_interrupted_remedy_has_not_failed(study):
+    report(study, {"a": "{a: {title: A, env: {A: '30'}}}"})
+    for path in study.results.glob("store/raw/*/*/time*/*/record.json"):
+        record = json.loads(path.read_text())
+        if "A=30" in record["provenance"]["environment"]:
+            path.write_text(json.dumps(record | {"status": "interrupted", "reason": "It was interrupted."}))
+    write_study_results(Store(study.folder))
+    assert study.row(run="one/cpu_serial/remedy=a")["status"] == "pending"
+    text = (study.results / "report.md").read_text()
+    assert "not run yet. It was interrupted." in text and "failed" not in text.lower()
+
+
+def test_a_remedy_that_doubles_a_rate_is_said_to(study):
+    rate = EXPERIMENT.replace("cost: 'cost = (\\S+)'", "cost: {pattern: 'cost = (\\S+)', better: higher}")
+    written = report(study, {"a": "{a: {title: A, env: {A: '-100'}}}"}, rate)
+    assert "measured: 100% more cost, same answer" in "".join(written.lines)
 
 
 def test_without_the_key_the_report_says_what_could_be_tried(study):

@@ -195,6 +195,8 @@ def _of_repeats(
     slowdown = fair_ratio(new, old, comparisons) if better == "lower" else fair_ratio(old, new, comparisons)
     if not slowdown:
         return None
+    if not slowdown.timed and slowdown.excludes(1):
+        slowdown = replace(slowdown, caveat="When they ran is not recorded, so drift is not in the interval.")
     before, after = medians = statistics.median(old.values), statistics.median(new.values)
     if slowdown.sides:
         before, after = slowdown.sides[::-1] if better == "lower" else slowdown.sides

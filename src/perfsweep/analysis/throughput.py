@@ -14,7 +14,7 @@ class Throughput:
     sypd: float | None = None
     loop_sypd: float | None = None
     core_hours: float | None = None
-    #: Of the whole nodes where that is known, or else of the GPUs.
+    #: Of the whole nodes where they were its own, or else of the GPUs.
     joules: float | None = None
 
 
@@ -23,10 +23,16 @@ def throughput(run: Run) -> Throughput:
         return Throughput()
     years, wall = run.simulated_seconds / YEAR, statistics.median(run.times)
     breakdown = break_down(run) if run.calls.loop else None
-    energies = run.node_energy_joules or run.gpu_energy_joules
+    energies = own_node_energy(run) or run.gpu_energy_joules
     return Throughput(
         years * 86400 / wall,
         years * 86400 / breakdown.loop if breakdown and breakdown.loop else None,
         run.workers * wall / 3600 / years,
         statistics.median(energies) / years if energies else None,
     )
+
+
+def own_node_energy(run: Run) -> list[float]:
+    """Empty if other jobs could share its nodes, since the counters include theirs."""
+    is_shared = "job" in run.provenance and not run.trials.exclusive
+    return [] if is_shared else run.node_energy_joules

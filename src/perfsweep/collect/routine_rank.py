@@ -5,8 +5,11 @@ from dataclasses import replace
 
 from perfsweep.collect.costs import Calls
 from perfsweep.collect.run import Figure, Run
+from perfsweep.phrases import counted
 from perfsweep.readers.names import decode
 
+#: Fewer shares, used over again, would hide their own spread and narrow the interval.
+FEWEST_SAMPLED = 3
 _WAYS = (
     "It needs perf among the `profilers`, a build with -g, and a routine that runs long enough to be sampled."
 )
@@ -19,17 +22,18 @@ def rank_by_routine(run: Run, routine: str, sampled: list[Calls]) -> None:
     if not (shares and all(shares)):
         run.warnings.append(f"The routine {routine} was not sampled in every profiled run. {_WAYS}")
         return
-    if len(shares) < min(len(run.times), 3):
+    if len(shares) < min(len(run.times), FEWEST_SAMPLED):
         run.warnings.append(
-            f"The share of {routine} rests on too few sampled runs, so its interval is too narrow."
+            f"The share of {routine} rests on {counted(len(shares), 'sampled run')}, "
+            f"so no more repeats count. Let perf make {FEWEST_SAMPLED} `runs` or more."
         )
-    run.figures[routine] = Figure(
-        [time * share for time, share in zip(run.times, itertools.cycle(shares))], "s"
-    )
-    trials = zip(run.trials.trials, itertools.cycle(shares))
-    run.trials = replace(
-        run.trials, trials=[replace(each, figure=each.seconds * share) for each, share in trials]
-    )
+    else:
+        shares = list(itertools.islice(itertools.cycle(shares), max(len(run.times), len(run.trials.trials))))
+    run.figures[routine] = Figure([time * share for time, share in zip(run.times, shares, strict=False)], "s")
+    trials = [replace(each, figure=None) for each in run.trials.trials]
+    for index, share in enumerate(shares[: len(trials)]):
+        trials[index] = replace(trials[index], figure=trials[index].seconds * share)
+    run.trials = replace(run.trials, trials=trials)
 
 
 def _share(calls: Calls, routine: str) -> float:

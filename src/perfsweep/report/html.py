@@ -12,10 +12,10 @@ from perfsweep.report.wording import printable
 ASSETS = Path(__file__).parent / "assets"
 
 
-def render_html(page: Page, pictures: dict[str, bytes]) -> str:
-    """`pictures` holds each chart's SVG by its stem."""
+def render_html(page: Page, pictures: dict[str, bytes], folder: str) -> str:
+    """`pictures` holds each chart's SVG by its stem. `folder` is the name of the page's own."""
     encoded = {stem: base64.b64encode(svg).decode() for stem, svg in pictures.items()}
-    return printable(_template().render(page=page, pictures=encoded))
+    return printable(_template().render(page=page, pictures=encoded, folder=folder))
 
 
 @functools.cache

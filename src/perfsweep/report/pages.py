@@ -76,7 +76,7 @@ def study_page(report: Report, timelines: list[Timeline]) -> Page:
 def write_page(page: Page, folder: Path, name: str) -> None:
     pictures = save_charts(page.charts, folder / "charts", owner=name)
     write_atomically(folder / f"{name}.md", render_markdown(page))
-    write_atomically(folder / f"{name}.html", render_html(page, pictures))
+    write_atomically(folder / f"{name}.html", render_html(page, pictures, folder.resolve().name))
 
 
 def _subtitle(report: Report) -> str:

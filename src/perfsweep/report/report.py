@@ -30,7 +30,7 @@ class Report(Analysis):
     @functools.cached_property
     def names(self) -> dict[str, str]:
         """Each run's name, as short as the whole study allows."""
-        return wording.short_names(self.runs)
+        return {run.id: run.id for run in self.candidates} | wording.short_names(self.runs)
 
     @functools.cached_property
     def detailed(self) -> dict[tuple[str, str], Hotspot]:

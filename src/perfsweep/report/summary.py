@@ -8,7 +8,7 @@ from perfsweep.analysis.analysis import Analysis
 from perfsweep.analysis.ranking import Score
 from perfsweep.analysis.snapshot import spell_parameters
 from perfsweep.analysis.statistics import Estimate, median
-from perfsweep.analysis.throughput import throughput
+from perfsweep.analysis.throughput import own_node_energy, throughput
 from perfsweep.report.spreadsheet import Cell
 
 
@@ -67,7 +67,7 @@ def _row(score: Score, place: int | None, figures: list[str]) -> dict[str, Cell]
         "sypd": yearly.sypd,
         "core_hours_per_year": yearly.core_hours,
         "energy_per_year_j": yearly.joules,
-        "node_energy_j": _middle(run.node_energy_joules),
+        "node_energy_j": _middle(own_node_energy(run)),
         "revision": run.revision,
         "role": run.role,
     }

@@ -2,7 +2,7 @@
 
 from perfsweep import phrases
 from perfsweep.report import wording
-from perfsweep.report.blocks import Items, Page, Paragraph, plain
+from perfsweep.report.blocks import Items, Page, Paragraph, as_span, plain
 from perfsweep.report.links import find_file
 from perfsweep.report.report import Report
 from perfsweep.report.sections.problems import list_problems, problem_sentences
@@ -24,10 +24,10 @@ def verdict_lines(report: Report, page: Page) -> list[str]:
                 *(f"  {number}. {plain(item)}" for number, item in enumerate(block.items, 1)),
             ]
     problems = list_problems(report)
-    lines += map(
-        plain, problem_sentences(report, [each for each in problems if each.tone != "bad"])[:MOST_DOUBTS]
-    )
-    failures = [problem for problem in problems if problem.tone == "bad"]
+    failures = [problem for problem in problems if problem.tone == "bad" and not problem.is_candidate]
+    others = [problem for problem in problems if problem.tone != "bad" or problem.is_candidate]
+    for sentence in problem_sentences(report, others)[:MOST_DOUBTS]:
+        lines.append(plain([part for part in sentence if not as_span(part).link]))
     for failure in failures[:MOST_FAILURES]:
         log = f" Log: {find_file(report.folder, failure.log)}" if failure.log else ""
         said = f"{failure.run}: {failure.what}. {failure.reason[:800]}".rstrip()

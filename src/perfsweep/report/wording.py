@@ -62,6 +62,11 @@ def _workers(run: Run) -> str:
     return f" with {several}" if several else ""
 
 
+def whole_of(run: Run) -> str:
+    """What shares are of. An import's tools may have seen only a part of the run."""
+    return "the run" if run.times else "the recorded time"
+
+
 def printable(text: str) -> str:
     """Without terminal colours, control characters and the stray bytes of a file name."""
     return _UNPRINTABLE.sub("", text)

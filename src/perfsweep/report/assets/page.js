@@ -42,6 +42,15 @@ document.addEventListener("click", (event) => {
 addEventListener("hashchange", () => unfold(location.hash));
 if (location.hash) unfold(location.hash)?.scrollIntoView();
 
+// A page that was mailed has left its folder, so it names the other files and does not link to them.
+if (decodeURIComponent(location.pathname.split("/").at(-2)) !== document.body.dataset.folder) {
+  for (const files of document.querySelectorAll(".files")) files.remove();
+  for (const link of document.querySelectorAll("a:not([href^='#'])")) {
+    const path = `${document.body.dataset.folder}/${link.getAttribute("href")}`;
+    link.replaceWith(Object.assign(document.createElement("span"), { textContent: link.textContent, title: path }));
+  }
+}
+
 // A row stays if it holds every word.
 for (const table of document.querySelectorAll(".table")) {
   const rows = Array.from(table.querySelectorAll("tbody tr"));
@@ -59,6 +68,22 @@ for (const table of document.querySelectorAll(".table")) {
     }
   });
   table.before(filter);
+}
+
+// On a wide screen a table is squeezed until it fits. On a phone it scrolls instead.
+const widths = new WeakMap();
+function fit(table) {
+  if (widths.get(table) === table.clientWidth) return;
+  widths.set(table, table.clientWidth);
+  table.classList.remove("tight", "tighter");
+  for (const step of innerWidth > 900 ? ["tight", "tighter"] : []) {
+    if (table.scrollWidth > table.clientWidth) table.classList.add(step);
+  }
+}
+const resized = new ResizeObserver((entries) => requestAnimationFrame(() => entries.forEach((each) => fit(each.target))));
+for (const table of document.querySelectorAll(".table")) {
+  fit(table);
+  resized.observe(table);
 }
 
 // Paper cannot be unfolded.

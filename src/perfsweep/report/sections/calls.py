@@ -55,7 +55,7 @@ def _hot_lines(run: Run) -> list[Block]:
         ]
         for (label, file, line), costs in list(lines.items())[:MOST_LINES]
     ]
-    table = cells.table(["Line", "Routine", "The line's share of the run", "Mostly", "Source"], rows)
+    table = cells.table(["Line", "Routine", "Line's share", "Mostly", "Source"], rows)
     return [Heading("Hot lines of the time loop"), *table] if rows else []
 
 

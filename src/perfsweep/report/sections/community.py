@@ -1,7 +1,7 @@
 """Simulated years a day, the cost of a year, and POP's efficiencies."""
 
 from perfsweep.analysis.efficiencies import efficiencies
-from perfsweep.analysis.throughput import throughput
+from perfsweep.analysis.throughput import own_node_energy, throughput
 from perfsweep.report.blocks import Inline, Section, note
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
@@ -14,8 +14,8 @@ def throughput_section(report: Report) -> Section:
         [
             report.names[run.id],
             *map(cells.amount, (each.sypd, each.loop_sypd, each.core_hours)),
-            cells.amount(each.joules if run.node_energy_joules else None, "J"),
-            cells.amount(None if run.node_energy_joules else each.joules, "J"),
+            cells.amount(each.joules if own_node_energy(run) else None, "J"),
+            cells.amount(None if own_node_energy(run) else each.joules, "J"),
         ]
         for run in report.valid
         if (each := throughput(run)).sypd

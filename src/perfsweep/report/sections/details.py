@@ -64,7 +64,9 @@ def _detail(report: Report, spot: Hotspot) -> Fold:
         f" in {report.names[run.id]}",
     ]
     if spot.time is not None:
-        title.append(f": {quantities.quantity(spot.time, 's')}, {quantities.percent(spot.share)} of the run")
+        title.append(f": {quantities.quantity(spot.time, 's')}")
+    if spot.share is not None:
+        title.append(f", {quantities.percent(spot.share)} of {wording.whole_of(run)}")
     if found:
         title += [
             " ",

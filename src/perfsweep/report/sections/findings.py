@@ -1,5 +1,6 @@
 """The findings, and the grid of patterns by variant."""
 
+import math
 from collections import defaultdict
 from dataclasses import replace
 
@@ -23,6 +24,7 @@ from perfsweep.report.blocks import (
 )
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
+from perfsweep.report.sections.order import promises_more, why_later
 
 MOST_FINDINGS = 400
 MOST_UNFOLDED = 8
@@ -110,12 +112,28 @@ def _table(report: Report, findings: list[Finding]) -> list[Block]:
 
 def _rows(report: Report, groups: list[list[Finding]]) -> list[Block]:
     columns: list[Inline] = ["Finding", "Where", "Variant", "Share of the run", GAIN, "Evidence"]
-    return cells.table(columns, [_row(report, each) for each in groups], MOST_FINDINGS, "findings.json")
+    rows, least = [], math.inf
+    for findings in sorted(groups, key=_order):
+        row, places = _row(report, findings), _places(findings)
+        if least < math.inf and promises_more(places, [least]):
+            row[-1] = f"{row[-1]} It comes later because {why_later(places[0])}."
+        if places[0].gain_at_most is not None:
+            least = min(least, joint_gain(places))
+        rows.append(row)
+    return cells.table(columns, rows, MOST_FINDINGS, "findings.json")
+
+
+def _places(findings: list[Finding]) -> list[Finding]:
+    """Those of the first variant."""
+    return [each for each in findings if each.run == findings[0].run]
+
+
+def _order(findings: list[Finding]) -> tuple[int, float]:
+    return findings[0].tier, -joint_gain(_places(findings)) * findings[0].weight
 
 
 def _row(report: Report, findings: list[Finding]) -> list[Inline]:
-    first = findings[0]
-    places = [each for each in findings if each.run == first.run]
+    first, places = findings[0], _places(findings)
     shares = [each.time_share for each in places if each.time_share is not None]
     # All of the run is no share worth giving.
     if not first.region and first.time_share == 1:

@@ -10,6 +10,7 @@ from perfsweep.analysis.hotspots import Hotspot, find_hotspots
 from perfsweep.analysis.ranking import Case
 from perfsweep.analysis.stakes.stake import seconds_of as seconds_in
 from perfsweep.collect.run import Run
+from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, Span, note, with_code
 from perfsweep.report.forecasts import outlook
 from perfsweep.report.headlines import agreement
@@ -45,7 +46,7 @@ PART_WORDS = {
 def opening(report: Report) -> list[Section]:
     """A failure outranks any advice on tuning."""
     agrees = agreement([*report.runs, *(each.run for each in report.tried if each.run.agreed and each.gain)])
-    wrong = any(run.status == "wrong_answer" for run in report.runs)
+    wrong = any(run.status in ("wrong_answer", "unjudged") for run in report.runs)
     compared = summarise_changes(report.changes, report.names, "#changes") if report.changes else []
     verdict = [
         Section("result", "Result", [*_result(report), *map(Paragraph, search_sentences(report))]),
@@ -187,7 +188,7 @@ def _hottest(report: Report, run: Run) -> Sentence:
         named = [first, *(spot for spot in others if (spot.weight or 0) >= LEAST_NAMED_SHARE)][:MOST_NAMED]
         sentence.append("Kernel time goes to " if kind == "kernel" else "Host time goes to ")
         for place, spot in enumerate(named, 1):
-            about = f" of the run{_nearest_roof(report, spot)}" if place == 1 else ""
+            about = f" of {wording.whole_of(run)}{_nearest_roof(report, spot)}" if place == 1 else ""
             sentence += [
                 cells.name(spot.region.label, report.link_to_detail(run.id, spot.region.name)),
                 f" ({quantities.percent(spot.share)}{about})",

@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from perfsweep import phrases
+from perfsweep.collect.run import Run
+from perfsweep.execute.logs import tail
 from perfsweep.report import wording
 from perfsweep.report.blocks import (
     Block,
@@ -19,9 +21,10 @@ from perfsweep.report.blocks import (
     first_few,
     with_code,
 )
-from perfsweep.report.links import link_to
+from perfsweep.report.links import find_file
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
+from perfsweep.store.files import digest
 
 STATUS_WORDS = {
     "ok": "ok",
@@ -48,11 +51,13 @@ class Problem:
     reason: str
     log: str = ""
     log_tail: str = ""
+    #: Whether a search proposed the variant. Its failure is then a result, and does not fail the study.
+    is_candidate: bool = False
 
     @property
     def quotes_the_user(self) -> bool:
         """Whether its reason can hold a program's output, whose backticks are only text."""
-        return self.tone == "bad" and self.what != STATUS_WORDS["timed_out"]
+        return self.tone == "bad" and not self.what.startswith(STATUS_WORDS["timed_out"])
 
 
 def list_problems(report: Report) -> list[Problem]:
@@ -77,7 +82,20 @@ def list_problems(report: Report) -> list[Problem]:
         problems += [
             Problem(run.id, "doubtful data", "doubt", text) for text in dict.fromkeys(run.profile.warnings)
         ]
+    problems += map(_of_candidate, filter(_is_problem, report.candidates))
     return sorted(problems, key=lambda problem: ["bad", "doubt", "quiet"].index(problem.tone))
+
+
+def _is_problem(candidate: Run) -> bool:
+    """A search stops a trial that cannot win, which is no fault."""
+    is_dropped = candidate.role == "trial" and candidate.status == "timed_out"
+    return candidate.status not in ("ok", "skipped") and not is_dropped
+
+
+def _of_candidate(run: Run) -> Problem:
+    what = f"{STATUS_WORDS[run.status]} {'with a tried remedy' if run.role == 'remedy' else 'in the search'}"
+    tone: Tone = "bad" if run.failed else "quiet"
+    return Problem(run.id, what, tone, run.reason, run.log, run.log_tail, is_candidate=True)
 
 
 def problem_sentences(report: Report, listed: list[Problem]) -> list[Sentence]:
@@ -85,7 +103,7 @@ def problem_sentences(report: Report, listed: list[Problem]) -> list[Sentence]:
     kinds = defaultdict(list)
     for problem in listed:
         kinds[problem.what].append(problem)
-    featured = {run.id for run in report.featured}
+    featured, ends = {run.id for run in report.featured}, _log_ends(report)
     sentences: list[Sentence] = []
     for what, problems in kinds.items():
         first = min(problems, key=lambda problem: problem.run not in featured)
@@ -93,7 +111,7 @@ def problem_sentences(report: Report, listed: list[Problem]) -> list[Sentence]:
         who = report.names[first.run] if len(alike) == 1 else phrases.counted(len(alike), "variant")
         reason = wording.first_sentences(first.reason, 200, 2)
         others = len({each.run for each in problems} - alike.keys())
-        log: Sentence = [" ", _log_link(report, first, "Log")] if first.log and first.tone == "bad" else []
+        log: Sentence = [" ", _log_link(ends[first], "Log")] if first in ends and first.tone == "bad" else []
         sentences.append(
             [
                 Span(what[0].upper() + what[1:], tone=first.tone),
@@ -122,8 +140,7 @@ def summarise_problems(report: Report) -> list[Block]:
 
 def problems_section(report: Report) -> Section:
     problems = list_problems(report)
-    logs = {problem.log_tail: problem for problem in problems[::-1] if problem.log_tail}
-    logged = [problem for problem in problems if logs.get(problem.log_tail) is problem][:MOST_LOGS]
+    ends = _log_ends(report)
     alike = defaultdict(list)
     for problem in problems:
         alike[problem.what, problem.reason].append(problem)
@@ -132,21 +149,39 @@ def problems_section(report: Report) -> Section:
             Span(first.what, tone=first.tone),
             "; ".join(report.names[each.run] for each in same) if len(same) <= 4 else f"{len(same)} variants",
             Span(first.reason[:2000], style="" if first.quotes_the_user else "prose"),
-            _log_link(report, first, "log") if first.log else "",
+            _log_link(ends[first], "log") if first in ends else first.log,
         ]
         for same in alike.values()
         for first in same[:1]
     ]
     table = cells.table(["Problem", "Variants", "Cause and next step", "Log"], rows, 500, "summary.csv")
-    return Section(
-        "problems", "Problems", [*table, *first_few([_log(report, each) for each in logged], "logs")]
-    )
+    firsts = {end: problem for problem, end in reversed(ends.items())}
+    logs = [_log(report, firsts[end], end) for end in dict.fromkeys(ends.values())]
+    return Section("problems", "Problems", [*table, *first_few(logs, "logs")])
 
 
-def _log_link(report: Report, problem: Problem, text: str) -> Span:
-    return Span(text, link_to(report.folder, problem.log))
+def _log_ends(report: Report) -> dict[Problem, str]:
+    """The page holds the end of each log, since it may be read without its folder."""
+    ends: dict[Problem, str] = {}
+    for problem in list_problems(report):
+        if len(set(ends.values())) >= MOST_LOGS:
+            break
+        text = problem.log_tail or (tail(find_file(report.folder, problem.log)) if problem.log else "")
+        if text:
+            ends[problem] = "\n".join(line[:400] for line in text.splitlines()[-LOG_LINES:])
+    return ends
 
 
-def _log(report: Report, problem: Problem) -> Block:
-    lines = [line[:400] for line in problem.log_tail.splitlines()[-LOG_LINES:]]
-    return Fold([f"{report.names[problem.run]}: the end of the log"], [Listing(lines)])
+def _anchor(end: str) -> str:
+    return f"log-{digest(wording.printable(end))}"
+
+
+def _log_link(end: str, text: str) -> Span:
+    return Span(text, f"#{_anchor(end)}")
+
+
+def _log(report: Report, problem: Problem, end: str) -> Block:
+    blocks: list[Block] = [Listing(end.split("\n"))]
+    if problem.log:
+        blocks.append(Paragraph(["All of it is in ", Span(problem.log, style="code"), "."], "quiet"))
+    return Fold([f"{report.names[problem.run]}: the end of the log"], blocks, _anchor(end))

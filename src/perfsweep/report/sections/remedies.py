@@ -80,6 +80,8 @@ def _outcome(tried: Tried) -> str:
     if not is_gain(tried.gain):
         return "slower" if tried.gain.excludes(1) else "no measurable gain"
     answer = "same answer" if run.agreed else "checks passed" if run.checks_passed else "answer not checked"
+    if run.ranking.better == "higher":
+        return f"{quantities.percent(tried.gain.value - 1)} more {run.rank_by}, {answer}"
     return f"{quantities.percent(tried.saved)} faster, {answer}"
 
 

@@ -3,6 +3,7 @@
 import statistics
 
 from perfsweep.analysis.statistics import median
+from perfsweep.analysis.throughput import own_node_energy
 from perfsweep.collect.run import Run
 from perfsweep.report.blocks import Inline, Section, note
 from perfsweep.report.report import Report
@@ -13,7 +14,7 @@ def energy_section(report: Report) -> Section:
     rows = [
         _energy(report, run)
         for run in report.valid
-        if run.gpu_energy_joules or run.node_energy_joules or "cpu_energy" in run.profile.program.metrics
+        if run.gpu_energy_joules or own_node_energy(run) or "cpu_energy" in run.profile.program.metrics
     ]
     blocks = cells.table(
         ["Variant", "GPU energy", "Interval", "Mean GPU power", "CPU energy", "Node energy"], rows
@@ -45,7 +46,7 @@ def _energy(report: Report, run: Run) -> list[Inline]:
         cells.interval(energy, "J"),
         cells.amount(_per_second(run, run.gpu_energy_joules), "W"),
         cells.amount(run.profile.program.metrics.get("cpu_energy"), "J"),
-        cells.amount(run.profile.program.metrics.get("node_energy"), "J"),
+        cells.amount(statistics.median(nodes) if (nodes := own_node_energy(run)) else None, "J"),
     ]
 
 

@@ -2,12 +2,13 @@
 
 import json
 import math
+from collections import Counter
 
 from perfsweep import phrases
 from perfsweep.analysis import quantities
 from perfsweep.analysis.searches import Tuning, effects
 from perfsweep.analysis.statistics import median
-from perfsweep.collect.run import Run
+from perfsweep.collect.run import Run, Status
 from perfsweep.report.blocks import (
     Block,
     Heading,
@@ -23,10 +24,17 @@ from perfsweep.report.blocks import (
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
+from perfsweep.report.sections.problems import STATUS_WORDS
 
 MOST_LOSSES = 20
 _KEYS = {"compiler": "compilers", "flags": "flags", "threads": "threads", "ranks": "ranks"}
-_LOSSES = {"timed_out": "dropped as too slow", "wrong_answer": "wrong answer", "build_failed": "build failed"}
+_LOSSES = STATUS_WORDS | {"timed_out": "dropped as too slow"}
+_FAULTS: dict[Status, str] = {
+    "build_failed": "did not build",
+    "failed": "failed to run",
+    "not_on_gpu": "did not use the GPU",
+    "unjudged": "could not be checked",
+}
 
 
 def search_section(report: Report) -> Section:
@@ -72,9 +80,7 @@ def _blocks(tuning: Tuning) -> list[Block]:
             Picture(Chart("search", default.id, points, {"unit": unit, "measure": measure}), caption)
         )
     losses: list[list[Inline]] = [
-        [_settings(run, tuning), _LOSSES.get(run.status, run.status), _why(run)]
-        for run in tuning.tried
-        if run.failed
+        [_settings(run, tuning), _LOSSES[run.status], _why(run)] for run in tuning.tried if run.failed
     ]
     return blocks + cells.table(["Combination", "Lost", "Why"], losses, MOST_LOSSES, "summary.csv")
 
@@ -88,9 +94,12 @@ def _result(tuning: Tuning) -> str:
     default, winner, gain = tuning.default, tuning.winner, tuning.gain
     assert default.space
     count = sum(run.status not in ("pending", "skipped") for run in tuning.tried)
-    wrong = sum(run.status == "wrong_answer" for run in tuning.tried)
+    statuses = Counter(run.status for run in tuning.tried)
+    lost = [f"{statuses[status]:,} {words}" for status, words in _FAULTS.items() if statuses[status]]
     timed = f"tried {count:,} of {phrases.counted(default.space.size, 'combination')}"
-    timed += f", and {wrong:,} gave a wrong answer." if wrong else "."
+    timed += f", and {wrong:,} gave a wrong answer." if (wrong := statuses["wrong_answer"]) else "."
+    if lost:
+        timed += f" Of those tried, {phrases.listed(lost)}."
     if any(run.status == "pending" for run in tuning.tried):
         return f"is not finished, and has {timed}"
     if not winner:
