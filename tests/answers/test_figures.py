@@ -2,6 +2,10 @@
 
 import pytest
 
+from perfsweep.answers.check import Reference, Rounded
+from perfsweep.answers.figures import FigureCheck
+from perfsweep.config.variant import FigureRule
+from tests.fields.made import CHECKSUMS, Bench
 from tests.pipeline.direct import measure
 
 #: Prints the next of its setup's values on each start.
@@ -84,3 +88,53 @@ def test_a_comma_is_read_as_it_must_be_meant_or_called_ambiguous(study, rule, te
     run = judged(study, rule, "1", text)
     assert run.figures["energy"].values == [value]
     assert any("ambiguous" in warning for warning in run.warnings) == ambiguous
+
+
+def compared(bench, ours, theirs, agree, directed=()):
+    """The reason, when two runs print these values of a figure."""
+
+    def printing(values):
+        return bench.output("".join(f"sum = {value}\n" for value in values.split("|")))
+
+    check = FigureCheck("sum", FigureRule("sum = (.*)", "out", "all", agree=agree))
+    own, other = printing(ours), printing(theirs)
+    assert check.inspect(own) is check.inspect(other) is None
+    match = check.compare(own, Reference(other, "REF", rounded=Rounded(other, [*map(printing, directed)])))
+    assert not match.unjudged
+    return match.fault.reason if match.fault else ""
+
+
+@pytest.mark.parametrize("agree", [{"rtol": 0}, {"rtol": 1e-6}, "auto"], ids=str)
+@pytest.mark.parametrize("before", ["", "7|"])
+@pytest.mark.parametrize(("ours", "theirs"), CHECKSUMS)
+def test_a_checksum_must_be_the_same_in_every_digit(tmp_path, ours, theirs, before, agree):
+    bench, directed = Bench(tmp_path), [before + theirs]
+    assert compared(bench, before + theirs, before + theirs, agree, directed) == ""
+    assert f"is {ours}, but {theirs} in REF." in compared(
+        bench, before + ours, before + theirs, agree, directed
+    )
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "agree", "is_right"),
+    [
+        ("1.000000000000000000000001", "1.000000000000000000000002", {}, False),
+        ("1.000000000000000000000001", "1.000000000000000000000002", {"rtol": 1e-20}, True),
+        ("0.1000000000000000055511", "0.1", {}, True),
+        ("0.10000000000000001", "0.1", {}, True),
+        ("9,007,199,254,740,993", "9,007,199,254,740,992", {}, False),
+        ("0x00ff", "0XFF", {}, True),
+        ("Z'3FF0'", "Z'3FF1'", {"rtol": 0.1}, False),
+        ("123A", "123B", {}, False),
+        ("4096B", "4097B", {"rtol": 0.1}, True),
+        ("1.5 km", "1.5 m", {"rtol": 0.1}, False),
+        ("1.5 m, then 7", "1.51 m, then 8", {"rtol": 0.1}, True),
+        ("1.0E+00-2.0E+00", "1.0E+00-2.1E+00", {}, True),
+        ("1982-01-02", "1982-01-01", {"rtol": 0.1}, False),
+        ("1982-01-01 06:00:00", "1982-01-01 12:00:00", {}, False),
+        ("1982-01-01_00:00:00", "1982-1-1", {}, True),
+        ("12:30", "12:45", {}, False),
+    ],
+)
+def test_all_of_a_printed_value_counts(tmp_path, ours, theirs, agree, is_right):
+    assert (compared(Bench(tmp_path), ours, theirs, agree) == "") == is_right

@@ -16,6 +16,5 @@ def small_blocks(monkeypatch):
         "direct.BLOCK_POINTS": 7,
         "differences.BLOCK_POINTS": 7,
         "differences.PIECE_POINTS": 3,
-        "soundness.SCANNED_POINTS": 50,
     }.items():
         monkeypatch.setattr(f"perfsweep.fields.{name}", points)

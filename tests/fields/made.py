@@ -3,6 +3,7 @@
 import struct
 import uuid
 
+import h5py
 import netCDF4
 import numpy as np
 
@@ -13,6 +14,17 @@ from perfsweep.config.variant import FieldRule
 from perfsweep.store.layout import Store
 
 AXES = ("time", "z", "y", "x")
+#: Pairs that differ in one digit, as programs print them.
+CHECKSUMS = [
+    (str(2**53 + 1), str(2**53)),
+    (str(-(2**63) + 1), str(-(2**63) + 2)),
+    (str(2**127 + 1), str(2**127)),
+    ("3FF0A2B4C5D6E7F8", "3FF0A2B4C5D6E7F9"),
+    ("DEADBEEF", "DEADBEEE"),
+    ("1234E567", "1234E568"),
+    ("0x1f", "0x1e"),
+    ("d41d8cd98f00b204e9800998ecf8427e", "d41d8cd98f00b204e9800998ecf8427f"),
+]
 
 
 def field(*shape):
@@ -43,6 +55,15 @@ def netcdf(kind="NETCDF4", attributes=None, options=None, about=None, **variable
                 variable.set_auto_maskandscale(False)
                 variable.setncatts(own)
                 variable[...] = values
+
+    return write
+
+
+def hdf5(**datasets):
+    def write(path):
+        with h5py.File(path, "w", userblock_size=512) as file:
+            for name, values in datasets.items():
+                file[name.replace("__", "/")] = values
 
     return write
 

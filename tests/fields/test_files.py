@@ -3,7 +3,6 @@
 import subprocess
 import tracemalloc
 
-import h5py
 import netCDF4
 import numpy as np
 import pytest
@@ -11,19 +10,10 @@ import pytest
 from perfsweep.answers.check import Reference, Rounded
 from perfsweep.answers.fields import FieldCheck
 from perfsweep.config.variant import FieldRule
-from tests.fields.made import changed, field, netcdf, records
+from tests.fields.made import changed, field, hdf5, netcdf, records
 from tests.pipeline.harness import needs_gfortran
 
 A = field(4, 3, 5)
-
-
-def hdf5(**datasets):
-    def write(path):
-        with h5py.File(path, "w", userblock_size=512) as file:
-            for name, values in datasets.items():
-                file[name.replace("__", "/")] = values
-
-    return write
 
 
 def cut(writer, count):
@@ -34,7 +24,7 @@ def cut(writer, count):
     return write
 
 
-def test_groups_are_compared_and_strings_are_not(bench):
+def test_groups_are_compared_and_remarks_are_not(bench):
     def grouped(value, word):
         def write(path):
             with netCDF4.Dataset(path, "w") as file:
@@ -118,6 +108,12 @@ def test_a_variable_may_have_a_mask_of_nan_but_not_turn_to_it(bench, request, is
     )
 
 
+def test_nan_in_a_single_step_of_a_large_answer_is_found(bench):
+    values = np.ones((70, 2**18), "f4")
+    values[33, 5] = np.nan
+    assert "turns to NaN or infinity in step 34." in bench.flaw(values, type="float32", shape=[2**18])
+
+
 def test_nan_across_files_is_a_fault_for_times_but_not_for_ranks(bench):
     files = {"out_1": A, "out_2": changed(A, 0, np.nan)}
     assert "in step 2 (out_2)" in bench.flaw(files, type="float64")
@@ -146,9 +142,14 @@ def test_what_is_missing_or_of_another_shape_is_a_fault(bench, ours, theirs, wor
     assert words in bench.reason(ours, theirs)
 
 
-def test_a_new_variable_gets_a_note_and_an_ignored_one_nothing(bench):
+def test_a_new_variable_is_unjudged_and_an_ignored_one_is_not(bench):
     match = bench.match(netcdf(a=A, b=A, cpu=A), netcdf(a=A, cpu=A + 1), ignore=["cpu"])
-    assert (match.fault, match.notes) == (None, ["b in out* could not be compared, being absent from REF."])
+    assert match.fault is None
+    assert match.unjudged.startswith(
+        "There is nothing in REF to compare b in out* with. If it is a new output"
+    )
+    assert "a first differs" in bench.reason(netcdf(a=A + 1, b=A), netcdf(a=A))
+    assert bench.reason(netcdf(a=A, time=field(4)), netcdf(a=A)) == ""
     assert bench.reason(netcdf(a=A, b=A), netcdf(a=A, b=A + 1), variables=["a"]) == ""
 
 

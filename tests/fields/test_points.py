@@ -49,7 +49,7 @@ def row(*values, dtype="f8", **attributes):
             "it is 0.5, but 0.25",
         ),
         (row(-1, dtype="i2", _FillValue=-1, scale_factor=2.0, add_offset=-1.0), row(NAN), {}, ""),
-        (row(2, units="K", history="today"), row(2, units="m"), {}, ""),
+        (row(2, units="K", history="today"), row(2, units="K"), {}, ""),
     ],
 )
 def test_a_point_is_held_to_its_tolerance(bench, ours, theirs, agree, words):

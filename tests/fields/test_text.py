@@ -28,6 +28,7 @@ RUN_STAT = (
         ("T min 1 max 2\nS min 3 max 4\n", {"T min": [1], "T min max": [2], "S min": [3], "S min max": [4]}),
         ("e = 1\ne = NaN\ne = -Infinity\ne = *****\n", {"e": [1, np.nan, -np.inf, np.nan]}),
         ("*******\n*** step 3 ***\n7\n", {"step": [3], "column 1": [7]}),
+        ("C384 decade 3 ABCDEF12.nc\n", {"C384 decade": [3]}),
         (" ".join("1" * 40), {"rows of 40": [[1] * 40]}),
     ],
 )
@@ -56,8 +57,19 @@ def test_a_failure_names_the_column_and_the_line(bench):
     assert "|U|_max first differs too much in step 2 (line 3): it is 0.51, but 0.5 in REF" in reason
 
 
-def test_a_checksum_keeps_all_its_digits(bench):
-    assert f"sum is {2**62 + 1}, but {2**62}" in bench.reason(f"sum {2**62 + 1}", f"sum {2**62}")
+@pytest.mark.parametrize(
+    ("ours", "theirs", "words"),
+    [
+        ("T = 280.5 degC", "T = 280.5 K", "T is followed by 'degC' in line 1, but by 'K' in REF."),
+        ("u 3.5 cm/s, v 1.5", "u 3.5 m/s, v 1.5", "u is followed by 'cm/s'"),
+        ("day 1 Jan\nday 1 Mar", "day 1 Jan\nday 1 Feb", "'Mar' in line 2"),
+        ("residual 0.5 DIVERGED", "residual 0.5", "but by nothing"),
+        ("mass 2.5\nconverged = F\n", "mass 2.5\nconverged = T\n", "converged is F, but T in REF."),
+        ("date 1983-01-01 e 2.5", "date 1982-01-01 e 2.5", "date is 1983, but 1982"),
+    ],
+)
+def test_what_stands_beside_a_number_counts(bench, ours, theirs, words):
+    assert words in bench.reason(ours, theirs, {"rtol": 0.01})
 
 
 def test_a_column_that_overflows_is_a_fault(bench):

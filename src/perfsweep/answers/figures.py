@@ -49,13 +49,19 @@ class FigureCheck(Check):
         if len(ours.texts) != len(theirs.texts):
             counts = f"{len(ours.texts)} times, but {len(theirs.texts)} times by {reference.whose}"
             return Match(Fault(f"The figure {self.name} was printed {counts}."))
-        if isinstance(agree, dict) and (len(ours.texts) == 1 or ours.texts == theirs.texts):
+        if isinstance(agree, dict) and ours.texts == theirs.texts and ours.decimal == theirs.decimal:
+            return Match()
+        for index, (own, other) in enumerate(zip(ours.words, theirs.words, strict=True)):
+            if own and other and own != other:
+                found = f"{ours.texts[index].strip()}, but {theirs.texts[index].strip()}"
+                return Match(Fault(f"The figure {self.name} is {found} in {reference.whose}."))
+        if isinstance(agree, dict) and len(ours.texts) == 1 and not (ours.long or theirs.long):
             return Match(self._difference(ours.values[0], theirs.values[0], agree, reference.whose))
         rounded = reference.rounded if agree == "auto" else None
         others = (
             [self._read(each, reference) for each in (rounded.ordinary, *rounded.directed)] if rounded else []
         )
-        key = [self.name, agree, ours, theirs, others, code_stamp("fields")]
+        key = [self.name, agree, ours, theirs, others, code_stamp("fields"), code_stamp("collect")]
         outcome = cached(output.store, key, Outcome, lambda: self._compare_series(ours, theirs, others))
         return as_match(outcome, reference.whose)
 
@@ -83,7 +89,10 @@ class FigureCheck(Check):
         from perfsweep.fields.text import printed_series
 
         def answer(printed: Printed) -> Answer:
-            return Answer([printed_series(self.name, printed.texts, printed.values)])
+            series = printed_series(
+                self.name, printed.texts, printed.values, printed.long, printed.is_checksum
+            )
+            return Answer([series])
 
         comparison = Comparison(answer(ours), answer(theirs), "")
         if isinstance(self.rule.agree, dict):

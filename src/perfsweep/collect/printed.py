@@ -6,9 +6,11 @@ import os
 import re
 import statistics
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 from perfsweep.config.variant import FigureRule
+from perfsweep.fields.numerals import CHECKSUM, date_number, long_number
 from perfsweep.store.cache import cached, code_stamp
 from perfsweep.store.layout import Store
 from perfsweep.store.records import STDERR, STDOUT, Attempt, Execution
@@ -18,6 +20,11 @@ _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+))(?:[eEdDqQ]([-+]?\d+)|([-+]\d{3
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(?![\d,eEdD])")
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}(?![\d,.eEdD])")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+(\.\d{3})*,\d")
+_CHECKSUM = re.compile(rf"(?:[zZ]['\"])?({CHECKSUM})")
+#: A longer checksum is beyond the largest double.
+_MOST_HEXADECIMAL = 255
+#: What clings to a number, as in 12:30 or 5km, or else the word after it.
+_WORD = re.compile(r"[^\s,;()\[\]]+|\s+[^\W\d][^\s,;()\[\]]*")
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,24 @@ class Printed:
 
     @property
     def values(self) -> list[float]:
-        return [fortran_number(text, self.decimal) for text in self.texts]
+        return [float(_checksum(text) or fortran_number(text, self.decimal)) for text in self.texts]
+
+    @property
+    def long(self) -> dict[int, Decimal]:
+        """By index, the numbers that a double may not hold."""
+        numbers = (_checksum(text) or _long_number(text, self.decimal) for text in self.texts)
+        return {index: number for index, number in enumerate(numbers) if number}
+
+    @property
+    def is_checksum(self) -> bool:
+        """Whether it is hexadecimal, or a whole number too large to count anything."""
+        texts = (self.texts[index] for index in self.long)
+        return any(_checksum(text) or re.fullmatch(r"[-+]?[\d,]+", _bare(text)) for text in texts)
+
+    @property
+    def words(self) -> list[str]:
+        """What each match says beside its number: a unit, or the rest of a date or a time of day."""
+        return [_words(text, self.decimal) for text in self.texts]
 
     @property
     def mean(self) -> float:
@@ -97,14 +121,38 @@ def read_figure(output: Output, rule: FigureRule) -> Printed:
 
 def fortran_number(text: str, decimal: str = "") -> float:
     """NaN for anything but a finite number, such as a field of asterisks. A unit may follow it."""
+    match = _number(text, decimal)
+    value = float(f"{match[1]}e{match[2] or match[3] or 0}") if match else math.nan
+    return value if math.isfinite(value) else math.nan
+
+
+def _number(text: str, decimal: str) -> re.Match[str] | None:
     text = _bare(text)
     if decimal == "," and (_DECIMAL_COMMA.match(text) or re.match(r"[-+]?,\d", text)):
         text = text.replace(".", "").replace(",", ".", 1)
     elif _THOUSANDS.match(text):
         text = text.replace(",", "")
-    match = _NUMBER.match(text)
-    value = float(f"{match[1]}e{match[2] or match[3] or 0}") if match else math.nan
-    return value if math.isfinite(value) else math.nan
+    return _NUMBER.match(text)
+
+
+def _long_number(text: str, decimal: str) -> Decimal | None:
+    match = _number(text, decimal)
+    return long_number(match[1], match[2] or match[3]) if match else None
+
+
+def _checksum(text: str) -> Decimal | None:
+    match = _CHECKSUM.match(_bare(text))
+    return Decimal(int(match[1], 16)) if match and len(match[1]) <= _MOST_HEXADECIMAL else None
+
+
+def _words(text: str, decimal: str) -> str:
+    if (date := date_number(text)) is not None:
+        return str(date)
+    match = _number(text, decimal)
+    if not match or _checksum(text) is not None or not (word := _WORD.match(match.string, match.end())):
+        return ""
+    # Fortran leaves no space before the sign of a next number that fills its field.
+    return "" if "." in match[0] and word[0][0] in "+-" else word[0].strip().rstrip(".")
 
 
 def _bare(text: str) -> str:

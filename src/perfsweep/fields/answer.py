@@ -2,16 +2,17 @@
 
 import bisect
 import contextlib
+import dataclasses
 import fnmatch
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from perfsweep.config.variant import FieldRule
 from perfsweep.errors import FormatError, suggest
-from perfsweep.fields.arrays import Array, Sheet
+from perfsweep.fields.arrays import Array, Block, Sheet, own_name
 from perfsweep.fields.formats import read_sheet
 from perfsweep.fields.handles import Handles
 from perfsweep.fields.tiles import join_tiles
@@ -46,13 +47,19 @@ class Variable:
         """Of the part that holds it."""
         return bisect.bisect_right(self.parts, step, key=lambda part: part.offset) - 1
 
+    def at(self, step: int, index: tuple[int, ...]) -> Block:
+        """One point."""
+        part = self.parts[self.index_of(step)]
+        return part.array.read(tuple(slice(at, at + 1) for at in (step - part.offset, *index)))
+
     def when(self, step: int) -> str:
         """As in "step 3 (line 5)". Empty if it has only one step."""
         part = self.parts[self.index_of(step)]
         own = f"{part.array.noun} {part.array.numbers[step - part.offset]}" if part.array.noun else ""
         if self.steps == 1 or (own and not self.is_timed and len(self.parts) == 1):
             return own
-        detail = " of ".join(filter(None, [own, part.sheet.name * (len(self.parts) > 1)]))
+        file = part.sheet.name if len(self.parts) > 1 else ""
+        detail = " of ".join(filter(None, [own, file]))
         return f"step {step + 1}" + (f" ({detail})" if detail not in ("", f"line {step + 1}") else "")
 
     def where(self, step: int, index: tuple[int, ...]) -> str:
@@ -82,6 +89,14 @@ class Answer:
             variable.is_timed = (
                 in_turn and alike and (variable.first.is_timed or variable.steps == len(parts))
             )
+
+    def changed(self, change: Callable[[str, Array], Array | None]) -> "Answer":
+        """With each array replaced by what `change` gives, and without those for which it gives None."""
+        sheets = []
+        for sheet in self.sheets:
+            arrays = {name: new for name, array in sheet.arrays.items() if (new := change(name, array))}
+            sheets.append(dataclasses.replace(sheet, arrays=arrays))
+        return Answer(sheets, self.files, self.ranks)
 
     def in_file_order(self) -> Iterator[tuple[Variable, int]]:
         """Each variable with the index of each part, so that a file is opened once."""
@@ -114,21 +129,34 @@ def _select(series: dict[str, list[Sheet]], rule: FieldRule) -> None:
     uses = Counter(name for own in names for name in own)
     for stem, sheets in series.items():
         for sheet in sheets:
-            sheet.arrays = {f"{stem}:" * (uses[name] > 1) + name: each for name, each in sheet.arrays.items()}
+            sheet.arrays = {
+                f"{stem}:{name}" if uses[name] > 1 else name: each for name, each in sheet.arrays.items()
+            }
     every = [sheet for sheets in series.values() for sheet in sheets]
     known = {name for sheet in every for name in sheet.arrays}
     for pattern in rule.variables:
         if not any(_matches(name, [pattern]) for name in known):
             remedy = suggest(pattern, sorted(known)[:2000]) if known else "Check `from` and `variables`."
             raise FormatError(f"has no numeric variable '{pattern}'", file=rule.files, remedy=remedy[:400])
-    chosen = {name for name in known if _matches(name, rule.variables or ["*"]) > _matches(name, rule.ignore)}
+    wanted = {name for name in known if not _matches(name, rule.ignore)}
+    chosen = {name for name in wanted if _matches(name, rule.variables or ["*"])}
     for sheet in every:
-        sheet.arrays = {name: array for name, array in sheet.arrays.items() if name in chosen}
+        kept = wanted & _with_coordinates(sheet, chosen)
+        sheet.arrays = {name: array for name, array in sheet.arrays.items() if name in kept}
+
+
+def _with_coordinates(sheet: Sheet, chosen: set[str]) -> set[str]:
+    """A variable's numbers mean nothing without those that say where and when."""
+    names = chosen & sheet.arrays.keys()
+    needed = {each for name in names for each in (*sheet.arrays[name].axes, *sheet.arrays[name].coordinates)}
+    return names | {
+        name for name, array in sheet.arrays.items() if own_name(name) in needed or (array.is_text and names)
+    }
 
 
 def _matches(name: str, patterns: list[str]) -> bool:
     """With or without its file and groups."""
-    forms = {name, name.partition(":")[2] or name, re.split("[/:]", name)[-1]}
+    forms = {name, name.partition(":")[2] or name, own_name(name)}
     return any(
         form == pattern or fnmatch.fnmatchcase(form, pattern) for form in forms for pattern in patterns
     )

@@ -1,7 +1,9 @@
 """One variable of one file, read a block at a time whatever its format."""
 
+import dataclasses
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perfsweep.fields.precision import Precision
+from perfsweep.fields.units import Meaning
 
 Box = tuple[slice, ...]
 Values = NDArray[Any]
@@ -23,11 +26,16 @@ class Block:
     values: Values
     #: The values that stand for no value.
     fills: tuple[Any, ...] = ()
-    #: Where a model wrote no tile because all is land. Nothing is compared there.
+    #: Where a model wrote no tile. Nothing is compared there.
     absent: NDArray[np.bool_] | None = None
+    #: The values as Decimals, if a double cannot hold them. NaN stands for all that is not finite.
+    exact: Values | None = None
+    #: The values as the file has them, if it does not have them as numbers.
+    texts: Values | None = None
 
     def cut(self, take: Callable[[Values], Values]) -> "Block":
-        return Block(take(self.values), self.fills, None if self.absent is None else take(self.absent))
+        others = (None if each is None else take(each) for each in (self.absent, self.exact, self.texts))
+        return Block(take(self.values), self.fills, *others)
 
     def without_value(self) -> NDArray[np.bool_]:
         mask: NDArray[np.bool_] = np.isnan(self.values)
@@ -40,6 +48,15 @@ class Block:
         for fill in self.fills:
             mask &= self.values != fill
         return mask if self.absent is None else mask & ~self.absent
+
+    def is_blank(self) -> NDArray[np.bool_]:
+        mask: NDArray[np.bool_] = ~self.is_number() | (self.values == 0)
+        return mask
+
+    def extremes(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The lowest and the highest number in each step, or NaN if it has none."""
+        numbers = np.where(self.is_number(), self.values, np.nan).reshape(len(self.values), -1)
+        return np.fmin.reduce(numbers, axis=1).astype(float), np.fmax.reduce(numbers, axis=1).astype(float)
 
     def sizes(self) -> NDArray[np.float64]:
         """The largest magnitude in each step."""
@@ -65,6 +82,36 @@ class Array:
     #: What the file calls each step, such as "line", and each step's number in those terms.
     noun: str = ""
     numbers: Sequence[int] = ()
+    #: The name of the first axis. Empty if the file has no such axis.
+    step_axis: str = ""
+    meaning: Meaning = field(default_factory=Meaning)
+    #: The variables that say where its points lie, beside those named after its axes.
+    coordinates: tuple[str, ...] = ()
+    #: In a text file, the words after each step's number, such as its unit.
+    words: Sequence[str] = ()
+    #: Whether its numbers stand for strings.
+    is_text: bool = False
+    #: Whether two values are either the same or unrelated, as strings and checksums are.
+    is_verbatim: bool = False
+    #: How the tiles lay, if its values may depend on that.
+    split: str = ""
+    #: Whether its tiles leave a part of the domain out.
+    has_gaps: bool = False
+    #: Reads a face that two tiles share from the tile that `read` passes over.
+    other_copy: Callable[[Box], Block] | None = None
+
+    @property
+    def axes(self) -> tuple[str, ...]:
+        return (self.step_axis, *self.dims)
+
+    def is_axis(self, name: str) -> bool:
+        """Whether, having this name, it is the coordinate of its one axis."""
+        return self.dims == (own_name(name),)
+
+    def through(self, wrap: Callable[[Callable[[Box], Block]], Callable[[Box], Block]]) -> "Array":
+        """With all reading done through a wrapper."""
+        other_copy = wrap(self.other_copy) if self.other_copy else None
+        return dataclasses.replace(self, read=wrap(self.read), other_copy=other_copy)
 
     @property
     def points(self) -> int:
@@ -91,7 +138,7 @@ class Array:
 
 
 @dataclass(frozen=True)
-class Span:
+class Placement:
     """Where a tile lies along one axis of the whole domain."""
 
     start: int
@@ -99,6 +146,10 @@ class Span:
     whole: int
     #: The halo at either end.
     trim: tuple[int, int] = (0, 0)
+
+    @property
+    def kept(self) -> int:
+        return self.size - sum(self.trim)
 
 
 @dataclass
@@ -110,9 +161,14 @@ class Sheet:
     #: Its first time, if it says so.
     time: float | None = None
     #: For a tile: by axis, its place as the file declares it; and how many tiles the file says there are.
-    spans: dict[str, Span] = field(default_factory=dict)
+    placements: dict[str, Placement] = field(default_factory=dict)
     tiles: int = 0
 
 
-def held(values: Values) -> Callable[[Box], Block]:
-    return lambda box: Block(values[box])
+def own_name(name: str) -> str:
+    """Without its file and groups."""
+    return re.split("[/:]", name)[-1]
+
+
+def held(block: Block) -> Callable[[Box], Block]:
+    return lambda box: block.cut(lambda values: values[box])

@@ -103,10 +103,21 @@ def _sequential(streams: dict[int, _Records], dtype: np.dtype[Any], rule: FieldR
                 raise _misfit(stream.path, f"has {stream.size:,} bytes in its main records", rule)
             arrays[name] = _array(stream, dtype, tuple(rule.shape[::-1]))
         else:
-            own = np.dtype(np.uint8) if length % dtype.itemsize else dtype
+            own = dtype if stream is main or length > _HEADER_BYTES else _header_type(stream, length, dtype)
             about = {"is_timed": False, "noun": "record", "numbers": stream.numbers}
-            arrays[name] = _array(stream, own, (length // own.itemsize,), **about)
+            arrays[name] = _array(stream, own, (length // own.itemsize,), is_verbatim=own != dtype, **about)
     return arrays
+
+
+def _header_type(stream: Stream, length: int, dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Bytes, unless these short records can hold the given type. Small integers read as denormal reals."""
+    if length % dtype.itemsize:
+        return np.dtype(np.uint8)
+    if dtype.kind == "f":
+        sizes = np.abs(stream.read((slice(0, stream.size // dtype.itemsize),), dtype, [dtype.itemsize]))
+        if ((sizes > 0) & (sizes < np.finfo(dtype).tiny)).any():
+            return np.dtype(np.uint8)
+    return dtype
 
 
 def _array(stream: Stream, dtype: np.dtype[Any], step: tuple[int, ...], **about: Any) -> Array:

@@ -8,10 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from perfsweep.fields.arrays import Array, Block, Box, Values
+from perfsweep.fields.arrays import Array, Block, Box, Values, own_name
 from perfsweep.fields.precision import Precision
+from perfsweep.fields.strings import plain_text, string_block
+from perfsweep.fields.units import Meaning
 
-ATTRIBUTES = ("_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned")
+ATTRIBUTES = (
+    *("_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned"),
+    *("units", "Units", "unit", "calendar", "positive", "coordinates"),
+)
 _TIME = re.compile(r"(?i)n?t|it|kt|.*times?(_.*|\d+)?|.*steps?|iter(ation)?s?|rec(ord)?s?|days?|months?")
 _SPACE = re.compile(r"(?i).*(col(umn)?|cell|point|station|obs|particle)s?")
 _COORDINATE = re.compile(r"(?i)(nav_)?(lon|lat|lev|depth)(gitude|itude|el|[tuvw])?|.*_(bnds|bounds)")
@@ -27,11 +32,11 @@ def counts_steps(axis: str, is_unlimited: bool) -> bool:
 
 def is_coordinate(name: str, array: Array) -> bool:
     """Whether it only says where or when, so that its being right shows nothing."""
-    last = re.split("[/:]", name)[-1]
-    if len(last) == 1:
-        # A lone t or x is as often a temperature or the state.
-        return array.dims == (last,)
-    return array.dims == (last,) or bool(_TIME.fullmatch(last) or _COORDINATE.fullmatch(last))
+    last = own_name(name)
+    if array.is_text or array.is_axis(name) or array.axes == (last,):
+        return True
+    # A lone t or x is as often a temperature or the state.
+    return len(last) > 1 and bool(_TIME.fullmatch(last) or _COORDINATE.fullmatch(last))
 
 
 @dataclass(frozen=True)
@@ -46,9 +51,12 @@ class Stored:
     chunks: tuple[int, ...] | None
     is_compressed: bool
     fetch: Callable[[Box], Any]
+    is_text: bool = False
 
     def arrays(self, name: str) -> Iterator[tuple[str, Array]]:
-        """None for a string, and one for each number in a complex or compound type."""
+        """One for each number in a complex or compound type."""
+        if self.is_text:
+            yield name, self._strings()
         for suffix, dtype, pick in _members(self.dtype, lambda values: values):
             yield name + suffix, self._array(dtype, pick)
 
@@ -59,17 +67,19 @@ class Stored:
             cast = [(mark, np.array(mark).astype(dtype)[()]) for mark in marks if not np.isnan(mark)]
         fills = tuple(dict.fromkeys(fill for mark, fill in cast if dtype.kind == "f" or fill == mark))
         scale, offset = (*self._numbers("scale_factor"), 1)[0], (*self._numbers("add_offset"), 0)[0]
-        is_unsigned = dtype.kind == "i" and str(self.attributes.get("_Unsigned")).lower() == "true"
+        if is_unsigned := dtype.kind == "i" and self._text("_Unsigned").lower() == "true":
+            fills = tuple(fill.astype(f"u{dtype.itemsize}") for fill in fills)
         is_packed = (scale, offset) != (1, 0)
 
         def read(box: Box) -> Block:
             values = pick(np.asarray(self.fetch(box[len(added) :])))
-            block = Block(values.reshape([each.stop - each.start for each in box]), fills)
+            values = values.reshape([each.stop - each.start for each in box])
+            if is_unsigned:
+                values = values.astype(f"u{dtype.itemsize}")
             if not is_packed:
-                return block
-            values = block.values.astype(f"u{dtype.itemsize}") if is_unsigned else block.values
+                return Block(values, fills)
             unpacked = values.astype(np.float64) * scale + offset
-            return Block(np.where(np.isin(block.values, fills), _UNPACKED_FILL, unpacked), (_UNPACKED_FILL,))
+            return Block(np.where(np.isin(values, fills), _UNPACKED_FILL, unpacked), (_UNPACKED_FILL,))
 
         is_whole = self.chunks and (self.is_compressed or math.prod(self.chunks) <= _CHUNK_POINTS)
         return Array(
@@ -79,7 +89,36 @@ class Stored:
             self.dims[self.has_steps :],
             (*added, *self.chunks) if self.chunks and is_whole else None,
             fills_with_nan=any(map(np.isnan, marks)),
+            step_axis=self._step_axis(),
+            meaning=Meaning(
+                self._text("units", "Units", "unit"), self._text("calendar"), self._text("positive")
+            ),
+            coordinates=tuple(self._text("coordinates").split()),
         )
+
+    def _strings(self) -> Array:
+        """In an array of single characters, the last axis runs along each string."""
+        is_spelled = self.dtype == "S1" and len(self.shape) > self.has_steps
+        shape, dims = (self.shape[:-1], self.dims[:-1]) if is_spelled else (self.shape, self.dims)
+        added = () if self.has_steps else (1,)
+
+        def read(box: Box) -> Block:
+            along = (slice(0, self.shape[-1]),) if is_spelled else ()
+            strings = np.asarray(self.fetch((*box[len(added) :], *along)))
+            if is_spelled:
+                strings = np.ascontiguousarray(strings).view(f"S{self.shape[-1]}")
+            return string_block(strings.reshape([each.stop - each.start for each in box]))
+
+        about: dict[str, Any] = {"step_axis": self._step_axis(), "is_text": True, "is_verbatim": True}
+        return Array((*added, *shape), read, Precision(), dims[self.has_steps :], **about)
+
+    def _step_axis(self) -> str:
+        return self.dims[0] if self.has_steps and self.dims else ""
+
+    def _text(self, *attributes: str) -> str:
+        """The first of these that it has."""
+        given = next((self.attributes[name] for name in attributes if name in self.attributes), "")
+        return " ".join(" ".join(map(plain_text, np.ravel(given))).split())
 
     def _numbers(self, attribute: str) -> list[Any]:
         values = np.ravel(self.attributes.get(attribute, []))

@@ -22,6 +22,9 @@ def distance(ours: Block, theirs: Block) -> Values:
 def row_distance(ours: Block, theirs: Block) -> tuple[Values, Values]:
     """Of blocks that have a row for each step. With the column of the largest in each row."""
     gaps = np.subtract(ours.values, theirs.values, dtype=_common(ours.values.dtype, theirs.values.dtype))
+    if ours.exact is not None and theirs.exact is not None:
+        exact = (ours.exact - theirs.exact).astype(gaps.dtype)
+        gaps = np.where(np.isnan(exact), gaps, exact)
     np.abs(gaps, out=gaps)
     is_alike = ours.fills == theirs.fills
     if is_alike and ours.absent is theirs.absent and all(abs(float(fill)) > _HUGE for fill in ours.fills):

@@ -8,6 +8,7 @@ from perfsweep.errors import FormatError
 from perfsweep.fields.arrays import Sheet
 from perfsweep.fields.binary import read_binary
 from perfsweep.fields.handles import UNFINISHED, Handles, reading
+from perfsweep.fields.strings import without_remarks
 from perfsweep.fields.text import read_text
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
@@ -27,11 +28,11 @@ def read_sheet(path: Path, name: str, rule: FieldRule, handles: Handles) -> Shee
             from perfsweep.fields.hdf5 import is_netcdf, read_hdf5
 
             if not is_netcdf(path):
-                return read_hdf5(path, name, handles)
+                return without_remarks(read_hdf5(path, name, handles))
         if is_hdf5 or start.startswith((b"CDF\x01", b"CDF\x02", b"CDF\x05")):
             from perfsweep.fields.netcdf import read_netcdf
 
-            return read_netcdf(path, name, handles)
+            return without_remarks(read_netcdf(path, name, handles))
         if rule.type:
             return read_binary(path, name, rule, handles)
         if not _is_text(start):

@@ -5,7 +5,7 @@ from typing import Any
 
 import h5py
 
-from perfsweep.fields.arrays import Box, Sheet
+from perfsweep.fields.arrays import Box, Sheet, own_name
 from perfsweep.fields.conventions import ATTRIBUTES, Stored, counts_steps
 from perfsweep.fields.handles import Handles, reading
 
@@ -45,7 +45,7 @@ def read_hdf5(path: Path, name: str, handles: Handles) -> Sheet:
 
 
 def _stored(path: Path, name: str, dataset: Any, handles: Handles) -> Stored:
-    labels = tuple(axis.label for axis in dataset.dims)
+    labels = tuple(_label(dataset, index) for index in range(dataset.ndim))
     # An element that is itself an array reads as further axes.
     dtype, inner = dataset.dtype.subdtype or (dataset.dtype, ())
 
@@ -63,4 +63,15 @@ def _stored(path: Path, name: str, dataset: Any, handles: Handles) -> Stored:
         None if inner else dataset.chunks,
         bool(dataset.compression),
         fetch,
+        is_text=h5py.check_string_dtype(dtype) is not None,
     )
+
+
+def _label(dataset: Any, index: int) -> str:
+    """An axis is named by its label, or else by the dataset that is its scale."""
+    axis = dataset.dims[index]
+    if axis.label:
+        return str(axis.label)
+    if dataset.is_scale and dataset.ndim == 1:
+        return own_name(dataset.name)
+    return own_name(axis[0].name) if len(axis) else ""

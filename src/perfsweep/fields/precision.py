@@ -24,6 +24,10 @@ class Precision:
     def of(cls, dtype: np.dtype[Any]) -> "Precision":
         return cls(float(np.finfo(dtype).eps)) if dtype.kind == "f" else cls()
 
+    @property
+    def is_integer(self) -> bool:
+        return self == Precision()
+
     def unit(self, size: NDArray[np.float64]) -> NDArray[np.float64]:
         """The last place of numbers of this size."""
         unit = np.maximum(self.epsilon * size, self.grain)

@@ -1,35 +1,26 @@
-"""Derives a tolerance for each step from runs in other rounding modes. docs/fields.md has the method."""
+"""Measures how far the runs in other rounding modes lie from the ordinary one."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perfsweep.fields.answer import Answer, Variable
-from perfsweep.fields.arrays import Block
+from perfsweep.fields.answer import Answer, Part, Variable
+from perfsweep.fields.arrays import Array, Block, Box
 from perfsweep.fields.distance import distance
-from perfsweep.fields.precision import Precision
+from perfsweep.fields.levels import Levels
 
-#: Times the spread.
-FACTOR = 20
-#: Units in the last binary place. glibc's vector functions, which -Ofast calls, may be off by four.
-FLOOR_UNITS = 4
-#: Times the tolerance, for a variable that is nothing but rounding noise, such as a residual.
-NOISE_FACTOR = 1000
-#: A mode that is this much further off than another has taken another branch, since growth takes all alike.
-_BRANCH_RATIO = 1e4
-#: A branch widens the tolerance to at most this share of the variable, or to twice its own effect.
-_BRANCH_SHARE = 0.25
+#: A point's difference is split into one of these shares of its own value, and a rest.
+SHARES = (1e-1, 1e-3, 1e-5, 1e-7, 1e-9)
 #: With fewer points in a step, its spread is small by chance too often.
-_MANY_POINTS = 16
-#: A run that prints fewer digits than this does not widen its own tolerance.
-_FEWEST_DIGITS = 6
+MANY_POINTS = 16
 
 
 @dataclass
 class Spread:
-    """Of one variable, for each step."""
+    """Of one variable. A list has an entry for each step, unless it says otherwise."""
 
     #: The largest magnitude under ordinary rounding.
     sizes: list[float]
@@ -37,27 +28,27 @@ class Spread:
     widths: list[float]
     #: The same, in the mode that stays closest.
     narrowest: list[float]
+    #: For each step and level, the largest magnitude.
+    level_sizes: list[list[float]]
+    #: For each of SHARES, each step and each level, the largest rest.
+    rests: list[list[list[float]]]
+    #: The most points that have a number in only one of the ordinary run and a directed one.
+    unmatched: list[float]
+    #: From the lowest number to the highest, in the run in which that is least.
+    ranges: list[float]
+    #: For each run that has any, its lowest and highest number in all steps. The ordinary run is the first.
+    lows: list[float]
+    highs: list[float]
     #: Whether all its numbers are so short in binary, as 3 or 0.25, that none was rounded.
     is_exact: bool
-
-
-@dataclass(frozen=True)
-class Derived:
-    #: For each step; infinite where nothing can be judged.
-    atol: NDArray[np.float64]
-    #: The steps in which the tolerance would be as large as the variable.
-    hidden: NDArray[np.bool_]
-    #: The smallest share of the variable that an error must reach, once rounding has had an effect.
-    coarseness: float
+    #: Whether the steps after the first have equally many zeros, as land gives and rain does not.
+    has_fixed_zeros: bool
 
 
 def measure_spread(ordinary: Answer, directed: Iterable[Answer]) -> dict[str, Spread]:
     """A mode counts for the steps that it shares, since rounding can add a step to a loop over time."""
     others = list(directed)
-    sizes = {name: np.zeros(variable.steps) for name, variable in ordinary.variables.items()}
-    # A row for each mode, and NaN in the steps that it lacks.
-    widths = {name: np.full((len(others), len(each)), np.nan) for name, each in sizes.items()}
-    exact = dict.fromkeys(sizes, True)
+    gauges = {name: _Gauge(variable, len(others)) for name, variable in ordinary.variables.items()}
     for variable, index in ordinary.in_file_order():
         name, part = variable.name, variable.parts[index]
         arrays = {
@@ -68,22 +59,77 @@ def measure_spread(ordinary: Answer, directed: Iterable[Answer]) -> dict[str, Sp
             if each.array.shape[1:] == part.array.shape[1:]
         }
         for box in part.array.boxes():
-            block, start = part.array.read(box), part.offset + box[0].start
-            _raise(sizes[name], start, block.sizes())
-            exact[name] = exact[name] and _is_exact(block)
-            for mode, array in arrays.items():
-                if (count := min(box[0].stop, array.shape[0]) - box[0].start) > 0:
-                    shared = (slice(box[0].start, box[0].start + count), *box[1:])
-                    own = block if count == len(block.values) else part.array.read(shared)
-                    gaps = distance(array.read(shared), own).reshape(count, -1)
-                    _raise(widths[name][mode], start, gaps.max(axis=1))
-    return {name: _spread(sizes[name], widths[name], exact[name]) for name in sizes}
+            with np.errstate(all="ignore"):
+                gauges[name].add(part, box, arrays)
+    return {name: gauge.spread() for name, gauge in gauges.items()}
 
 
-def _spread(sizes: NDArray[np.float64], widths: NDArray[np.float64], is_exact: bool) -> Spread:
-    widest = np.fmax.reduce(widths, initial=0)
-    narrowest = np.minimum(np.fmin.reduce(widths, initial=np.inf), widest)
-    return Spread(sizes.tolist(), widest.tolist(), narrowest.tolist(), is_exact)
+def fitted(values: list[Any], steps: int) -> NDArray[np.float64]:
+    """The build that gave the spread may have run more or fewer steps than the reference."""
+    return np.array(values or [0.0]).take(np.arange(steps), axis=0, mode="clip")
+
+
+class _Gauge:
+    """Its tables have a column for each step, and NaN in the steps that a run lacks."""
+
+    def __init__(self, variable: Variable, modes: int) -> None:
+        self.widths, self.unmatched = np.full((2, modes, variable.steps), np.nan)
+        self.lows, self.highs = np.full((2, 1 + modes, variable.steps), np.nan)
+        self.levels = Levels.of(variable)
+        self.level_sizes = np.zeros((variable.steps, self.levels.count))
+        self.rests = np.zeros((len(SHARES), *self.level_sizes.shape))
+        self.zeros = np.zeros(variable.steps, np.int64)
+        self.is_exact = True
+
+    def add(self, part: Part, box: Box, directed: dict[int, Array]) -> None:
+        block, start = part.array.read(box), part.offset + box[0].start
+        self._add_extremes(0, start, block)
+        self.is_exact = self.is_exact and (part.array.precision.is_integer or _is_exact(block))
+        sizes = np.abs(np.where(block.is_number(), block.values, 0), dtype=np.float64)
+        sizes = sizes.reshape(len(sizes), -1)
+        widest = np.zeros_like(sizes)
+        for mode, array in directed.items():
+            if (count := min(box[0].stop, array.shape[0]) - box[0].start) <= 0:
+                continue
+            shared, steps = (slice(box[0].start, box[0].start + count), *box[1:]), slice(start, start + count)
+            other = array.read(shared)
+            self._add_extremes(1 + mode, start, other)
+            gaps = distance(other, block if count == len(sizes) else part.array.read(shared))
+            alone = np.isinf(gaps)
+            gaps[alone] = 0
+            self.unmatched[mode, steps] = np.nan_to_num(self.unmatched[mode, steps]) + alone.sum(axis=1)
+            _raise(self.widths[mode], start, gaps.max(axis=1))
+            np.maximum(widest[:count], gaps, out=widest[:count], casting="same_kind")
+        # The modes also round the output itself. The margin covers the conversion from decimal.
+        widest -= 1.001 * part.array.precision.unit(sizes)
+        steps = slice(start, start + len(sizes))
+        self.zeros[steps] += (sizes == 0).sum(axis=1)
+        self.levels.raise_to(self.level_sizes[steps], sizes, box)
+        for rests, share in zip(self.rests, SHARES, strict=True):
+            self.levels.raise_to(rests[steps], widest - share * sizes, box)
+
+    def _add_extremes(self, run: int, start: int, block: Block) -> None:
+        lows, highs = block.extremes()
+        steps = slice(start, start + len(lows))
+        self.lows[run, steps] = np.fmin(self.lows[run, steps], lows)
+        _raise(self.highs[run], start, highs)
+
+    def spread(self) -> Spread:
+        widest = np.fmax.reduce(self.widths, initial=0)
+        has_numbers = ~np.isnan(self.lows).all(axis=1)
+        return Spread(
+            sizes=self.level_sizes.max(axis=1).tolist(),
+            widths=widest.tolist(),
+            narrowest=np.minimum(np.fmin.reduce(self.widths, initial=np.inf), widest).tolist(),
+            level_sizes=self.level_sizes.tolist(),
+            rests=self.rests.tolist(),
+            unmatched=np.fmax.reduce(self.unmatched, initial=0).tolist(),
+            ranges=np.nan_to_num(np.fmin.reduce(self.highs - self.lows)).tolist(),
+            lows=np.fmin.reduce(self.lows[has_numbers], axis=1, initial=np.inf).tolist(),
+            highs=np.fmax.reduce(self.highs[has_numbers], axis=1, initial=-np.inf).tolist(),
+            is_exact=self.is_exact,
+            has_fixed_zeros=len(self.zeros) > 2 and len({*self.zeros[1:].tolist()}) == 1,
+        )
 
 
 def _raise(largest: NDArray[np.float64], start: int, values: NDArray[np.float64]) -> None:
@@ -93,42 +139,7 @@ def _raise(largest: NDArray[np.float64], start: int, values: NDArray[np.float64]
 
 def _is_exact(block: Block) -> bool:
     numbers = block.values[block.is_number()]
-    if numbers.dtype.kind != "f":
-        return True
     is_short = np.frexp(numbers.astype(np.float64))[0] * 2**14 % 1 == 0
     return bool(
         (is_short | ((numbers % 1 == 0) & (np.abs(numbers) * np.finfo(numbers.dtype).eps < 2**-4))).all()
     )
-
-
-def derive(spread: Spread, reference: Variable, ours: Precision) -> Derived:
-    sizes, widths, narrowest = (
-        _fitted(values, reference.steps) for values in (spread.sizes, spread.widths, spread.narrowest)
-    )
-    theirs = reference.first.precision
-    is_series = reference.is_timed or reference.first.points < _MANY_POINTS
-
-    def so_far(values: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.maximum.accumulate(values) if is_series else values
-
-    # A directed mode also rounds the last digit as it is stored or printed, and that error does not grow.
-    # The margin covers the conversion from decimal.
-    unit = theirs.unit(sizes) * 1.001
-    widest, closest = (so_far(np.maximum(each - unit, 0)) for each in (widths, narrowest))
-    limit = np.maximum(2 * widest, _BRANCH_SHARE * so_far(sizes))
-    grown = np.where(widest > _BRANCH_RATIO * closest, np.minimum(FACTOR * widest, limit), FACTOR * widest)
-    floor = np.maximum(unit, FLOOR_UNITS * max(theirs.epsilon, ours.epsilon) * sizes)
-    if ours.digits >= _FEWEST_DIGITS:
-        floor = np.maximum(floor, ours.unit(sizes))
-    atol = floor + np.minimum(widths, unit) + grown
-    hidden = (grown > 0) & (grown >= so_far(sizes))
-    if is_series and len(onsets := np.flatnonzero(hidden[1:] & ~hidden[:-1] & (so_far(sizes)[:-1] > 0))):
-        hidden[onsets[0] + 1 :] = True
-    is_noise = hidden.any() and not (~hidden & (sizes > 0)).any()
-    atol[hidden] = NOISE_FACTOR * atol.max() if is_noise else np.inf
-    telling = ~hidden & (sizes > 0) & ((widths > 0) | (not widths.any()))
-    return Derived(atol, hidden, float((atol[telling] / sizes[telling]).min()) if telling.any() else 0.0)
-
-
-def _fitted(values: list[float], steps: int) -> NDArray[np.float64]:
-    return np.pad(np.array(values[:steps] or [0.0]), (0, steps), mode="edge")[:steps]

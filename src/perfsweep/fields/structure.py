@@ -1,24 +1,17 @@
-"""Whether two answers have the same files, variables, steps and shapes."""
+"""Whether two answers have the same files, variables, steps, shapes and words."""
 
-import math
-
-from perfsweep.fields.answer import Answer, Variable
+from perfsweep.fields.answer import Answer
 from perfsweep.fields.arrays import Array
 from perfsweep.fields.evidence import WHOSE, Outcome
+from perfsweep.fields.splits import find_hole, is_split_otherwise, not_placed
 from perfsweep.phrases import counted, listed
 
 
 def find_mismatch(ours: Answer, theirs: Answer, source: str) -> Outcome | None:
-    """Files are paired in the order of their names. Variables that only `ours` has do no harm."""
+    """Files are paired in the order of their names."""
     if not (fault := _files(ours, theirs, source) or _variables(ours, theirs)):
-        return None
-    if _is_split_otherwise(ours, theirs):
-        return Outcome(
-            unjudged=f"{source} was not compared: it is split among the ranks otherwise than in {WHOSE}, "
-            "and its files do not say where they lie. "
-            "Give them coordinate variables, or join them in a `command`."
-        )
-    return Outcome(fault)
+        return find_hole(ours, theirs)
+    return not_placed(source) if is_split_otherwise(ours, theirs) else Outcome(fault)
 
 
 def _files(ours: Answer, theirs: Answer, source: str) -> str:
@@ -47,6 +40,8 @@ def _variables(ours: Answer, theirs: Answer) -> str:
             if found.shape != expected.shape:
                 steps = counted(found.shape[0], found.noun or "step")
                 return f"In {own.name}, {name} has {steps}, but {expected.shape[0]:,} in {WHOSE}."
+            if words := _words(found, expected):
+                return f"In {own.name}, {name} {words} in {WHOSE}."
     return ""
 
 
@@ -54,24 +49,9 @@ def _shape(array: Array) -> str:
     return f"({', '.join(map(str, array.shape[:0:-1]))})"
 
 
-def _is_split_otherwise(ours: Answer, theirs: Answer) -> bool:
-    """A run that only stopped early has files of the same shape, or fewer points in all."""
-    few, many = sorted((ours, theirs), key=lambda answer: (len(answer.sheets), answer.files))
-    shared = [variable for name, variable in few.variables.items() if name in many.variables]
-    if many.files == 1 or not shared:
-        return False
-    if few.ranks != many.ranks and len(few.sheets) * many.ranks == len(many.sheets) * few.ranks:
-        return True
-    whole = max(shared, key=_points)
-    split = many.variables[whole.name]
-    if whole.first.shape == split.first.shape:
-        return False
-    if few.files == many.files:
-        return _points(split) == _points(whole)
-    # Halos add points.
-    is_spatial = whole.first.shape[1:] != split.first.shape[1:]
-    return _points(split) == _points(whole) or (is_spatial and _points(split) > _points(whole))
-
-
-def _points(variable: Variable) -> int:
-    return sum(math.prod(part.array.shape) for part in variable.parts)
+def _words(ours: Array, theirs: Array) -> str:
+    for line, own, other in zip(ours.numbers, ours.words, theirs.words, strict=False):
+        if own != other:
+            found, expected = (f"'{words}'" if words else "nothing" for words in (own, other))
+            return f"is followed by {found} in line {line}, but by {expected}"
+    return ""

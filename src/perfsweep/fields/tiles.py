@@ -1,6 +1,5 @@
 """Joins the files that each rank wrote of its own part of the domain."""
 
-import dataclasses
 import itertools
 import math
 import re
@@ -9,9 +8,12 @@ from collections import defaultdict
 import numpy as np
 
 from perfsweep.errors import FormatError
-from perfsweep.fields.arrays import Array, Block, Box, Sheet, Span
+from perfsweep.fields.arrays import Placement, Sheet, Values
+from perfsweep.fields.conventions import is_coordinate
+from perfsweep.fields.mosaic import Places, joined_array
 
-Places = list[dict[str, Span]]
+#: Two coordinates that are closer than this share of the spacing are one.
+_SAME_PLACE = 1e-2
 _DIGITS = re.compile(r"[-_.]?\d+")
 
 
@@ -38,110 +40,90 @@ def _places(tiles: list[Sheet]) -> Places:
     first = tiles[0]
     if len(tiles) == 1 or any(_outline(tile) != _outline(first) for tile in tiles):
         return []
-    places = [tile.spans for tile in tiles] if first.spans else _by_coordinates(tiles)
-    corners = {tuple(sorted((axis, span.start) for axis, span in place.items())) for place in places}
-    fit = all(0 <= span.start <= span.whole - span.size for place in places for span in place.values())
+    places = [tile.placements for tile in tiles] if first.placements else _by_coordinates(tiles)
+    corners = {
+        tuple(sorted((axis, placement.start) for axis, placement in place.items())) for place in places
+    }
+    fit = all(
+        0 <= placement.start <= placement.whole - placement.size
+        for place in places
+        for placement in place.values()
+    )
     return places if fit and len(corners) == len(tiles) else []
 
 
 def _outline(sheet: Sheet) -> object:
-    return sheet.time, sheet.spans.keys(), {name: array.dims for name, array in sheet.arrays.items()}
+    return (
+        sheet.time,
+        sheet.placements.keys(),
+        {name: (array.dims, array.meaning) for name, array in sheet.arrays.items()},
+    )
 
 
 def _by_coordinates(tiles: list[Sheet]) -> Places:
     places: Places = [{} for _ in tiles]
     for axis, array in tiles[0].arrays.items():
-        if array.dims != (axis,) or array.shape[0] != 1:
+        if array.dims != (axis,) or array.shape[0] != 1 or array.is_text:
             continue
         own = [tile.arrays[axis].read(tile.arrays[axis].step(0)).values[0] for tile in tiles]
-        if all(np.array_equal(values, own[0]) for values in own) or not all(map(len, own)):
+        if not all(map(len, own)):
             continue
-        whole = np.unique(np.concatenate(own))
-        whole = whole[::-1] if any(values[0] > values[-1] for values in own) else whole
-        runs = [(int(np.argmax(whole == values[0])), len(values)) for values in own]
-        if not all(
-            np.array_equal(whole[at : at + size], each) for (at, size), each in zip(runs, own, strict=True)
-        ):
-            return []
-        spans = _without_overlap(sorted(set(runs)), len(whole))
-        for place, run in zip(places, runs, strict=True):
-            place[axis] = spans[run]
-    covered = sum(math.prod(span.size - sum(span.trim) for span in place.values()) for place in places)
-    return places if covered >= math.prod(span.whole for span in places[0].values()) else []
+        if not (runs := _runs(own)):
+            if not all(np.array_equal(values, own[0]) for values in own):
+                return []
+        elif len({*runs}) > 1:
+            placements = _without_halos(sorted({*runs}))
+            for place, run in zip(places, runs, strict=True):
+                place[axis] = placements[run]
+    return places if places[0] and _is_tiling(tiles[0], places) else []
 
 
-def _without_overlap(runs: list[tuple[int, int]], whole: int) -> dict[tuple[int, int], Span]:
-    """What two neighbours share is their halos, so each keeps the half that is nearer to it."""
+def _runs(coordinates: list[Values]) -> list[tuple[int, int]]:
+    """Where each tile starts along the whole axis, and its size. Empty unless each is one stretch of it."""
+    sign = -1 if any(values[0] > values[-1] for values in coordinates) else 1
+    rising = [sign * values.astype(np.float64) for values in coordinates]
+    spacing = min((np.diff(values).min() for values in rising if len(values) > 1), default=0)
+    every = np.unique(np.concatenate(rising))
+    # Each tile computes its own coordinates, so those of a shared face may differ by rounding.
+    whole = every[np.diff(every, prepend=-np.inf) > _SAME_PLACE * spacing]
+    indices = [np.searchsorted(whole, values, "right") - 1 for values in rising]
+    if not np.isfinite(every).all() or any((np.diff(each) != 1).any() for each in indices):
+        return []
+    return [(int(each[0]), len(each)) for each in indices]
+
+
+def _without_halos(runs: list[tuple[int, int]]) -> dict[tuple[int, int], Placement]:
+    """What two neighbours share is their halos, and between those a face that both hold, if it is odd."""
+    whole = max(map(sum, runs))
     if any(a[0] == b[0] or sum(a) >= sum(b) for a, b in itertools.pairwise(runs)):
         # The rows of tiles are cut in different places.
-        return {run: Span(*run, whole) for run in runs}
-    shared = [0, *(max(0, sum(a) - b[0]) for a, b in itertools.pairwise(runs)), 0]
-    return {
-        run: Span(*run, whole, (shared[index] // 2, (shared[index + 1] + 1) // 2))
-        for index, run in enumerate(runs)
-    }
+        return {run: Placement(*run, whole) for run in runs}
+    halos = [0, *(max(0, sum(a) - b[0]) // 2 for a, b in itertools.pairwise(runs)), 0]
+    return {run: Placement(*run, whole, (halos[index], halos[index + 1])) for index, run in enumerate(runs)}
+
+
+def _is_tiling(sheet: Sheet, places: Places) -> bool:
+    """Whether the tiles share no more than faces, once their halos are off."""
+    cuts = ([axis for axis in array.dims if axis in places[0]] for array in sheet.arrays.values())
+    axes = max(cuts, key=len)
+    boxes = {tuple(place[axis] for axis in axes) for place in places}
+    inner = sum(math.prod(placement.kept - 1 for placement in box) for box in boxes)
+    has_core = all(placement.kept > 0 for place in places for placement in place.values())
+    return has_core and inner <= math.prod(places[0][axis].whole - 1 for axis in axes)
 
 
 def _joined(name: str, tiles: list[Sheet], places: Places) -> Sheet:
-    if len(tiles) < tiles[0].tiles:
-        cause = f"is only {len(tiles)} of the {tiles[0].tiles} tiles that its files speak of"
+    first = tiles[0]
+    if len(tiles) < first.tiles:
+        cause = f"is only {len(tiles)} of the {first.tiles} tiles that its files speak of"
         raise FormatError(
             cause, file=name, remedy="Check that every rank writes its file, and that `from` matches all."
         )
     arrays = {}
-    for variable, first in tiles[0].arrays.items():
+    for variable, array in first.arrays.items():
         parts = [tile.arrays[variable] for tile in tiles]
-        shapes = {
-            tuple(
-                size
-                for axis, size in zip(("", *part.dims), part.shape, strict=False)
-                if axis not in places[0]
-            )
-            for part in parts
-        }
-        if len(shapes) > 1 and places[0].keys() & first.dims:
-            cause = f"has tiles with different numbers of steps or levels of {variable}"
+        if len({part.shape[0] for part in parts}) > 1:
+            cause = f"has tiles with different numbers of steps of {variable}"
             raise FormatError(cause, file=name, remedy="Check that every rank runs to the end.")
-        arrays[variable] = (
-            _mosaic(parts, places, bool(tiles[0].tiles)) if places[0].keys() & first.dims else first
-        )
-    return Sheet(name, arrays, tiles[0].time)
-
-
-def _mosaic(parts: list[Array], places: Places, is_counted: bool) -> Array:
-    """If all tiles that the files count are there, a gap is land that the model left out."""
-    first = parts[0]
-    spans = [
-        [
-            place.get(axis, Span(0, size, size))
-            for axis, size in zip(("", *first.dims), part.shape, strict=True)
-        ]
-        for part, place in zip(parts, places, strict=True)
-    ]
-    origins = np.array([[span.start for span in own] for own in spans])
-    lows = origins + [[span.trim[0] for span in own] for own in spans]
-    highs = origins + [[span.size - span.trim[1] for span in own] for own in spans]
-
-    def read(box: Box) -> Block:
-        corner, extents = [each.start for each in box], [each.stop - each.start for each in box]
-        starts, stops = np.maximum(lows, corner), np.minimum(highs, [each.stop for each in box])
-        values, gaps = None, np.ones(extents, bool)
-        fills: dict[float, None] = {}
-        for tile in np.flatnonzero((starts < stops).all(axis=1)):
-            block = parts[tile].read(_box(starts[tile] - origins[tile], stops[tile] - origins[tile]))
-            values = np.zeros(extents, block.values.dtype) if values is None else values
-            target = _box(starts[tile] - corner, stops[tile] - corner)
-            values[target], gaps[target] = block.values, False
-            fills |= dict.fromkeys(block.fills)
-        values = np.zeros(extents) if values is None else values
-        if gaps.any() and not is_counted:
-            return Block(np.where(gaps, np.nan, values), tuple(fills))
-        return Block(values, tuple(fills), gaps if gaps.any() else None)
-
-    # Blocks of a tile's size open few files each.
-    chunks = (1, *(span.size if span.size < span.whole else 1 for span in spans[0][1:]))
-    return dataclasses.replace(first, shape=tuple(span.whole for span in spans[0]), read=read, chunks=chunks)
-
-
-def _box(starts: list[int], stops: list[int]) -> Box:
-    return tuple(slice(int(start), int(stop)) for start, stop in zip(starts, stops, strict=True))
+        arrays[variable] = joined_array(parts, places, is_coordinate(variable, array))
+    return Sheet(name, arrays, first.time, tiles=first.tiles)

@@ -19,17 +19,20 @@ def describe_failure(tally: Tally, ours: Variable, subject: str, is_derived: boo
     first, worst = tally.first, tally.worst
     assert first and worst
     values = f"{_value(ours, first)}, but {_value(tally.variable, first)} in {WHOSE}"
-    limit = f"; they may differ by {first.allowed:.3g}" if math.isfinite(first.error) else ""
+    has_size = math.isfinite(first.error) and not (ours.first.is_verbatim or tally.variable.first.is_verbatim)
+    limit = f"; they may differ by {first.allowed:.3g}" if has_size else ""
     when, where = ours.when(first.step), ours.where(first.step, first.index)
     if ours.steps == 1 and not where:
         return f"{subject} is {values}{limit}."
     points = ours.parts[ours.index_of(first.step)].array.points
     place = (f" in {when}" if when else "") + (f" at {where}" if where else "")
-    share = f"{tally.failures[first.step]:,} of {points:,} points fail{' in that step' * (ours.steps > 1)}"
+    share = f"{tally.failures[first.step]:,} of {points:,} points fail"
+    if ours.steps > 1:
+        share += " in that step"
     opening = f"{subject} first differs too much{place}: it is {values}{limit}."
-    if math.isinf(first.error):
+    if not has_size:
         return f"{opening} In all, {share}." if where else opening
-    if ours.steps == 1 or not ours.is_timed:
+    if ours.steps == 1 or not ours.is_timed or ours.first.precision.is_integer:
         others = f", and the worst error is {_worst(ours, worst)}"
         return (
             f"{opening} In all, {share}{others}."
@@ -40,15 +43,19 @@ def describe_failure(tally: Tally, ours: Variable, subject: str, is_derived: boo
 
 
 def _value(variable: Variable, point: Point) -> str:
-    part = variable.parts[variable.index_of(point.step)]
-    block = part.array.read(tuple(slice(at, at + 1) for at in (point.step - part.offset, *point.index)))
+    array, block = variable.parts[variable.index_of(point.step)].array, variable.at(point.step, point.index)
     value = block.values.ravel()[0]
+    if block.texts is not None and (array.is_text or block.texts.item()):
+        return f"'{block.texts.item()}'" if array.is_text else str(block.texts.item())
     if value in block.fills:
         return "a fill value"
     if np.isnan(value):
         return "NaN"
-    is_whole = not (part.array.precision.epsilon or part.array.precision.grain) and np.isfinite(value)
-    return str(int(value) if is_whole else value)
+    if not np.isfinite(value):
+        return str(value)
+    if block.exact is not None:
+        value = block.exact.item()
+    return str(int(value) if array.precision.is_integer else value)
 
 
 def _worst(variable: Variable, point: Point) -> str:

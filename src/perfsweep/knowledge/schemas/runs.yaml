@@ -109,7 +109,7 @@ properties:
             properties:
               from: {type: string, description: "A file in the run folder, or a wildcard pattern such as `out_*.nc`."}
               agree: *agree
-              variables: {type: array, separator: comma, items: {type: string}, description: "Names or wildcard patterns. Default: every numeric variable."}
+              variables: {type: array, separator: comma, items: {type: string}, description: "Names or wildcard patterns. Default: all."}
               ignore: {type: array, separator: comma, items: {type: string}, description: "Variables to leave out, such as timings."}
               type: {type: string, enum: [float64, float32, int64, int32], description: "The numbers of a raw or Fortran-sequential file. NetCDF, HDF5 and text need none."}
               shape: {type: array, separator: comma, items: {type: integer, minimum: 1}, description: "The extents of one step in such a file, in Fortran's order. It gives places and a map."}
