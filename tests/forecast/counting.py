@@ -4,11 +4,11 @@ import json
 import subprocess
 
 from perfsweep.collect.counted import read_counts
+from perfsweep.execute.compiler_shim import COMPILED
 from perfsweep.execute.counting import COUNTS, GCOV_OPTIONS
-from perfsweep.execute.mixing import COMPILED
 from perfsweep.fortran.folder import Folder
 from perfsweep.fortran.nests import survey
-from perfsweep.plan.counting import COUNTING_FLAGS
+from perfsweep.jobs.kinds.count import COUNTING_FLAGS
 
 
 def surveyed(folder, text, *arguments, name="main.f90", optimisation="-O0"):

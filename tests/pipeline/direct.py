@@ -35,11 +35,15 @@ def inquire(study, *question):
 def _play(all_stages, store, between=lambda stage: None):
     for stage in all_stages:
         between(stage)
-        for job in stage.jobs:
-            # In a process of its own, since a job ends all children of its process.
-            process = multiprocessing.get_context("fork").Process(target=_run, args=(job, store))
-            process.start()
-            process.join()
+        play(stage.jobs, store)
+
+
+def play(jobs, store):
+    for job in jobs:
+        # In a process of its own, since a job ends all children of its process.
+        process = multiprocessing.get_context("fork").Process(target=_run, args=(job, store))
+        process.start()
+        process.join()
 
 
 def accept(study, *variants):

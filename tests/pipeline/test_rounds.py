@@ -12,6 +12,7 @@ from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job
 from perfsweep.workflow.results import write_study_results
 from tests.pipeline.direct import measure
+from tests.pipeline.harness import ONE_VARIANT, SCRIPT_APPLICATION
 
 #: Prints a time: its argument's, on a machine that slows by $DRIFT with each start and has noise of $NOISE.
 CLOCK = """\
@@ -190,10 +191,23 @@ def test_compare_holds_a_fresh_study_to_the_earlier_answer(study, before, kept):
     assert "was accepted" in compare(study, before)
 
 
+def test_compare_claims_no_gain_for_an_answer_that_it_could_not_check(study):
+    study.configure(SCRIPT_APPLICATION, "    checks: [{command: 'true'}]\n", ONE_VARIANT)
+    study.script("sleep 0.1")
+    reported(study)
+    before = shutil.copytree(study.results, study.folder.parent / "before", ignore=lambda *_: ["store"])
+    shutil.rmtree(study.results)
+    study.script()
+    reported(study)
+    printed = compare(study, before, status=1)
+    assert "Regression: one/cpu_serial (unjudged)" in printed
+    assert "faster" not in printed
+
+
 def test_rounds_that_outlast_a_job_go_on_in_the_next(study, monkeypatch):
     """Each job has time for one execution."""
     monkeypatch.setattr(Job, "is_capped", property(lambda job: job.kind == "time"))
-    monkeypatch.setattr("perfsweep.execute.jobs.minutes", lambda job: 0)
+    monkeypatch.setattr("perfsweep.jobs.worker.minutes", lambda job: 0)
     configure(study, "1, 2", "repeats: 2, controls: false")
     stages = []
     runs = measure(study, between=lambda stage: stages.append(stage.name))

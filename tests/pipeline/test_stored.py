@@ -9,8 +9,8 @@ import pytest
 
 from perfsweep.config.study import load_study
 from perfsweep.hardware import Hardware
+from perfsweep.jobs.pending import build_jobs, measurement_jobs
 from perfsweep.plan.machine import Machine, Nodes
-from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.plan.shell import tuning_variables
 from perfsweep.store.files import FORMAT
 from perfsweep.store.layout import Store

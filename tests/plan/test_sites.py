@@ -13,11 +13,11 @@ from perfsweep.config.variant import Step
 from perfsweep.errors import ConfigError
 from perfsweep.execute import rank
 from perfsweep.hardware import Gpu
+from perfsweep.jobs.pending import measurement_jobs
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.plan.cluster import parse_cluster
 from perfsweep.plan.flags import refusal
 from perfsweep.plan.machine import cluster_machine
-from perfsweep.plan.pending import measurement_jobs
 from perfsweep.store.layout import Store
 from perfsweep.store.progress import Progress
 from perfsweep.workflow.planning import check_account

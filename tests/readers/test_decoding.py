@@ -49,5 +49,5 @@ def test_a_block_of_a_table_is_not_judged_by_its_own_start():
 
 
 def test_a_job_does_not_load_the_detector():
-    code = "import sys, perfsweep.execute.jobs; sys.exit('chardet' in sys.modules)"
+    code = "import sys, perfsweep.workflow.job, perfsweep.jobs.kinds.time; sys.exit('chardet' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], timeout=60).returncode == 0

@@ -7,18 +7,15 @@ from collections.abc import Iterator
 
 from perfsweep.cli.options import add_scheduler, add_study, uses_slurm
 from perfsweep.config.study import Study, load_study
-from perfsweep.errors import ConfigError
+from perfsweep.jobs.batches import in_batches
+from perfsweep.jobs.pending import build_jobs, is_done, measurement_jobs
+from perfsweep.jobs.registry import kind_of
+from perfsweep.jobs.rounds import in_rounds
 from perfsweep.phrases import counted
-from perfsweep.plan.batches import in_batches
-from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.plan.planner import Planner
-from perfsweep.plan.requests import profiled_ranks, request_for
-from perfsweep.plan.rounds import in_rounds
 from perfsweep.plan.sbatch import node_hours, sbatch_arguments
-from perfsweep.plan.shell import describe
-from perfsweep.profilers.registry import PROFILERS
 from perfsweep.store.layout import Store
-from perfsweep.store.plan import Job, Task, VariantPlan
+from perfsweep.store.plan import Job
 from perfsweep.store.progress import Progress
 from perfsweep.workflow.planning import find_machine, make_plan, unfinished_searches
 
@@ -41,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
     for planned in plan.variants:
         if planned.variant.skipped:
             print(f"skipped  {planned.variant.id}: {planned.variant.skipped}")
-        elif done := [task.tool for task in planned.tasks if progress.is_done(planned, task)]:
+        elif done := [task.tool for task in planned.tasks if is_done(progress, planned, task)]:
             print(f"done     {planned.variant.id}: {', '.join(done)}")
 
     stages = build_jobs(progress), in_rounds(measurement_jobs(progress, unbuilt=True), progress)
@@ -89,35 +86,4 @@ def _commands(job: Job, study: Study) -> Iterator[str]:
         if len(job.members) > 1 and member.planned:
             yield f"# {member.planned.variant.id}" + ", only as a control" * member.is_control
         yield from _commands(dataclasses.replace(member, allocation=None), study)
-    steps = job.planned.variant.steps if job.planned else job.build.steps if job.build else []
-    yield from map(describe, steps)
-    if job.build and job.build.command and job.kind in ("build", "ceilings"):
-        yield f"export {_assignments(job.build.variables | job.build.env)}"
-        yield from job.build.command.splitlines()
-    if job.planned and job.task and job.build:
-        variant = job.planned.variant
-        program = [*variant.wrapper, f"{job.built or 'BUILD'}/source/{job.build.binary}", *variant.args]
-        env = {"OMP_NUM_THREADS": str(variant.threads)} | variant.env | job.task.env
-        try:
-            passes = (
-                _passes(job, job.planned, job.task, program, study)
-                if job.kind == "profile"
-                else [(program, {})]
-            )
-        except ConfigError as error:
-            passes = []
-            yield f"# Its commands depend on the node: {error}"
-        for command, own in passes:
-            yield f"{_assignments(env | own)} {shlex.join([*job.planned.launch.launcher, *command])}"
-
-
-def _passes(
-    job: Job, planned: VariantPlan, task: Task, program: list[str], study: Study
-) -> list[tuple[list[str], dict[str, str]]]:
-    rank = profiled_ranks(planned.variant)[0]
-    request = request_for(planned, task, program, rank, job.hardware, study.knowledge)
-    return [(one.command, one.environment) for one in PROFILERS[task.tool].passes(request)]
-
-
-def _assignments(variables: dict[str, str]) -> str:
-    return " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items())
+    yield from kind_of(job).commands(job, study.knowledge)

@@ -2,12 +2,14 @@
 
 import argparse
 import os
+from pathlib import Path
 
 from perfsweep.cli.options import add_study, chosen_variants, refuse_while_running
 from perfsweep.errors import ConfigError, suggest
+from perfsweep.jobs.registry import task_kind_of
 from perfsweep.plan.dependencies import linked_libraries
 from perfsweep.store.files import set_aside
-from perfsweep.store.layout import CONTROLS, Store
+from perfsweep.store.layout import Store
 from perfsweep.store.plan import VariantPlan
 from perfsweep.store.progress import Progress
 from perfsweep.workflow.results import stored_plan
@@ -37,15 +39,16 @@ def run(arguments: argparse.Namespace) -> int:
         raise ConfigError(f"these variants have no profiler '{name}'", remedy=suggest(name, known))
     tools = tools or (set() if arguments.ceilings or arguments.builds else known)
 
-    folders = {progress.folder(planned, task) for planned, task in tasks if task.tool in tools}
-    if arguments.builds:
-        folders |= {progress.folder(*pair) for pair in tasks if _may_load_other_libraries(pair[0], progress)}
-    folders |= {folder.with_name(CONTROLS) for folder in folders if folder and folder.name == "time"}
+    folders: set[Path] = set()
+    for planned, task in tasks:
+        is_wanted = task.tool in tools or (arguments.builds and _may_load_other_libraries(planned, progress))
+        if is_wanted and (folder := progress.folder(planned, task)):
+            folders.update(task_kind_of(task).stored_folders(folder))
     folders |= {store.ceilings(key) for planned in chosen for key in planned.ceilings if arguments.ceilings}
     folders |= {store.build(task.build) for _, task in tasks if arguments.builds}
     workshops = {plan.builds[task.build].workshop for _, task in tasks if arguments.builds}
     folders |= {store.build(key) for key in workshops if key}
-    stored = [folder for folder in folders if folder and folder.exists()]
+    stored = [folder for folder in folders if folder.exists()]
     for folder in stored:
         set_aside(folder)
     print(

@@ -3,12 +3,13 @@
 import argparse
 
 from perfsweep.cli.options import add_study
-from perfsweep.plan.pending import build_jobs, measurement_jobs
+from perfsweep.jobs.pending import build_jobs, is_done, measurement_jobs
+from perfsweep.jobs.registry import task_kind_of
 from perfsweep.plan.queue import still_queued
 from perfsweep.store.layout import Store
 from perfsweep.store.locks import is_locked
 from perfsweep.store.plan import Task, VariantPlan
-from perfsweep.store.progress import Progress, counted_repeats, last_failure
+from perfsweep.store.progress import Progress, last_failure
 from perfsweep.store.records import OUTCOME
 from perfsweep.workflow.results import stored_plan
 
@@ -52,11 +53,12 @@ def _state(progress: Progress, planned: VariantPlan, task: Task, running: bool) 
     if not progress.built(task.build):
         return "not run: the build failed" if progress.builds[task.build] else "waits for the build"
     executions = progress.executions(progress.folder(planned, task))
-    wanted = "auto" if planned.variant.auto_repeats else planned.variant.repeats
-    count = f"{len(counted_repeats(executions, planned.variant))}/{wanted} " if task.kind == "time" else ""
     if running:
-        return f"{count}running"
-    if progress.is_done(planned, task):
-        return f"{count}done" if OUTCOME not in executions or executions[OUTCOME].ok else "not measured"
-    failure = last_failure(executions)
-    return count + (failure.record.status.replace("_", " ") if failure else "to do")
+        state = "running"
+    elif is_done(progress, planned, task):
+        state = "done" if OUTCOME not in executions or executions[OUTCOME].ok else "not measured"
+    elif failure := last_failure(executions):
+        state = failure.record.status.replace("_", " ")
+    else:
+        state = "to do"
+    return f"{task_kind_of(task).progress_words(planned, executions)} {state}".lstrip()

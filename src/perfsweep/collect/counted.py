@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from perfsweep.collect.run import Run, ToolOutcome
+from perfsweep.execute.compiler_shim import compiled_files
 from perfsweep.execute.counting import COUNTS
-from perfsweep.execute.mixing import compiled_files
 from perfsweep.fortran.counts import FileCounts
 from perfsweep.fortran.folder import Folder
 from perfsweep.fortran.nests import survey

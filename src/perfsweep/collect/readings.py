@@ -10,32 +10,19 @@ from perfsweep.collect.timings import log_of
 from perfsweep.errors import FormatError, UnknownFormatError
 from perfsweep.readers.ceilings import read_ceilings
 from perfsweep.readers.labels import fill_labels
-from perfsweep.readers.logs import read_runtime_log
 from perfsweep.readers.records import Reading
-from perfsweep.readers.registry import read_path
 from perfsweep.readers.remarks import read_remarks
 from perfsweep.readers.stacks import Frame
 from perfsweep.store.cache import cached, code_stamp
 from perfsweep.store.plan import Task, VariantPlan
-from perfsweep.store.progress import Progress
-from perfsweep.store.records import BUILD_LOG, OUTCOME, STDOUT, Attempt, BuildRecord, Execution
+from perfsweep.store.progress import Executions, Progress
+from perfsweep.store.records import BUILD_LOG, OUTCOME, STDOUT, Attempt, Execution
 
 
 class Readings:
     def __init__(self, progress: Progress) -> None:
         self.progress, self.store = progress, progress.store
         self._remarks: dict[Path, list[Reading]] = {}
-
-    def collect(self, run: Run, planned: VariantPlan) -> list[Reading]:
-        """Also tells `run` what became of each tool."""
-        readings = self._of_build(self.progress.built(planned.timing.build), "build")
-        for task in planned.tasks_of("profile", "debug", "count"):
-            readings += self.of_task(run, planned, task)
-        for name, install in planned.absent.items():
-            run.tools.append(ToolOutcome(name, "not_measured", f"{name} is not installed. {install}"))
-        for key in planned.ceilings:
-            readings += self._of_ceilings(run, key)
-        return readings
 
     def places(self, planned: VariantPlan, frames: list[Frame]) -> dict[Frame, Places]:
         if (build := self.progress.built(planned.timing.build)) is None:
@@ -47,8 +34,9 @@ class Readings:
         key = [self.store.relative(build.folder), build.record.started, frames, code_stamp("collect")]
         return dict(cached(self.store, key, list[tuple[Frame, Places]], find))
 
-    def _of_build(self, build: Attempt[BuildRecord] | None, execution: str) -> list[Reading]:
-        if build is None:
+    def of_build(self, key: str) -> list[Reading]:
+        """The compiler's remarks."""
+        if (build := self.progress.built(key)) is None:
             return []
         if build.folder not in self._remarks:
             paths = [build.folder / name for name in (BUILD_LOG, *build.record.remark_files)]
@@ -57,36 +45,27 @@ class Readings:
             # Where a compiler prints whole paths, they would differ from build to build.
             for record in (record for reading in self._remarks[build.folder] for record in reading.records):
                 record.location = record.location.rpartition(f"{build.folder.name}/source/")[2]
-        return [dataclasses.replace(r, execution=execution) for r in self._remarks[build.folder] if r.records]
+        return [dataclasses.replace(r, execution="build") for r in self._remarks[build.folder] if r.records]
 
-    def of_task(self, run: Run, planned: VariantPlan, task: Task) -> list[Reading]:
+    def attempts(self, planned: VariantPlan, task: Task) -> Executions:
+        """Oldest first."""
         executions = self.progress.executions(self.progress.folder(planned, task))
-        outcome = self._outcome(task, executions)
+        return dict(sorted(executions.items(), key=lambda item: item[1].record.started))
+
+    def add_outcome(self, run: Run, planned: VariantPlan, task: Task) -> ToolOutcome:
+        """Tells `run` what became of the task."""
+        outcome = self._outcome(task, self.progress.executions(self.progress.folder(planned, task)))
         run.tools.append(outcome)
-        readings = []
-        for name, attempt in sorted(executions.items(), key=lambda item: item[1].record.started):
-            outcome.commands += filter(None, [attempt.record.provenance.get("command")])
+        for attempt in self.attempts(planned, task).values():
+            if command := attempt.record.provenance.get("command"):
+                outcome.commands.append(command)
             if not attempt.ok and not outcome.log:
                 outcome.log = log_of(attempt, self.store)[0]
             if version := attempt.record.provenance.get("tool_version"):
                 run.provenance[f"{task.tool}_version"] = version
-            if task.kind == "debug" and (environment := attempt.record.provenance.get("environment")):
-                run.provenance["debug_environment"] = environment
-            # A debug run that crashed is the one whose log is wanted most.
-            if attempt.ok or task.kind == "debug":
-                outcome.native_files += [
-                    self.store.relative(attempt.folder / f) for f in attempt.record.native_files
-                ]
-                readings += self._of_pass(planned, task, name, attempt, outcome)
-        if task.kind == "debug" and (build := self.progress.built(task.build)):
-            run.provenance["debug_build_log"] = self.store.relative(build.folder / BUILD_LOG)
-        for reading in readings if task.kind == "debug" else []:
-            run.provenance |= {
-                name: text for name, text in reading.provenance.items() if name not in run.provenance
-            }
-        return readings
+        return outcome
 
-    def _outcome(self, task: Task, executions: dict[str, Attempt[Execution]]) -> ToolOutcome:
+    def _outcome(self, task: Task, executions: Executions) -> ToolOutcome:
         build = self.progress.builds[task.build]
         if build and not build.ok:
             return ToolOutcome(
@@ -103,10 +82,11 @@ class Readings:
             return ToolOutcome(task.tool, "not_measured", closing.record.reason + again)
         return ToolOutcome(task.tool, "failed", closing.record.reason)
 
-    def _of_pass(
-        self, planned: VariantPlan, task: Task, name: str, attempt: Attempt[Execution], outcome: ToolOutcome
-    ) -> list[Reading]:
-        reader = read_runtime_log if task.kind == "debug" else read_path
+    def of_outputs(
+        self, attempt: Attempt[Execution], reader: Callable[[Path], Reading], task: Task, outcome: ToolOutcome
+    ) -> list[tuple[int, Reading]]:
+        """Each with its rank. A file that cannot be read spoils the outcome."""
+        outcome.native_files += [self.store.relative(attempt.folder / f) for f in attempt.record.native_files]
         readings = []
         for rank, files in sorted(attempt.record.outputs.items()):
             results = [self._read(attempt.folder / file, attempt.record.started, reader) for file in files]
@@ -119,14 +99,10 @@ class Readings:
                     "failed" if task.required else "not_measured",
                     str(problems[0]),
                 )
-            for reading in read:
-                reading.execution = "debug" if task.kind == "debug" else f"{task.tool}-{name}"
-                for record in reading.records if planned.variant.ranks > 1 and task.kind == "profile" else []:
-                    record.rank = rank if record.rank is None else record.rank
-            readings += read
+            readings += [(rank, reading) for reading in read]
         return readings
 
-    def _of_ceilings(self, run: Run, key: str) -> list[Reading]:
+    def of_ceilings(self, run: Run, key: str) -> list[Reading]:
         attempt = self.progress.executions(self.store.ceilings(key)).get(OUTCOME)
         if attempt is None:
             return []

@@ -132,6 +132,8 @@ class Recipe:
     #: The full hash of the git commit to build. Empty for the files as they are.
     commit: str = ""
     mix: Mix | None = None
+    #: Every call of the compiler gets them last, whatever flags the build itself passes.
+    added_flags: list[str] = field(default_factory=list)
     #: With their placeholders. Empty if they have none.
     written_flags: str = ""
     #: Whether `source` or `binary` has a placeholder.

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from perfsweep.doctor.checks import Checked
 from perfsweep.errors import ConfigError
-from perfsweep.plan.batches import in_batches
-from perfsweep.plan.pending import build_jobs, measurement_jobs
+from perfsweep.jobs.batches import in_batches
+from perfsweep.jobs.pending import build_jobs, measurement_jobs
+from perfsweep.jobs.rounds import in_rounds
 from perfsweep.plan.planner import Planner
-from perfsweep.plan.rounds import in_rounds
 from perfsweep.plan.sbatch import minutes, sbatch_arguments
 from perfsweep.store.layout import Store
 from perfsweep.store.progress import Progress

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from perfsweep.config.variant import Recipe, Variant
 from perfsweep.doctor.checks import Checked
+from perfsweep.jobs.pending import build_jobs, measurement_jobs
 from perfsweep.plan.flags import OFFLOAD_DEFINES
-from perfsweep.plan.pending import build_jobs, measurement_jobs
 from perfsweep.plan.planner import Planner
 from perfsweep.profilers.registry import PROFILERS
 from perfsweep.store.layout import Store
@@ -40,7 +40,7 @@ def check_setups(real: Planner) -> Iterator[Checked]:
             probes[(*kind, str(variant.profiling.profilers), variant.recipe.flags)] = _probe(variant)
     with tempfile.TemporaryDirectory() as folder:
         store = Store(real.study.folder, Path(folder))
-        planner = Planner(real.study, real.machine, store)
+        planner = Planner(real.study, real.machine, store, real.kinds)
         plan = planner.extended([], list(probes.values()))
         planner.copies.write(planner.copies.trees)
         _run(build_jobs(Progress(plan, store)), store)

@@ -5,28 +5,28 @@ import datetime
 import logging
 import signal
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType
 
 from perfsweep.errors import FREE_SPACE, PerfsweepError, StoreError
 from perfsweep.store.files import load, save
 from perfsweep.store.layout import Store
-from perfsweep.store.plan import Job
-from perfsweep.store.progress import is_settled, is_timed
 from perfsweep.store.records import (
-    OUTCOME,
     RECORD,
-    WARM_UP,
     Attempt,
     BuildRecord,
     Execution,
     R,
     new_attempt,
-    read_attempts,
 )
 
 _LOG = logging.getLogger(__name__)
 _STOPS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_LOST = (
+    "Its job was cancelled, killed or refused before it finished; Snakemake's log says which. "
+    "Run the same command again to resume."
+)
 
 
 class Interrupted(PerfsweepError):
@@ -73,30 +73,25 @@ def attempt_in(folder: Path, name: str, kind: type[R]) -> Iterator[Attempt[R]]:
     save(attempt.folder / RECORD, attempt.record)
 
 
-def record_loss(job: Job, store: Store, since: Path, why: str = "") -> None:
-    """Speaks for a job that failed without a word, as when cancelled in the queue. `since` dates it."""
-    for part in job.parts:
-        if not is_settled(read_attempts(store.study / part.folder, Execution) if part.folder else {}, False):
-            record_loss(part, store, since, why)
-    for member in job.members:
-        if not (
-            member.is_control
-            or (
-                member.planned
-                and is_timed(read_attempts(store.study / member.folder, Execution), member.planned.variant)
-            )
-        ):
-            record_loss(member, store, since, why)
-    if job.kind in ("survey", "wait") or job.members or job.parts:
-        return
-    folder = store.study / job.folder
-    own = [path for path in folder.glob(f"*/{RECORD}") if path.stat().st_mtime >= since.stat().st_mtime]
-    if any(job.kind == "build" or load(path, Execution).status != "ok" for path in own):
-        return
-    reason = why or (
-        "Its job was cancelled, killed or refused before it finished; Snakemake's log says which. "
-        "Run the same command again to resume."
-    )
-    name = {"build": "build", "time": WARM_UP}.get(job.kind, OUTCOME)
-    kind = BuildRecord if job.kind == "build" else Execution
-    save(new_attempt(folder, name) / RECORD, kind("interrupted", now(), reason))
+@dataclass(frozen=True)
+class Loss:
+    """A job that failed without a word, as when it was cancelled in the queue."""
+
+    store: Store
+    #: A file that was written when the job was planned.
+    since: Path
+    #: Slurm's reason, if it gave one.
+    why: str = ""
+
+    def record_execution(self, folder: Path, name: str) -> None:
+        """Unless the job has put a failure on record itself."""
+        if all(load(path, Execution).status == "ok" for path in self._records_in(folder)):
+            save(new_attempt(folder, name) / RECORD, Execution("interrupted", now(), self.why or _LOST))
+
+    def record_build(self, folder: Path) -> None:
+        if not self._records_in(folder):
+            save(new_attempt(folder, "build") / RECORD, BuildRecord("interrupted", now(), self.why or _LOST))
+
+    def _records_in(self, folder: Path) -> list[Path]:
+        planned = self.since.stat().st_mtime
+        return [path for path in folder.glob(f"*/{RECORD}") if path.stat().st_mtime >= planned]

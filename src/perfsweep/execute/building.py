@@ -8,10 +8,10 @@ import time
 from pathlib import Path
 
 from perfsweep.execute.attempts import attempt_in
+from perfsweep.execute.compiler_shim import shim_variables
 from perfsweep.execute.guard import check_copy, check_scripts
 from perfsweep.execute.identity import code_identity, shared_libraries
 from perfsweep.execute.logs import duration_words, exit_words, first_error, has_compiler_error
-from perfsweep.execute.mixing import mixing
 from perfsweep.execute.process import Limits, run_process
 from perfsweep.execute.producers import calls_openmp, overridden_level
 from perfsweep.execute.repository import history_in
@@ -25,6 +25,7 @@ from perfsweep.store.layout import Store
 from perfsweep.store.locks import locked
 from perfsweep.store.outside import Outside
 from perfsweep.store.plan import Build
+from perfsweep.store.progress import last_build
 from perfsweep.store.records import BUILD_LOG, Attempt, BuildRecord
 
 _LOG_BYTES = 256 * 2**20
@@ -33,6 +34,14 @@ _WORTH_INCREMENTAL = 60
 _OWN_LOG = re.compile(r".*\.(log|env|ya?ml)|CMakeCache\.txt")
 #: Such a build may have left a file half written.
 _CUT_SHORT = ("The build took longer", "The build was killed")
+
+
+def ensure_built(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
+    """A job of an earlier call may have built it meanwhile."""
+    last = last_build(folder, build)
+    if last and last.ok and last.record.is_whole(last.folder):
+        return last
+    return run_build(build, folder, store)
 
 
 def run_build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
@@ -116,8 +125,8 @@ def _compile(build: Build, folder: Path, source: Path, store: Store) -> str:
     env |= build.variables | build.env | {"LDFLAGS": link}
     # Otherwise `git describe` in a build could find the repository that holds the study.
     env["GIT_CEILING_DIRECTORIES"] = str(source.parents[1].absolute())
-    if build.mix:
-        env |= mixing(build.mix, folder, env)
+    if build.mix or build.added_flags:
+        env |= shim_variables(build, folder, env)
     stack = f"ulimit -S -s {env[STACK]}; " if STACK in env else ""
     limits = Limits(build.timeout, _LOG_BYTES, truncate=True)
     with history_in(source.parent, store.study / build.origin, build.commit), notes_in_memory() as notes:

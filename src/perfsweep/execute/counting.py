@@ -6,7 +6,7 @@ from pathlib import Path
 
 from perfsweep.execute.attempts import attempt_in
 from perfsweep.execute.runner import Options, Runner
-from perfsweep.plan.pending import SLOWDOWN
+from perfsweep.store.plan import SLOWDOWN
 from perfsweep.store.records import OUTCOME, Execution
 
 #: gcov's JSON, with one object file to a line.

@@ -17,12 +17,11 @@ from perfsweep.execute.scrubbing import blot_secrets, erase_environment, has_mar
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.native.libraries import PORTABLE, NoCompilerError, build_library, preloading
 from perfsweep.plan.detect import output_of
-from perfsweep.plan.pending import SLOWDOWN
 from perfsweep.plan.requests import profiled_ranks, request_for
 from perfsweep.profilers.interface import Pass, TracedKernel, find_outputs
 from perfsweep.profilers.registry import PROFILERS
 from perfsweep.store.files import files_below
-from perfsweep.store.plan import Task
+from perfsweep.store.plan import SLOWDOWN, Task
 from perfsweep.store.records import OUTCOME, PROOF, STDERR, STDOUT, Attempt, Execution, read_attempts
 
 #: Reads traces into their kernels, longest first.

@@ -2,6 +2,8 @@
 
 import dataclasses
 import os
+from collections.abc import Sequence
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -10,45 +12,49 @@ from perfsweep.confidential import recordable
 from perfsweep.config.debugging import debug_only
 from perfsweep.config.expand import Defaults, Experiment, experiments_of
 from perfsweep.config.placeholders import fill_command
-from perfsweep.config.profiling import profiler_names
 from perfsweep.config.study import Study
 from perfsweep.config.variant import Recipe, Variant
 from perfsweep.errors import ConfigError
 from perfsweep.phrases import counted
-from perfsweep.plan.baselines import answer_groups
 from perfsweep.plan.copies import Copies
-from perfsweep.plan.counting import counted_ids, counting_variant
 from perfsweep.plan.flags import OFFLOAD_DEFINES, build_variables, offload_entry, refusal
 from perfsweep.plan.launch import BUILD_CORES, plan_allocation, plan_launch, small_allocation
 from perfsweep.plan.machine import Machine
+from perfsweep.plan.profiler_choice import ProfilerChoice
 from perfsweep.plan.shell import tuning_variables
 from perfsweep.plan.surroundings import Surroundings
-from perfsweep.plan.tasks import choose_profilers, debug_task, profile_tasks
 from perfsweep.plan.toolchain import Toolchain, Toolchains
 from perfsweep.profilers.registry import PROFILERS
 from perfsweep.store import keys
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Build, Ceilings, Plan, Task, VariantPlan
-from perfsweep.store.references import References
 from perfsweep.store.searches import read_journal, searching_experiments
 
 _CEILINGS_TIMEOUT = 300.0
 
 
+class TaskSource(Protocol):
+    """A kind of task, which belongs to a later layer."""
+
+    def tasks_for(self, planned: VariantPlan, planner: "Planner") -> list[Task]: ...
+
+    def add_across_variants(self, plan: Plan, planner: "Planner") -> None: ...
+
+
 class Planner:
-    def __init__(self, study: Study, machine: Machine, store: Store) -> None:
-        self.study, self.site, self.machine = study, study.site, machine
+    def __init__(self, study: Study, machine: Machine, store: Store, kinds: Sequence[TaskSource]) -> None:
+        self.study, self.site, self.machine, self.kinds = study, study.site, machine, kinds
         self.copies = Copies(store)
         self.toolchains = Toolchains(study.folder, study.knowledge.topic("compilers"))
         self.surroundings = Surroundings(self.copies, self.tools)
         self.inherited = tuning_variables(os.environ)
-        self.offered = profiler_names(study.site_layer, PROFILERS)
+        self.profilers = ProfilerChoice(study, machine.hardware)
         #: `own` lacks what searches have proposed.
         self.plan = self.own = Plan(study.site.name, machine.slurm, machine.hardware)
         self.experiments: dict[str, Experiment] = {}
-        self._counted: set[str] = set()
+        #: By case, the variants that runs.yaml names.
+        self.listed: dict[str, list[Variant]] = {}
         self._builds: dict[str, Build] = {}
-        self._checked: set[tuple[str, str]] = set()
 
     def make(self) -> Plan:
         if found := debug_only(self.inherited):
@@ -60,7 +66,8 @@ class Planner:
         )
         self.experiments = experiments_of(self.study, defaults)
         variants = [variant for each in self.experiments.values() for variant in each.variants()]
-        self._counted = counted_ids(variants)
+        for variant in variants:
+            self.listed.setdefault(variant.case, []).append(variant)
         self.plan = self.own = self.extended([], variants)
         journals = (
             read_journal(self.copies.store, self.own, name) for name in searching_experiments(self.own)
@@ -72,10 +79,11 @@ class Planner:
     def extended(self, known: list[VariantPlan], variants: list[Variant]) -> Plan:
         """A plan of its own, with those that are planned already and some more."""
         plans = [*(replace(each, tasks=[*each.tasks]) for each in known), *map(self._or_skipped, variants)]
+        plan = Plan(self.site.name, self.machine.slurm, self.machine.hardware, plans)
+        for kind in self.kinds:
+            kind.add_across_variants(plan, self)
         used = {task.build for planned in plans for task in planned.tasks}
-        builds = {key: build for key, build in self._builds.items() if key in used}
-        plan = Plan(self.site.name, self.machine.slurm, self.machine.hardware, plans, builds)
-        self._add_rounding(plan)
+        plan.builds = {key: build for key, build in self._builds.items() if key in used}
         self.surroundings.survey(plan)
         self._add_ceilings(plan)
         return plan
@@ -117,16 +125,8 @@ class Planner:
         )
         planned.history_key, planned.context = keys.history_key(variant), self.context(variant.gpu)
 
-        build = self._add_build(variant)
-        names, planned.absent = choose_profilers(variant, self.offered, self.machine.hardware, tools)
-        self._check_options(variant, names)
-        planned.tasks = [Task("time", "time", "timing", build), *profile_tasks(variant, names, build)]
-        if variant.profiling.debug:
-            planned.tasks.append(debug_task(variant, tools, self._add_build(variant, debug=True)))
-        if variant.id in self._counted and not variant.role:
-            counting = self._add_build(counting_variant(variant))
-            self._builds[counting].title = f"{variant.application} to count its loops"
-            planned.tasks.append(Task("count", "gcov", "gcov", counting))
+        for kind in self.kinds:
+            planned.tasks += kind.tasks_for(planned, self)
         runtime = offload_entry(tools.entries[variant.compiler], variant, self.machine.hardware.gpu).get(
             "env", {}
         )
@@ -143,23 +143,6 @@ class Planner:
         env = {name: variant.own_env[name] for name in names if not name.endswith(("PATH", "PRELOAD"))}
         return keys.problem_key(variant, inputs, env)
 
-    def _add_rounding(self, plan: Plan) -> None:
-        """To the variant that gives each reference for `agree: auto`."""
-        plans = {planned.variant.id: planned for planned in plan.variants}
-        if not any(planned.variant.derived_tolerances for planned in plans.values()):
-            return
-        for group in answer_groups([planned.variant for planned in plan.variants]):
-            first = plans[group.variants[0].id]
-            names = set(first.variant.derived_tolerances)
-            accepted = any(each.record.accepted for each in References(self.copies.store).own([first]))
-            if group.follows and not accepted:
-                names -= set(group.follows.variants[0].derived_tolerances)
-            if names and not first.tasks_of("rounding"):
-                timing = first.timing
-                first.tasks.append(
-                    Task("rounding", "rounding", "rounding", timing.build, False, runs=3, env=timing.env)
-                )
-
     def _launched(self, variant: Variant) -> VariantPlan:
         launch = plan_launch(variant, self.site, self.machine, self.tools(variant))
         nodes = self.machine.nodes(variant.gpu)
@@ -171,10 +154,12 @@ class Planner:
         inherited = {name: recordable(value) for name, value in self.inherited.items()}
         return VariantPlan(variant, launch=launch, allocation=allocation, inherited=inherited)
 
-    def _add_build(self, variant: Variant, debug: bool = False) -> str:
+    def add_build(self, variant: Variant, debug: bool = False, title: str = "") -> str:
+        """Returns its key."""
         on_compute = self.machine.slurm and self.site.builds == "compute"
         source, binary = self.copies.source(variant.recipe)
         build = self._build(variant, source, binary, native=on_compute or not self.machine.slurm, debug=debug)
+        build.title = title or build.title
         if on_compute and build.command:
             build.allocation = small_allocation(self.site, self.machine, variant.gpu, BUILD_CORES)
         if build.key not in self._builds:
@@ -187,7 +172,7 @@ class Planner:
         build = Build(
             "", variant.application, source, "", binary, {}, [], {}, recipe.timeout, origin=recipe.source
         )
-        build.commit, build.mix = recipe.commit[:12], recipe.mix
+        build.commit, build.mix, build.added_flags = recipe.commit[:12], recipe.mix, recipe.added_flags
         if recipe.command:
             build.variables = build_variables(
                 variant, self.site, self.machine, tools, native=native, debug=debug
@@ -205,22 +190,10 @@ class Planner:
         build.sourced = self.copies.by_name(tools.sourced if build.steps else [])
         steps = self.copies.steps(build.steps)
         build.key = keys.build_key(build, steps, cpu)
-        if recipe.incremental and recipe.command and not recipe.mix:
+        if recipe.incremental and recipe.command and not (recipe.mix or recipe.added_flags):
             any_edit = dataclasses.replace(build, source=f"{recipe.source} {recipe.exclude} {build.sourced}")
             build.workshop = keys.build_key(any_edit, steps, cpu)
         return build
-
-    def _check_options(self, variant: Variant, names: list[str]) -> None:
-        for name in names:
-            if (variant.experiment, name) not in self._checked:
-                self._checked.add((variant.experiment, name))
-                options = variant.profiling.options.get(name, {})
-                try:
-                    PROFILERS[name].check_options(options, self.machine.hardware, self.study.knowledge)
-                except ConfigError as error:
-                    key = ("experiments", variant.experiment, "profiler_options", name)
-                    line = f" (its line {error.line})" if error.line else ""
-                    raise self.study.root.error(key, error.cause + line, error.remedy) from error
 
     def _add_ceilings(self, plan: Plan) -> None:
         """Each CPU benchmark measures one core too, so serial variants borrow another's."""

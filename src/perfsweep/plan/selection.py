@@ -21,15 +21,13 @@ def part_of(plan: Plan, variants: list[VariantPlan]) -> Plan:
 
 def keep_other_results(now: Progress, last: Progress, experiments: Collection[str]) -> None:
     """Where another experiment has changed since it was timed, the plan keeps it as it was."""
-    timed = {
-        each.variant.id: each for each in last.plan.variants if each.tasks and last.is_done(each, each.timing)
-    }
+    timed = {each.variant.id: each for each in last.plan.variants if each.tasks and last.is_timing_over(each)}
     for index, planned in enumerate(now.plan.variants):
         old = timed.get(planned.variant.id)
         if (
             old
             and planned.variant.experiment not in experiments
-            and not (planned.tasks and now.is_done(planned, planned.timing))
+            and not (planned.tasks and now.is_timing_over(planned))
         ):
             now.plan.variants[index] = _kept(old, now.plan, last.plan)
     present = {planned.variant.id: planned for planned in now.plan.variants}

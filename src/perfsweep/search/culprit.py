@@ -9,7 +9,7 @@ from perfsweep.analysis.drift import Sample, fair_ratio
 from perfsweep.analysis.scaling import speedup
 from perfsweep.collect.run import Run
 from perfsweep.config.variant import LINK_STEP, LOOKS, Mix, Variant
-from perfsweep.execute.mixing import compiled_files
+from perfsweep.execute.compiler_shim import compiled_files
 from perfsweep.phrases import counted, listed
 from perfsweep.search.inquiry import Outcome, Say, factor_words, without_step
 from perfsweep.search.steps import Runs, Search, candidate

@@ -28,7 +28,7 @@ def build_key(build: Build, steps: Sequence[str], cpu: Mapping[str, str] | None)
         steps=steps,
         compiler=build.compiler_version,
         cpu=cpu,
-        mix=build.mix,
+        mix=build.mix or _added(build.added_flags),
     )
 
 
@@ -75,6 +75,11 @@ def history_key(variant: Variant) -> str:
         revision=variant.revision,
         remedies=[remedy.name for remedy in variant.remedies],
     )
+
+
+def _added(flags: list[str]) -> dict[str, list[str]]:
+    """In the shape that format 1 hashes them in."""
+    return {"suspects": [], "without": [], "instead": flags} if flags else {}
 
 
 def _affecting(options: Sequence[str]) -> list[str]:

@@ -1,12 +1,19 @@
 """A plan: all that a study needs built and measured, as plain data. Its paths are relative to the study."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
 from perfsweep.config.variant import Input, Mix, Step, Variant
 from perfsweep.hardware import Hardware
+
+#: The kind, and the folder, of the task that every variant has.
+TIMING = "time"
+#: A run under a profiler, or without optimisation, may take this many times the timeout.
+SLOWDOWN = 3
+#: The seconds that a job is given for Snakemake's start, modules, staging and exports.
+MARGIN = 300.0
 
 
 @dataclass
@@ -60,6 +67,8 @@ class Build:
     #: With `incremental`, the key of the folder in which it and its earlier edits are made.
     workshop: str = ""
     mix: Mix | None = None
+    #: As in the recipe.
+    added_flags: list[str] = field(default_factory=list)
     #: When the stored build started, if a file that it read outside its sources has changed since.
     outdated: str = ""
 
@@ -81,7 +90,8 @@ class Launch:
 class Task:
     """One job's work on one variant."""
 
-    kind: Literal["time", "profile", "debug", "rounding", "count"]
+    #: Its file in jobs/kinds/.
+    kind: str
     #: Its folder, beside the variant's other tasks.
     name: str
     tool: str
@@ -139,11 +149,11 @@ class VariantPlan(msgspec.Struct, rename={"conditions": "situation", "history_ke
     @property
     def timing(self) -> Task:
         """Every variant that is not skipped has one."""
-        (task,) = self.tasks_of("time")
+        (task,) = self.tasks_of(TIMING)
         return task
 
-    def tasks_of(self, *kinds: str) -> list[Task]:
-        return [task for task in self.tasks if task.kind in kinds]
+    def tasks_of(self, kind: str) -> list[Task]:
+        return [task for task in self.tasks if task.kind == kind]
 
 
 @dataclass
@@ -171,9 +181,8 @@ class Job:
     """All that one job needs, so that it never reads runs.yaml."""
 
     id: str
-    kind: Literal[
-        "survey", "build", "time", "profile", "debug", "rounding", "count", "ceilings", "batch", "wait"
-    ]
+    #: Its file in jobs/kinds/.
+    kind: str
     title: str
     reason: str
     #: The longest it can take.

@@ -17,7 +17,6 @@ from perfsweep.store.records import (
     read_attempts,
     repeat_names,
 )
-from perfsweep.store.references import References
 from perfsweep.store.trees import single_tree
 
 Executions = dict[str, Attempt[Execution]]
@@ -59,13 +58,9 @@ class Progress:
             self._executions[folder] = read_attempts(folder, Execution)
         return self._executions[folder]
 
-    def is_done(self, planned: VariantPlan, task: Task) -> bool:
-        executions = self.executions(self.folder(planned, task))
-        if task.kind == "time":
-            return is_timed(executions, planned.variant) or self.is_lost(planned)
-        if task.kind == "rounding" and References(self.store).has_rounding(planned):
-            return True
-        return is_settled(executions, task.required)
+    def is_timing_over(self, planned: VariantPlan) -> bool:
+        executions = self.executions(self.folder(planned, planned.timing))
+        return is_timed(executions, planned.variant) or self.is_lost(planned)
 
     def is_lost(self, planned: VariantPlan) -> bool:
         """Whether it is a search's candidate that failed, which is a result."""

@@ -10,15 +10,14 @@ from pathlib import Path
 from perfsweep.config.variant import LOOKS
 from perfsweep.errors import PerfsweepError
 from perfsweep.execute.attempts import Interrupted
-from perfsweep.execute.jobs import rounds_of
 from perfsweep.execute.rounds import Member
+from perfsweep.jobs.kinds.time import rounds_of
+from perfsweep.jobs.pending import task_job
 from perfsweep.plan.detect import detect_cpu
-from perfsweep.plan.pending import task_job
 from perfsweep.store.files import digest
 from perfsweep.store.locks import locked
 from perfsweep.store.progress import last_failure
 from perfsweep.store.records import Attempt, Execution, read_attempts
-from perfsweep.workflow.job import traced_kernels
 from perfsweep.workflow.referee import is_decided, sample_of
 from perfsweep.workflow.sides import Side
 
@@ -47,7 +46,7 @@ def time_controls(sides: list[Side], comparisons: int, is_unsettled: Callable[[]
     for side in sides:
         _check_can_run(side)
     print(f"Timing {members[1].variant.id} again on both sides, as a control.", file=sys.stderr)
-    rounds = rounds_of(members, traced_kernels, None)
+    rounds = rounds_of(members, None)
     try:
         with locked(members[1].store.lock("machine")):
             for number in itertools.count(1):

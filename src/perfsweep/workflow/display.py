@@ -11,9 +11,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from perfsweep.errors import StoreError
+from perfsweep.jobs.registry import kind_of
 from perfsweep.store.plan import Job
-from perfsweep.store.records import BUILD_LOG, STDOUT, BuildRecord, read_attempts
+from perfsweep.store.records import BUILD_LOG, STDOUT
 from perfsweep.workflow.job import OVER
 
 _EVENT = re.compile(r"(?m)^(\S+ [\d:]+),\d+ Starting (.*)$")
@@ -21,7 +21,7 @@ _EVENT = re.compile(r"(?m)^(\S+ [\d:]+),\d+ Starting (.*)$")
 _FIRST_LINE, _NEXT_LINE = 10, 60
 
 
-def describe(job: Job, log: str, now: float, usual_build: Callable[[Job], float | None]) -> tuple[str, str]:
+def describe(job: Job, log: str, now: float, usual_seconds: Callable[[Job], float | None]) -> tuple[str, str]:
     """What it is doing, and the file that has the output of that. Empty until it has started something."""
     events = [
         (datetime.datetime.fromisoformat(at).timestamp(), Path(name)) for at, name in _EVENT.findall(log)
@@ -36,56 +36,26 @@ def describe(job: Job, log: str, now: float, usual_build: Callable[[Job], float 
     )
     own = [at for at, path in events if any(_belongs(path, work) for work in part.members or [part])]
     began, step = (own or [since])[0], attempt.stem.replace("-", " ")
-    if (
-        work.kind == "time"
-        and work.planned
-        and step.startswith("repeat")
-        and not work.planned.variant.auto_repeats
-    ):
-        step += f" of {work.planned.variant.repeats}"
-    words = [work.title if work.kind == "build" else f"{work.title}: {step}", f"{_clock(now - began)} so far"]
-    if (
-        whole := usual_build(work) if work.kind == "build" else _expected(part, events)
-    ) and whole > now - began:
+    words = [kind_of(work).doing(work, step), f"{_clock(now - began)} so far"]
+    whole = usual_seconds(work) or _expected(part, events)
+    if whole and whole > now - began:
         words.append(f"about {_clock(whole - (now - began))} left")
     output = attempt / (BUILD_LOG if attempt.stem == "build" else STDOUT)
     return ", ".join(words), str(Path(*output.parts[-output.parts[::-1].index("results") - 1 :]))
 
 
-def last_build_seconds(job: Job) -> float | None:
-    """Of the latest build of the same setup."""
-    records = []
-    with contextlib.suppress(StoreError):
-        for folder in Path(job.folder).parent.glob("*"):
-            records += [
-                attempt.record for attempt in read_attempts(folder, BuildRecord).values() if attempt.ok
-            ]
-    flags = job.build.variables.get("FFLAGS") if job.build else None
-    command = job.build.command if job.build else None
-    alike = [
-        r
-        for r in records
-        if (r.provenance.get("flags"), r.provenance.get("build_command")) == (flags, command)
-    ]
-    is_update = bool(job.build and job.build.workshop)
-    alike = [record for record in alike if (record.provenance.get("build") == "incremental") == is_update]
-    return max(alike, key=lambda record: record.started).seconds if alike else None
-
-
 def _belongs(attempt: Path, work: Job) -> bool:
-    folder = Path(work.folder).parent if work.kind == "time" else Path(work.folder)
-    is_own = work.kind != "time" or attempt.parent.name in ("time", "controls")
-    return bool(work.folder) and is_own and f"{folder}/" in str(attempt)
+    return kind_of(work).owns(work, attempt)
 
 
 def _expected(job: Job, events: list[tuple[float, Path]]) -> float | None:
     """A timing's length, from each variant's executions so far. One that has had none counts as the mean."""
     lengths = [(path, later - at) for (at, path), (later, _) in itertools.pairwise(events)]
     means: list[tuple[float | None, int]] = []
-    for work in (each for each in job.own_work if each.kind == "time" and each.planned):
-        own = [seconds for path, seconds in lengths if _belongs(path, work)]
-        runs = work.planned.variant.warmup + work.planned.variant.repeats if work.planned else 0
-        means.append((sum(own) / len(own) if own else None, runs))
+    for work in job.own_work:
+        if runs := kind_of(work).like_executions(work):
+            own = [seconds for path, seconds in lengths if _belongs(path, work)]
+            means.append((sum(own) / len(own) if own else None, runs))
     if not (known := [mean for mean, _ in means if mean is not None]):
         return None
     return sum((sum(known) / len(known) if mean is None else mean) * runs for mean, runs in means)
@@ -128,7 +98,7 @@ class Display:
             log = path.read_text(errors="replace")
             if log.endswith(f" {OVER}\n"):
                 self._over.add(path.stem)
-            elif (described := describe(self.job_named(path.stem), log, now, self._usual_build))[0]:
+            elif (described := describe(self.job_named(path.stem), log, now, self._usual_seconds))[0]:
                 running[path.stem] = described
         for name, (text, output) in running.items():
             if now >= self._due.setdefault(name, now + _FIRST_LINE):
@@ -143,7 +113,7 @@ class Display:
                 print(line[1 - shutil.get_terminal_size().columns :], end="", file=sys.stderr, flush=True)
                 self._is_drawn = True
 
-    def _usual_build(self, job: Job) -> float | None:
+    def _usual_seconds(self, job: Job) -> float | None:
         if job.id not in self._usual:
-            self._usual[job.id] = last_build_seconds(job)
+            self._usual[job.id] = kind_of(job).usual_seconds(job)
         return self._usual[job.id]

@@ -7,6 +7,7 @@ import itertools
 import re
 from pathlib import Path
 
+from perfsweep.jobs.registry import kind_of
 from perfsweep.store.files import load, save
 from perfsweep.store.plan import Job
 
@@ -18,7 +19,7 @@ _LONGEST_NAME = 120
 
 def runs_beside_snakemake(job: Job) -> bool:
     """True for what is not submitted even under Slurm."""
-    return bool(job.allocation.held) if job.allocation else job.kind in ("build", "wait")
+    return bool(job.allocation.held) if job.allocation else kind_of(job).is_local
 
 
 class Markers:
@@ -33,9 +34,7 @@ class Markers:
             words = re.sub(r"[^\w=]+", "-", job.title, flags=re.ASCII).strip("-")[:_LONGEST_NAME]
             numbered = (f"{words}-{number}" for number in itertools.count(2))
             name = next(name for name in itertools.chain([words], numbered) if name not in self._jobs)
-            suffix = {"build": "built-on-node", "time": "timed"}.get(job.kind, "measured")
-            if runs_beside_snakemake(job):
-                suffix = "built" if job.kind == "build" else "done-here"
+            suffix = kind_of(job).local_marker if runs_beside_snakemake(job) else kind_of(job).marker
             self._jobs[name], self._markers[job.id] = job, f"{self.folder}/{name}.{suffix}"
             job.after = [self._markers[earlier] for earlier in job.after]
             if write:

@@ -5,6 +5,7 @@ import os
 from perfsweep.config.site import Slurm
 from perfsweep.config.study import Study
 from perfsweep.errors import ConfigError
+from perfsweep.jobs.registry import task_kinds
 from perfsweep.knowledge.library import topic_files, topic_names
 from perfsweep.plan.cluster import ask_slurm
 from perfsweep.plan.machine import Machine, cluster_machine, this_machine
@@ -46,7 +47,7 @@ def check_account(study: Study) -> None:
 def make_plan(study: Study, machine: Machine) -> Planner:
     if topic_files(study.folder / "config"):
         _check_overrides(study)
-    planner = Planner(study, machine, Store(study.folder))
+    planner = Planner(study, machine, Store(study.folder), task_kinds())
     planner.make()
     return planner
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from perfsweep.analysis.analysis import Analysis
 from perfsweep.analysis.rules import rules_stamp
 from perfsweep.analysis.snapshot import Snapshot
-from perfsweep.collect.runs import gather_runs
 from perfsweep.errors import PerfsweepError
+from perfsweep.jobs.gathering import gather_runs
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.report.stored import load_variants
 from perfsweep.store.progress import Progress

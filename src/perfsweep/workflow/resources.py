@@ -2,6 +2,7 @@
 
 import shlex
 
+from perfsweep.jobs.registry import kind_of
 from perfsweep.plan.sbatch import minutes
 from perfsweep.store.plan import Job
 
@@ -10,14 +11,10 @@ RESOURCES = (
     *("slurm_partition", "slurm_account", "qos", "constraint", "slurm_extra", "machine"),
 )
 
-#: A measurement takes all of a local machine, and a build one share.
-SHARES = 100
-
 
 def resources(job: Job) -> dict[str, int | str]:
     if not (allocation := job.allocation) or allocation.held:
-        shares = {"wait": 0, "build": 1}.get(job.kind, SHARES)
-        return {"runtime": minutes(job), "mem_mb": 0, "machine": shares}
+        return {"runtime": minutes(job), "mem_mb": 0, "machine": kind_of(job).machine_shares}
     optional = {
         "gres": allocation.gres,
         "slurm_partition": allocation.partition,

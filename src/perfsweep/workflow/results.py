@@ -65,7 +65,7 @@ def write_study_results(store: Store, accepting: Collection[str] = ()) -> Writte
 
 def judged_runs(progress: Progress, knowledge: Knowledge, accepting: Collection[str] = ()) -> "list[Run]":
     from perfsweep.answers.verdict import judge
-    from perfsweep.collect.runs import gather_runs
+    from perfsweep.jobs.gathering import gather_runs
 
     runs = gather_runs(progress, knowledge)
     judge(runs, progress, accepting)

@@ -86,5 +86,5 @@ def search_stages(
     for name, journal in journals.items():
         progress = Progress(narrowed(planner.plan, [name]), store)
         proposed = (each for each in progress.plan.variants if each.tasks and each.variant.role)
-        if all(progress.is_done(each, each.timing) for each in proposed):
+        if all(map(progress.is_timing_over, proposed)):
             write_journal(store, name, dataclasses.replace(journal, end=end_of(progress)))

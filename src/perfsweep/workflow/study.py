@@ -15,7 +15,9 @@ from typing import Any, NoReturn
 from perfsweep.bundle import BUNDLE
 from perfsweep.config.study import load_study
 from perfsweep.errors import ConfigError, StoreError, suggest
-from perfsweep.execute.attempts import record_loss
+from perfsweep.execute.attempts import Loss
+from perfsweep.jobs.kind import WHOLE_MACHINE
+from perfsweep.jobs.registry import kind_of
 from perfsweep.plan.queue import note_submission
 from perfsweep.store.files import save
 from perfsweep.store.layout import Store
@@ -25,7 +27,7 @@ from perfsweep.workflow import markers, patches
 from perfsweep.workflow.display import Display
 from perfsweep.workflow.job import exiting_on_error
 from perfsweep.workflow.planning import last_used_slurm
-from perfsweep.workflow.resources import RESOURCES, SHARES, resources
+from perfsweep.workflow.resources import RESOURCES, resources
 from perfsweep.workflow.results import (
     RESULT_FILES,
     Written,
@@ -65,7 +67,7 @@ class StudyWorkflow:
         )
         with exiting_on_error():
             patches.check_snakemake(workflow)
-            workflow.register_resource("machine", SHARES)
+            workflow.register_resource("machine", WHOLE_MACHINE)
             if workflow.is_main_process:
                 patches.quieten_snakemake(self._display.clear)
                 patches.keep_slurm_config()
@@ -127,11 +129,9 @@ class StudyWorkflow:
         with exiting_on_error():
             for wildcards in patches.failed_wildcards(self.workflow):
                 if wildcards.get("call") == self.call and wildcards.get("job"):
-                    since, why = (
-                        self._markers(self.call).file(wildcards.job),
-                        self._refusals.get(wildcards.job, ""),
-                    )
-                    record_loss(self._job(wildcards), self.store, since, why)
+                    job, planned = self._job(wildcards), self._markers(self.call).file(wildcards.job)
+                    why = self._refusals.get(wildcards.job, "")
+                    kind_of(job).record_loss(job, Loss(self.store, planned, why))
             if self._reached.keys() - {"survey"} and not self._inquiry:
                 self._last_words = [*write_study_results(self.store).lines, "", *_HOW_TO_RESUME]
         sys.exit(1)

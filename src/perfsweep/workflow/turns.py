@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from perfsweep.execute.attempts import now
 from perfsweep.git import present_commit
-from perfsweep.plan.batches import in_batches
-from perfsweep.plan.pending import build_jobs, measurement_jobs
+from perfsweep.jobs.batches import in_batches
+from perfsweep.jobs.pending import build_jobs, measurement_jobs
+from perfsweep.jobs.registry import kind_of
+from perfsweep.jobs.rounds import in_rounds
 from perfsweep.plan.planner import Planner
 from perfsweep.plan.queue import still_queued, waiting_for
-from perfsweep.plan.rounds import in_rounds
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job, Plan
 from perfsweep.store.progress import Progress, last_failure
@@ -115,14 +116,14 @@ class Turn:
             self._copy(
                 [each for job in jobs for part in job.parts or [job] for each in part.members or [part]]
             )
-            may_go_on = any(job.parts or (job.kind == "time" and job.is_capped) for job in jobs)
+            may_go_on = any(job.parts or (kind_of(job).runs_in_rounds and job.is_capped) for job in jobs)
             if not waits and (not may_go_on or seen == (seen := progress.fingerprint())):
                 yield Stage("measurements", jobs, whole, is_last=True)
                 return
             yield Stage(f"measurements-{number}", [*waits, *jobs])
 
     def _copy(self, jobs: list[Job]) -> None:
-        sources = (job.build.source for job in jobs if job.build and job.kind in ("build", "ceilings"))
+        sources = (job.build.source for job in jobs if job.build and kind_of(job).compiles)
         inputs = (staged for job in jobs if job.planned for staged in job.planned.inputs)
         copied = (staged.content for staged in inputs if not (staged.input.link or staged.input.built))
         self.planner.copies.write({*sources, *copied})

@@ -6,14 +6,15 @@ from collections import defaultdict
 
 from perfsweep.config.durations import parse_duration
 from perfsweep.config.site import Slurm
+from perfsweep.jobs.kind import WHOLE_MACHINE
+from perfsweep.jobs.registry import kind_of
+from perfsweep.jobs.rounds import connected, nodes_key, shared_allocation
 from perfsweep.phrases import counted, listed
 from perfsweep.plan.cluster import AT_START, held_allocation
 from perfsweep.plan.launch import gpus_of
 from perfsweep.plan.machine import Machine
-from perfsweep.plan.pending import MARGIN
-from perfsweep.plan.rounds import connected, nodes_key, shared_allocation
 from perfsweep.store.files import digest
-from perfsweep.store.plan import Allocation, Job
+from perfsweep.store.plan import MARGIN, Allocation, Job
 
 VARIANTS_PER_JOB = 16
 #: With a limit below this, more jobs would only wait for each other.
@@ -28,8 +29,12 @@ def in_batches(jobs: list[Job], slurm: Slurm, machine: Machine) -> list[Job]:
     jobs = [_inside(job, held, machine) for job in jobs] if held else jobs
     is_limited = min(nodes.jobs or _FEW_JOBS for nodes in (machine.cpu_nodes, machine.gpu_nodes)) < _FEW_JOBS
     most = slurm.variants_per_job or (float("inf") if is_limited else VARIANTS_PER_JOB)
-    # Builds are better made side by side.
-    joinable = {job.id: job for job in jobs if job.allocation and (job.kind != "build" or is_limited)}
+    # What does not need a node to itself, such as a build, is better done side by side.
+    joinable = {
+        job.id: job
+        for job in jobs
+        if job.allocation and (is_limited or kind_of(job).machine_shares == WHOLE_MACHINE)
+    }
     links: dict[str, set[str]] = {name: set() for name in joinable}
     for job in joinable.values():
         for earlier in joinable.keys() & job.after:
@@ -46,7 +51,7 @@ def in_batches(jobs: list[Job], slurm: Slurm, machine: Machine) -> list[Job]:
 
 
 def _variants(jobs: list[Job]) -> int:
-    work = (each for job in jobs for each in job.own_work if each.kind != "ceilings")
+    work = (each for job in jobs for each in job.own_work if kind_of(each).fills_a_batch)
     return len({each.planned.variant.id if each.planned else each.id for each in work})
 
 
@@ -54,7 +59,7 @@ def _batch(parts: list[Job]) -> Job:
     """Timings go first. Few jobs need their whole limit, so the batch asks for at most twice the longest."""
     if len(parts) == 1:
         return parts[0]
-    parts = sorted(parts, key=lambda job: job.kind != "time")
+    parts = sorted(parts, key=lambda job: not kind_of(job).runs_in_rounds)
     longest, total = max(job.seconds for job in parts), sum(job.seconds - MARGIN for job in parts) + MARGIN
     ids = [job.id for job in parts]
     return Job(

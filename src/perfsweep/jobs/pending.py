@@ -4,16 +4,15 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from perfsweep.config.variant import LOOKS
+from perfsweep.jobs.registry import task_kind_of
 from perfsweep.store.files import digest
 from perfsweep.store.layout import SET_ASIDE
-from perfsweep.store.plan import Job, Task, VariantPlan
-from perfsweep.store.progress import Executions, Progress, is_final, is_settled, last_failure, missing_repeats
+from perfsweep.store.plan import MARGIN, Job, Task, VariantPlan
+from perfsweep.store.progress import Executions, Progress, is_final, is_settled, last_failure
 
-#: A run under a profiler, or without optimisation, may take this many times the timeout.
-SLOWDOWN = 3
-#: For Snakemake's start, modules, staging and exports.
-MARGIN = 300.0
+
+def is_done(progress: Progress, planned: VariantPlan, task: Task) -> bool:
+    return task_kind_of(task).is_done(progress, planned, task)
 
 
 def build_jobs(progress: Progress) -> list[Job]:
@@ -50,7 +49,7 @@ def _why_build(progress: Progress, key: str) -> str:
     if not attempt.ok:
         is_lost = is_final(attempt) and all(planned.variant.role for planned, _ in users)
         return "" if is_lost else "it failed last time"
-    needed = not all(progress.is_done(*user) for user in users)
+    needed = not all(is_done(progress, *user) for user in users)
     return "some of its files were deleted or damaged" if needed and not progress.is_whole(key) else ""
 
 
@@ -77,11 +76,11 @@ def _repeats(job: Job) -> tuple[bool, int]:
 def _variant_jobs(progress: Progress, planned: VariantPlan, unbuilt: bool) -> Iterator[Job]:
     ids: dict[str, str] = {}
     for task in [] if planned.tasks and progress.is_lost(planned) else planned.tasks:
-        if not progress.is_done(planned, task) and (unbuilt or progress.folder(planned, task)):
+        if not is_done(progress, planned, task) and (unbuilt or progress.folder(planned, task)):
             job = task_job(progress, planned, task)
             job.after += [
                 ids[name]
-                for name in ("time", task.trace)
+                for name in (planned.timing.name, task.trace)
                 if name in ids and task.build == planned.timing.build
             ]
             ids[task.name] = job.id
@@ -92,19 +91,13 @@ def task_job(progress: Progress, planned: VariantPlan, task: Task) -> Job:
     folder, build = progress.folder(planned, task), progress.built(task.build)
     relative = _relative(progress, folder) if folder else ""
     executions = progress.executions(folder)
-    verbs = {
-        "time": "Time",
-        "debug": "Debug",
-        "count": "Count the loops of",
-        "rounding": "Run with other rounding:",
-    }
-    verb = verbs.get(task.kind, f"Profile with {task.tool}:")
+    kind = task_kind_of(task)
     return Job(
         id=digest(relative or [planned.conditions, task.build, task.name]),
         kind=task.kind,
-        title=f"{verb} {planned.variant.id}",
+        title=kind.title(planned, task),
         reason=_reason(planned, task, folder, executions),
-        seconds=_runs(planned, task, executions) * planned.variant.timeout + MARGIN,
+        seconds=kind.timeouts(planned, task, executions) * planned.variant.timeout + MARGIN,
         folder=relative,
         allocation=planned.allocation,
         after=[] if build else [task.build],
@@ -116,43 +109,16 @@ def task_job(progress: Progress, planned: VariantPlan, task: Task) -> Job:
     )
 
 
-def _runs(planned: VariantPlan, task: Task, executions: Executions) -> int:
-    """In timeouts. A GPU setup may need one traced run to prove that it uses the GPU."""
-    variant = planned.variant
-    if task.kind == "time":
-        repeats = LOOKS[-1] if variant.auto_repeats else variant.repeats
-        return variant.warmup + len(missing_repeats(executions, repeats)) + variant.gpu * SLOWDOWN
-    return task.runs * SLOWDOWN
-
-
 def _reason(planned: VariantPlan, task: Task, folder: Path | None, executions: Executions) -> str:
     if folder is None:
         return "after the build, unless it gives a binary that is measured already"
     if failure := last_failure(executions):
         return f"last time: {failure.record.status.replace('_', ' ')}"
-    if executions and task.kind == "time" and planned.variant.auto_repeats:
-        return "its verdict is not settled"
     if executions:
-        missing = len(missing_repeats(executions, planned.variant.repeats))
-        return (
-            f"{missing} of {planned.variant.repeats} repeats missing"
-            if task.kind == "time"
-            else "passes missing"
-        )
+        return task_kind_of(task).why_go_on(planned, executions)
     if any(folder.parent.glob(f"{task.name}{SET_ASIDE}*")):
         return "you asked to measure it again"
-    if task.kind == "rounding":
-        return "`agree: auto` has no tolerance yet"
-    if task.kind != "time" and folder.parent.exists():
-        return "new profiler or options"
-    if planned.variant.role == "reference":
-        return "the code and the problem have both changed, so the earlier code gives the reference"
-    if planned.variant.role:
-        return "a search proposed it"
-    if planned.suffix:
-        return "a script, library or data file that it reads has changed"
-    timed = any(folder.parents[1].glob("*/time"))
-    return "the binary changed" if timed else "not yet measured with these settings"
+    return task_kind_of(task).why_begin(planned, folder)
 
 
 def _ceilings_jobs(progress: Progress, wanted: set[str]) -> Iterator[Job]:

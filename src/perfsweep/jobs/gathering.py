@@ -11,17 +11,18 @@ from perfsweep.collect.ignored import note_ignored_settings
 from perfsweep.collect.printed import fortran_number
 from perfsweep.collect.readings import Readings
 from perfsweep.collect.routine_rank import rank_by_routine
-from perfsweep.collect.run import Run, Work
+from perfsweep.collect.run import Run, ToolOutcome, Work
 from perfsweep.collect.stacks.gather import add_denormals, sampled_calls
 from perfsweep.collect.timers import read_timers
 from perfsweep.errors import ConfigError
 from perfsweep.formulas import evaluate
+from perfsweep.jobs.registry import task_kind_of
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.plan.baselines import find_counterparts
 from perfsweep.profilers.perf import FLUSHED, SAMPLED
 from perfsweep.readers.records import Reading
 from perfsweep.readers.timers import load_timers
-from perfsweep.store.plan import VariantPlan
+from perfsweep.store.plan import Task, VariantPlan
 from perfsweep.store.progress import Progress
 from perfsweep.table.join import build_profile
 
@@ -43,15 +44,15 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
             timings.add_figures(run, variant)
             run.history = timings.history(planned, progress)
             _add_declared(run, planned)
-            timed = timings.timing_readings(variant, repeats, store)
             run.timers = read_timers(run, list(repeats.values()), timers, store)
-            _add_profile(run, planned, [*timed, *readings.collect(run, planned)], readings, knowledge)
-            for task in planned.tasks_of("count"):
-                from perfsweep.collect.counted import add_nests
-
-                add_nests(run, planned, task, progress)
-        elif debug := planned.tasks_of("debug"):
-            run.profile = build_profile(readings.of_task(run, planned, debug[0]), knowledge)
+            found = _collect(run, planned, planned.tasks, readings)
+            for name, install in planned.absent.items():
+                run.tools.append(ToolOutcome(name, "not_measured", f"{name} is not installed. {install}"))
+            for key in planned.ceilings:
+                found += readings.of_ceilings(run, key)
+            _add_profile(run, planned, found, readings, knowledge)
+        elif tasks := [task for task in planned.tasks if task_kind_of(task).explains_a_failure]:
+            run.profile = build_profile(_collect(run, planned, tasks, readings), knowledge)
         if before := counterparts.get(run.id):
             run.before = before.id
         elif variant.before and run.status == "ok" and not run.role:
@@ -60,6 +61,10 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
         runs.append(run)
     note_ignored_settings(runs, progress)
     return runs
+
+
+def _collect(run: Run, planned: VariantPlan, tasks: list[Task], readings: Readings) -> list[Reading]:
+    return [each for task in tasks for each in task_kind_of(task).collect(run, planned, task, readings)]
 
 
 def _add_profile(

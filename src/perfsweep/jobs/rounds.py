@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Container
 
 from perfsweep.config.variant import LOOKS
+from perfsweep.jobs.pending import task_job
+from perfsweep.jobs.registry import kind_of
 from perfsweep.phrases import counted, listed
 from perfsweep.plan.baselines import find_baselines, find_counterparts
 from perfsweep.plan.launch import SHAPE, per_node, with_paired_cores
-from perfsweep.plan.pending import MARGIN, SLOWDOWN, task_job
 from perfsweep.store.files import digest
-from perfsweep.store.plan import Allocation, Job, VariantPlan
+from perfsweep.store.plan import MARGIN, SLOWDOWN, Allocation, Job, VariantPlan
 from perfsweep.store.progress import Progress
 
 #: A job holds a lock file open for each member.
@@ -20,7 +21,7 @@ _MOST_MEMBERS = 250
 
 def in_rounds(jobs: list[Job], progress: Progress) -> list[Job]:
     """`progress` is of the whole plan, since any variant that is timed already can serve as a control."""
-    pending = {job.id: job for job in jobs if job.kind == "time"}
+    pending = {job.id: job for job in jobs if kind_of(job).runs_in_rounds}
     if not pending:
         return jobs
     members, links = _members(progress, pending)
@@ -35,7 +36,7 @@ def in_rounds(jobs: list[Job], progress: Progress) -> list[Job]:
                 _join(own, [_as_control(each, own) for each in stored if _may_control(each)], owners)
             )
             owners |= {member.id: joined[-1].id for member in own}
-    others = [job for job in jobs if job.kind != "time"]
+    others = [job for job in jobs if job.id not in pending]
     for job in (*joined, *others):
         job.after = list(dict.fromkeys(owners.get(name, name) for name in job.after))
     return [*joined, *others]
@@ -75,7 +76,7 @@ def _members(progress: Progress, pending: dict[str, Job]) -> tuple[dict[str, Job
 
 
 def _can_run_again(progress: Progress, planned: VariantPlan) -> bool:
-    is_timed = progress.is_done(planned, planned.timing) and not progress.is_lost(planned)
+    is_timed = progress.is_timing_over(planned) and not progress.is_lost(planned)
     return is_timed and progress.is_whole(planned.timing.build)
 
 
@@ -119,7 +120,7 @@ def _join(own: list[Job], stored: list[Job], earlier: Container[str]) -> Job:
     title = own[0].title if len(own) == 1 else f"Time {counted(len(own), 'variant')} of {names}"
     return Job(
         id=digest([member.id for member in own]),
-        kind="time",
+        kind=own[0].kind,
         title=title,
         reason=listed((member.reason for member in own), 2) + "; with controls if in doubt" * bool(controls),
         seconds=sum(member.seconds - MARGIN for member in members) + MARGIN,

@@ -1,4 +1,4 @@
-"""Stands in for the compiler, so that each source file can get one of two sets of flags.
+"""Stands in for the compiler, to add flags to every call, or to give each file one of two sets of flags.
 
 It is also run as a script, for every call of the compiler, so it imports only the standard library.
 """
@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from perfsweep.config.variant import Mix
+    from perfsweep.store.plan import Build
 
 #: In the build's folder: for each source file that was compiled, a line of JSON with its name and flags.
 COMPILED = "compiled.txt"
@@ -24,13 +24,19 @@ _SOURCE = re.compile(r"(?i)[^-].*\.(f|for|ftn|f77|f90|f95|f03|f08|cuf)")
 _NO_LINK = {"-c", "-E", "-S", "-fsyntax-only"}
 
 
-def mixing(mix: "Mix", folder: Path, env: Mapping[str, str]) -> dict[str, str]:
+def shim_variables(build: "Build", folder: Path, env: Mapping[str, str]) -> dict[str, str]:
     """The variables that lead to this script. It is on PATH too, for makefiles that name the compiler."""
     from perfsweep.config.variant import LINK_STEP
 
     shims, path = folder.absolute() / "mixing", env.get("PATH", "")
     shims.mkdir(exist_ok=True)
-    settings = vars(mix) | {"folder": str(folder.resolve()), "path": path, "link": LINK_STEP}
+    settings = {
+        "mix": vars(build.mix) if build.mix else None,
+        "added": build.added_flags,
+        "folder": str(folder.resolve()),
+        "path": path,
+        "link": LINK_STEP,
+    }
     (shims / "mix.json").write_text(json.dumps(settings))
     for command in {env["FC"], env.get("OMPI_FC", env["FC"])}:
         words = [sys.executable, "-I", "-S", __file__, str(shims / "mix.json")]
@@ -59,9 +65,9 @@ def main(settings: dict[str, Any], compiler: str, arguments: list[str]) -> int:
         log.writelines(json.dumps([name, arguments]) + "\n" for name in names.values())
 
     def run(name: str, words: list[str]) -> int:
-        return subprocess.call(
-            [compiler, *(words if name in settings["suspects"] else _safe(words, settings))]
-        )
+        if (mix := settings["mix"]) and name not in mix["suspects"]:
+            words = _safe(words, mix)
+        return subprocess.call([compiler, *words, *settings["added"]])
 
     links = _NO_LINK.isdisjoint(arguments)
     if len(places) == 1 and not links:
@@ -80,16 +86,16 @@ def main(settings: dict[str, Any], compiler: str, arguments: list[str]) -> int:
     return run(settings["link"], arguments) if links or not places else 0
 
 
-def _safe(words: list[str], settings: dict[str, Any]) -> list[str]:
+def _safe(words: list[str], mix: dict[str, list[str]]) -> list[str]:
     """The safe flags take the place of the last suspect one, since later flags overrule earlier ones."""
     words, place = [*words], len(words)
-    for flag in map(shlex.split, settings["without"]):
+    for flag in map(shlex.split, mix["without"]):
         for start in [i for i in range(len(words)) if words[i : i + len(flag)] == flag][-1:]:
             del words[start : start + len(flag)]
             place = start
     return [
         *words[:place],
-        *(word for flag in settings["instead"] for word in shlex.split(flag)),
+        *(word for flag in mix["instead"] for word in shlex.split(flag)),
         *words[place:],
     ]
 

@@ -1,0 +1,93 @@
+"""A variant's passes under one profiler."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from perfsweep.execute.profiling import Profiling
+from perfsweep.execute.runner import Runner
+from perfsweep.jobs.task_kind import Command, SeparateRuns
+from perfsweep.knowledge.library import Knowledge
+from perfsweep.plan.requests import profiled_ranks, request_for
+from perfsweep.profilers.interface import TracedKernel
+from perfsweep.profilers.registry import PROFILERS
+from perfsweep.store.keys import key
+from perfsweep.store.plan import Job, Task, VariantPlan
+
+if TYPE_CHECKING:
+    from perfsweep.collect.readings import Readings
+    from perfsweep.collect.run import Run
+    from perfsweep.plan.planner import Planner
+    from perfsweep.readers.records import Reading
+
+
+class Profile(SeparateRuns):
+    order = 10
+
+    def tasks_for(self, planned: VariantPlan, planner: "Planner") -> list[Task]:
+        variant, profiling = planned.variant, planned.variant.profiling
+        names, planned.absent = planner.profilers.choose(variant, planner.tools(variant))
+        ranks = [rank for rank in profiling.ranks or [] if rank < variant.ranks]
+        tasks: dict[str, Task] = {}
+        for name in names:
+            profiler, options = PROFILERS[name], profiling.options.get(name, {})
+            settings = key(options=options, focus=profiling.focus, ranks=variant.ranks > 1 and ranks)
+            tasks[name] = Task(
+                kind="profile",
+                name=f"{name}-{settings[:10]}",
+                tool=name,
+                build=planned.timing.build,
+                required=name in (profiling.profilers or []),
+                options=options,
+                runs=profiler.most_passes(options),
+                trace=tasks[profiler.needs_trace].name if profiler.needs_trace in tasks else "",
+            )
+        return list(tasks.values())
+
+    def title(self, planned: VariantPlan, task: Task) -> str:
+        return f"Profile with {task.tool}: {planned.variant.id}"
+
+    def passes(self, job: Job, program: list[str], knowledge: Knowledge) -> list[Command]:
+        assert job.planned and job.task
+        rank = profiled_ranks(job.planned.variant)[0]
+        request = request_for(job.planned, job.task, program, rank, job.hardware, knowledge)
+        return [(one.command, one.environment) for one in PROFILERS[job.task.tool].passes(request)]
+
+    def measure(self, job: Job, runner: Runner) -> None:
+        assert job.task
+        Profiling(runner, job.task, _read_kernels).run()
+
+    def collect(self, run: "Run", planned: VariantPlan, task: Task, readings: "Readings") -> "list[Reading]":
+        from perfsweep.readers.registry import read_path
+
+        tool, found = readings.add_outcome(run, planned, task), []
+        for name, attempt in readings.attempts(planned, task).items():
+            if not attempt.ok:
+                continue
+            for rank, reading in readings.of_outputs(attempt, read_path, task, tool):
+                reading.execution = f"{task.tool}-{name}"
+                for record in reading.records:
+                    if record.rank is None and planned.variant.ranks > 1:
+                        record.rank = rank
+                found.append(reading)
+        return found
+
+
+def traces_kernels(runner: Runner) -> bool | None:
+    """Whether a traced run shows a kernel. None if there is no tracer."""
+    vendor = runner.hardware.gpu.vendor if runner.hardware.gpu else ""
+    names = [name for name, profiler in PROFILERS.items() if profiler.traces and vendor in profiler.targets]
+    for name in sorted(names, key=lambda name: bool(PROFILERS[name].superseded_by)):
+        tracer = Profiling(runner, Task("profile", name, name, ""), _read_kernels)
+        if tracer.is_installed():
+            return tracer.traces_kernels()
+    return None
+
+
+def _read_kernels(paths: list[Path]) -> list[TracedKernel]:
+    # Only a GPU's profilers need the readers inside their job.
+    from perfsweep.collect.traced import traced_kernels
+
+    return traced_kernels(paths)
+
+
+KIND = Profile()
