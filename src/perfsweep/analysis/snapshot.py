@@ -8,25 +8,15 @@ from perfsweep.analysis.call_tree import find_callers
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.roofline import Point
 from perfsweep.analysis.timings import Timing
+from perfsweep.answers.earlier import SavedFigure
 from perfsweep.collect.run import Run
 from perfsweep.collect.trials import Trials
-from perfsweep.config.variant import Tolerance
 from perfsweep.hardware import Ceiling
 
 #: Provenance that differs between any two measurements.
 INCIDENTAL = {"date", "load", "job", "BUILD"}
 #: Callers are kept for this many routines, longest first.
 MOST_CALLERS = 60
-
-
-@dataclass(frozen=True)
-class Answer:
-    """A figure, for a comparison in which a side has no store."""
-
-    value: float
-    #: The mean size of its matches, to which `rtol` is relative.
-    size: float
-    tolerance: Tolerance | None = None
 
 
 @dataclass(frozen=True)
@@ -48,7 +38,7 @@ class Snapshot:
     figure_values: list[float] = field(default_factory=list)
     figure_unit: str = ""
     better: Literal["lower", "higher"] = "lower"
-    answers: dict[str, Answer] = field(default_factory=dict)
+    answers: dict[str, SavedFigure] = field(default_factory=dict)
     #: As in the run.
     compared: list[str] = field(default_factory=list)
     question: str = ""
@@ -114,7 +104,7 @@ def capture(
         figure_unit=run.ranking.unit,
         better=run.ranking.better,
         answers={
-            name: Answer(figure.values[0], figure.size, figure.tolerance)
+            name: SavedFigure(figure.values[0], figure.size, figure.tolerance)
             for name, figure in run.figures.items()
             if figure.values and math.isfinite(figure.size)
         },

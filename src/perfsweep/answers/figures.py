@@ -11,6 +11,17 @@ from perfsweep.fields.evidence import Outcome
 from perfsweep.store.cache import cached, code_stamp
 
 
+def figure_fault(
+    name: str, value: float, expected: float, tolerance: dict[str, float], whose: str, size: float
+) -> Fault | None:
+    """`rtol` is relative to `size`."""
+    allowed = tolerance.get("atol", 0) + tolerance.get("rtol", 0) * size
+    if abs(value - expected) <= allowed:
+        return None
+    found = f"{value!r}, but {expected!r} in {whose}"
+    return Fault(f"The figure {name} is {found}; they may differ by {allowed:.3g}.")
+
+
 class FigureCheck(Check):
     kind = "figure"
 
@@ -56,7 +67,8 @@ class FigureCheck(Check):
                 found = f"{ours.texts[index].strip()}, but {theirs.texts[index].strip()}"
                 return Match(Fault(f"The figure {self.name} is {found} in {reference.whose}."))
         if isinstance(agree, dict) and len(ours.texts) == 1 and not (ours.long or theirs.long):
-            return Match(self._difference(ours.values[0], theirs.values[0], agree, reference.whose))
+            value, expected = ours.values[0], theirs.values[0]
+            return Match(figure_fault(self.name, value, expected, agree, reference.whose, abs(expected)))
         rounded = reference.rounded if agree == "auto" else None
         others = (
             [self._read(each, reference) for each in (rounded.ordinary, *rounded.directed)] if rounded else []
@@ -70,15 +82,6 @@ class FigureCheck(Check):
         printed = read_figure(output, self.rule)
         earlier = dataclasses.replace(reference.figures.get(self.name, self.rule), match=self.rule.match)
         return printed if printed.texts else read_figure(output, earlier)
-
-    def _difference(
-        self, value: float, expected: float, tolerance: dict[str, float], whose: str
-    ) -> Fault | None:
-        allowed = tolerance.get("atol", 0) + tolerance.get("rtol", 0) * abs(expected)
-        if abs(value - expected) <= allowed:
-            return None
-        found = f"{value!r}, but {expected!r} in {whose}"
-        return Fault(f"The figure {self.name} is {found}; they may differ by {allowed:.3g}.")
 
     def _compare_series(self, ours: Printed, theirs: Printed, rounded: list[Printed]) -> Outcome:
         """`rounded` is as printed under ordinary rounding, and then in each directed mode."""

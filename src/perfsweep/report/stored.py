@@ -9,8 +9,9 @@ from pathlib import Path
 
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.routines import SAMPLERS
-from perfsweep.analysis.snapshot import Answer, Snapshot, SnapshotFile, pattern_states
+from perfsweep.analysis.snapshot import Snapshot, SnapshotFile, pattern_states
 from perfsweep.analysis.timings import Timing, by_routine
+from perfsweep.answers.earlier import SavedFigure
 from perfsweep.errors import FormatError, StoreError
 from perfsweep.readers.delimited import find_header
 from perfsweep.readers.numbers import Numbers
@@ -110,7 +111,7 @@ def _variants(path: Path) -> Iterator[Snapshot]:
             figure_values=values,
             better="higher" if row["better"] == "higher" else "lower",
             answers={
-                name.removeprefix("figure_"): Answer(value, abs(value))
+                name.removeprefix("figure_"): SavedFigure(value, abs(value))
                 for name in list(row)
                 if name.startswith("figure_")
                 for value in read_series(row[name], path, line)

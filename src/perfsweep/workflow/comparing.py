@@ -2,13 +2,13 @@
 
 import dataclasses
 import statistics
-from collections.abc import Iterator
 from pathlib import Path
 
 from perfsweep.analysis.comparison import Change, find_measure
 from perfsweep.analysis.drift import differences, is_in_doubt
 from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.answers.check import Reference
+from perfsweep.answers.earlier import STORES, WHOSE, Agreement, compare_outputs, compare_saved
 from perfsweep.answers.references import Keeper
 from perfsweep.answers.verdict import comparisons_of
 from perfsweep.collect.run import Run
@@ -24,10 +24,9 @@ from perfsweep.workflow.sides import Side, find_side, open_store
 Pair = tuple[Snapshot, Snapshot]
 #: A spreadsheet may have rounded the figures of a summary.
 _SAVED_PRECISION = 1e-9
-_STORES = "both whole results folders, with their stores"
 _OTHER_RULES = (
     "Findings and routines are not compared, since the two sides may have been analysed by different "
-    f"releases or thresholds. That needs {_STORES}, or both imported again."
+    f"releases or thresholds. That needs {STORES}, or both imported again."
 )
 
 
@@ -70,51 +69,23 @@ class Comparing:
         if not (before.status == after.status == "ok" and before.times and after.times):
             return pair
         sides = [side for side in map(find_side, pair, self.stores) if side]
-        reasons = self._by_stores(after, *sides) if len(sides) == 2 else self._by_figures(before, after)
-        if reason := next(reasons, ""):
-            asked = (before.question, after.question) if before.question and after.question else ()
-            if after.accepted and after.accepted != before.accepted:
-                self._note(after, "The answer has changed, and was accepted.")
-            elif before.parameters != after.parameters or len({*asked}) > 1 or _other_inputs(sides):
-                self._note(after, f"The arguments or inputs differ, and so does the answer. {reason}")
-            else:
-                step = f"If that was meant, run `perfsweep accept {after.experiment}` in the later study."
-                return before, dataclasses.replace(after, status="wrong_answer", reason=f"{reason} {step}")
+        agreement = _by_stores(*sides) if len(sides) == 2 else _by_figures(before, after)
+        if agreement.status == "ok":
+            for gap in agreement.gaps:
+                self._note(after, gap)
+        elif after.accepted and after.accepted != before.accepted:
+            self._note(after, "Its answer was accepted, so it is not held to the earlier one.")
+        elif _are_other_problems(before, after, sides):
+            self._note(after, f"The arguments or inputs differ, so the answers may too. {agreement.reason}")
+        else:
+            step = f"If its answer is right, run `perfsweep accept {after.experiment}` in the later study."
+            reason = f"{agreement.reason} {step}"
+            return before, dataclasses.replace(after, status=agreement.status, reason=reason)
         if len(sides) == 2:
             return self._with_controls(pair, sides, comparisons)
         if before.trials.trials and after.trials.trials and _is_in_doubt(before, after):
-            self._note(after, f"No control was timed: it needs {_STORES}.")
+            self._note(after, f"No control was timed: it needs {STORES}.")
         return pair
-
-    def _by_stores(self, after: Snapshot, old: Side, new: Side) -> Iterator[str]:
-        if old.outputs[0].started == new.outputs[0].started:
-            return
-        reference = Reference(old.outputs[0], "the earlier results", old.planned.variant.figures)
-        for check in comparisons_of(new.planned.variant):
-            if not check.is_in(reference):
-                self._note(after, f"The earlier results have no {check.name} to compare with.")
-                continue
-            rounded = _keeper(old).rounded(check) or _keeper(new).rounded(check)
-            for output in new.outputs:
-                match = check.compare(output, dataclasses.replace(reference, rounded=rounded))
-                if match.unjudged:
-                    self._note(after, match.unjudged)
-                yield from [match.fault.reason] if match.fault else []
-
-    def _by_figures(self, before: Snapshot, after: Snapshot) -> Iterator[str]:
-        for name in filter(before.answers.__contains__, after.answers):
-            old, new = before.answers[name], after.answers[name]
-            tolerance = old.tolerance if new.tolerance is None else new.tolerance
-            if isinstance(tolerance, dict):
-                floor = 0 if before.question and after.question else _SAVED_PRECISION
-                allowed = tolerance.get("atol", 0) + (tolerance.get("rtol", 0) + floor) * max(
-                    old.size, new.size
-                )
-                if abs(new.value - old.value) > allowed:
-                    yield f"The figure {name} is {new.value!r}, but {old.value!r} in the earlier results."
-        given = {name for name, answer in after.answers.items() if isinstance(answer.tolerance, dict)}
-        if lacking := [name for name in after.compared if name not in given]:
-            self._note(after, f"Comparing {listed(lacking)} needs {_STORES}.")
 
     def _with_controls(self, pair: Pair, sides: list[Side], comparisons: int) -> Pair:
         def with_stored_controls() -> Pair:
@@ -163,8 +134,33 @@ def _is_in_doubt(before: Snapshot, after: Snapshot) -> bool:
     return min(earlier, later) > 0 and is_in_doubt(later / earlier, old, new)
 
 
-def _other_inputs(sides: list[Side]) -> bool:
-    return len({side.planned.problem for side in sides} - {""}) > 1
+def _by_stores(old: Side, new: Side) -> Agreement:
+    if old.outputs[0].started == new.outputs[0].started:
+        return Agreement()
+    return compare_outputs(
+        new.outputs,
+        Reference(old.outputs[0], WHOSE, old.planned.variant.figures),
+        comparisons_of(new.planned.variant),
+        lambda check: _keeper(old).rounded(check) or _keeper(new).rounded(check),
+    )
+
+
+def _by_figures(before: Snapshot, after: Snapshot) -> Agreement:
+    is_same_program = before.trials.program and before.trials.program == after.trials.program
+    is_exact = before.question and after.question
+    return compare_saved(
+        after.answers,
+        before.answers,
+        compared=[] if is_same_program or before.times == after.times else after.compared,
+        slack=0 if is_exact else _SAVED_PRECISION,
+    )
+
+
+def _are_other_problems(before: Snapshot, after: Snapshot, sides: list[Side]) -> bool:
+    """What a side did not record is no difference."""
+    stated = {before.question, after.question} - {""}
+    with_inputs = {side.planned.problem for side in sides} - {""}
+    return before.parameters != after.parameters or len(stated) > 1 or len(with_inputs) > 1
 
 
 def _keeper(side: Side) -> Keeper:
