@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from perfsweep.analysis.statistics import Estimate, paired_ratio, ratio
-from perfsweep.collect.trials import Trial, Trials
+from perfsweep.collect.trials import Trial, Trials, lack_rounds
 from perfsweep.phrases import counted, listed
 
 #: The factor allowed for between timings that were taken apart: on nodes of their own, on a machine that
@@ -101,8 +101,7 @@ def _side_by_side(
 
 def _apart(plain: Estimate, one: Trials, other: Trials) -> Estimate:
     found = differences(one, other)
-    if not (found or any(trial.round for trial in (*one.trials, *other.trials))):
-        # Results of 407fbaf keep the intervals that they were released with.
+    if not found and lack_rounds(one, other):
         return replace(plain, timed="apart")
     caveat = f"They were timed {listed(found, 4) or 'apart'}"
     if plain.low is None or plain.high is None:

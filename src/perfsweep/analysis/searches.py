@@ -9,6 +9,7 @@ from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.scaling import speedup
 from perfsweep.analysis.statistics import Estimate
 from perfsweep.collect.run import Run
+from perfsweep.config.roles import Role
 from perfsweep.config.variant import LOOKS
 
 #: A remedy is looked at after each of these counts of repeats, until its verdict is settled.
@@ -63,12 +64,12 @@ def costs_of(run: Run) -> list[float]:
 def find_tunings(runs: list[Run]) -> list[Tuning]:
     proposed = defaultdict(list)
     for run in runs:
-        if run.role != "remedy":
+        if run.role is not Role.REMEDY:
             proposed[run.origin, run.revision].append(run)
     tunings = []
     for default in (run for run in runs if run.space and run.status != "skipped"):
         own = proposed[default.id, default.revision]
-        winner = next((run for run in own if not run.role), None)
+        winner = next((run for run in own if run.role.is_ranked), None)
         tunings.append(Tuning(default, winner, [default, *own], speedup(winner, default) if winner else None))
     return tunings
 
@@ -76,7 +77,7 @@ def find_tunings(runs: list[Run]) -> list[Tuning]:
 def find_tried(runs: list[Run]) -> list[Tried]:
     by_id, remedied = {run.id: run for run in runs}, defaultdict(list)
     for run in runs:
-        if run.role == "remedy" and run.origin in by_id:
+        if run.role is Role.REMEDY and run.origin in by_id:
             remedied[run.origin].append(run)
     return [
         Tried(by_id[name], run, speedup(run, by_id[name], len(REMEDY_LOOKS)))

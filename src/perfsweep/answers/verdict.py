@@ -6,8 +6,8 @@ from perfsweep.answers.check import Check, Reference
 from perfsweep.answers.command import CommandCheck
 from perfsweep.answers.fields import FieldCheck
 from perfsweep.answers.figures import FigureCheck
-from perfsweep.answers.holding import Holder
-from perfsweep.answers.references import Keeper
+from perfsweep.answers.group_judge import GroupJudge
+from perfsweep.answers.group_references import GroupReferences
 from perfsweep.answers.status import condemn
 from perfsweep.answers.text import TextCheck
 from perfsweep.answers.work import find_lapse, find_suspicion, late_warning
@@ -74,28 +74,32 @@ def _hold(runs: dict[str, Run], progress: Progress, accepting: Collection[str]) 
     plans = {planned.variant.id: planned for planned in progress.plan.variants}
     if not any(planned.variant.is_compared for planned in plans.values()):
         return
-    holders: dict[int, Holder] = {}
+    judges: dict[int, GroupJudge] = {}
     right_builds = RightBuilds(progress)
     for group in answer_groups([planned.variant for planned in plans.values()]):
         names = [variant.id for variant in group.variants]
-        keeper = Keeper(group, [runs[name] for name in names], [plans[name] for name in names], right_builds)
-        holders[id(group)] = Holder(keeper, comparisons_of(group.variants[0]), holders.get(id(group.follows)))
-        holders[id(group)].accept(accepting)
+        references = GroupReferences(
+            group, [runs[name] for name in names], [plans[name] for name in names], right_builds
+        )
+        judges[id(group)] = GroupJudge(
+            references, comparisons_of(group.variants[0]), judges.get(id(group.follows))
+        )
+        judges[id(group)].accept(accepting)
     # Code that is found right on one problem may then give the first answer to another.
     for _ in range(2):
-        for holder in holders.values():
-            holder.hold()
-        _note_right_builds([*holders.values()], right_builds)
-    for holder in holders.values():
-        holder.finish()
+        for group_judge in judges.values():
+            group_judge.hold()
+        _note_right_builds([*judges.values()], right_builds)
+    for group_judge in judges.values():
+        group_judge.finish()
 
 
-def _note_right_builds(holders: list[Holder], right_builds: RightBuilds) -> None:
+def _note_right_builds(judges: list[GroupJudge], right_builds: RightBuilds) -> None:
     """Code that is wrong on one of its experiment's problems is no right build."""
-    wrong = {each.runs[0].experiment for each in holders if each.runs[0].status == "wrong_answer"}
-    for holder in holders:
-        first = holder.keeper.plans[0]
-        if first.variant.role or not (holder.checks and holder.is_right):
+    wrong = {each.runs[0].experiment for each in judges if each.runs[0].status == "wrong_answer"}
+    for group_judge in judges:
+        first = group_judge.references.plans[0]
+        if not (first.variant.role.vouches_for_code and group_judge.checks and group_judge.is_right):
             continue
         if first.variant.experiment not in wrong or not right_builds.own(first):
             right_builds.note(first, now())

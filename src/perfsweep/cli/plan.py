@@ -84,6 +84,7 @@ def _commands(job: Job, study: Study) -> Iterator[str]:
         yield from _commands(dataclasses.replace(part, allocation=None), study)
     for member in job.members:
         if len(job.members) > 1 and member.planned:
-            yield f"# {member.planned.variant.id}" + ", only as a control" * member.is_control
+            name = member.planned.variant.id
+            yield f"# {name}, only as a control" if member.is_control else f"# {name}"
         yield from _commands(dataclasses.replace(member, allocation=None), study)
     yield from kind_of(job).commands(job, study.knowledge)

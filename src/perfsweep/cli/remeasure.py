@@ -10,6 +10,7 @@ from perfsweep.jobs.registry import task_kind_of
 from perfsweep.plan.dependencies import linked_libraries
 from perfsweep.store.files import set_aside
 from perfsweep.store.layout import Store
+from perfsweep.store.migrations import lacks_its_libraries
 from perfsweep.store.plan import VariantPlan
 from perfsweep.store.progress import Progress
 from perfsweep.workflow.results import stored_plan
@@ -46,8 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
             folders.update(task_kind_of(task).stored_folders(folder))
     folders |= {store.ceilings(key) for planned in chosen for key in planned.ceilings if arguments.ceilings}
     folders |= {store.build(task.build) for _, task in tasks if arguments.builds}
-    workshops = {plan.builds[task.build].workshop for _, task in tasks if arguments.builds}
-    folders |= {store.build(key) for key in workshops if key}
+    incremental_keys = {plan.builds[task.build].incremental_key for _, task in tasks if arguments.builds}
+    folders |= {store.build(key) for key in incremental_keys if key}
     stored = [folder for folder in folders if folder.exists()]
     for folder in stored:
         set_aside(folder)
@@ -58,9 +59,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _may_load_other_libraries(planned: VariantPlan, progress: Progress) -> bool:
-    """407fbaf did not note which ones a program loaded."""
     first = progress.executions(progress.folder(planned, planned.timing)).get("repeat-1")
     build = progress.built(planned.timing.build)
-    if first and build and not first.record.round and (build.folder / build.record.binary).exists():
+    if (
+        first
+        and build
+        and lacks_its_libraries(first.record)
+        and (build.folder / build.record.binary).exists()
+    ):
         return bool(linked_libraries(build.folder / build.record.binary, os.environ))
     return False

@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     for job in running:
         print(f"Running: {job.title}")
     for note, queued in still_queued(store):
-        why = f" ({queued.reason})" * (queued.state == "PENDING")
+        why = f" ({queued.reason})" if queued.state == "PENDING" else ""
         state = queued.state.lower().replace("pending", "queued")
         print(f"Slurm job {note.slurm_id} is {state}{why}: {note.title}")
     calling = is_locked(store.lock("call"))

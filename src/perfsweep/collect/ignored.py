@@ -24,7 +24,7 @@ def note_ignored_settings(runs: list[Run], progress: Progress) -> None:
                 run.flag_set != first.flag_set or run.uses_gpu != first.uses_gpu or (run.threads or 1) > 1
             )
             if expected and record.provenance.get("flags") != its.provenance.get("flags"):
-                advice = f" {_PASS_FLAGS}" * (not run.lacked_threads)
+                advice = "" if run.lacked_threads else f" {_PASS_FLAGS}"
                 run.warnings.append(
                     f"It has the same binary as {first.id}, although their flags differ.{advice}"
                 )

@@ -6,7 +6,8 @@ from typing import Literal
 from perfsweep.collect.costs import Calls
 from perfsweep.collect.printed import Output
 from perfsweep.collect.trials import Trials
-from perfsweep.config.variant import Remedy, Role, Space, Tolerance
+from perfsweep.config.roles import Role
+from perfsweep.config.variant import Remedy, Space, Tolerance
 from perfsweep.fields.evidence import Evidence
 from perfsweep.fortran.survey import Survey
 from perfsweep.hardware import Ceiling, Hardware
@@ -110,7 +111,7 @@ class Run:
     #: As in its variant.
     revision: str = ""
     origin: str = ""
-    role: Role = ""
+    role: Role = Role.OWN
     space: Space | None = None
     choice: dict[str, str] = field(default_factory=dict)
     try_remedies: bool = False

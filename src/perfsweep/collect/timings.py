@@ -36,7 +36,7 @@ def add_status(run: Run, planned: VariantPlan, progress: Progress) -> Repeats:
         run.warnings += build.record.warnings
         run.source_folder = str((build.folder / "source").absolute())
     latest = last_failure(progress.executions(progress.folder(planned, planned.timing))) or build
-    if planned.variant.role and latest and latest.record.status == "interrupted":
+    if planned.variant.role.failure_is_a_result and latest and latest.record.status == "interrupted":
         # A search takes a candidate's failure for its result, and this one has none yet.
         run.status, run.reason = "pending", latest.record.reason
         return {}
@@ -99,7 +99,7 @@ def add_times(run: Run, repeats: Repeats) -> None:
     run.provenance["date"] = records[0].started[:19] + "Z"
     run.provenance["binding"] = "; ".join(
         f"rank {place.rank}: {place.host} CPUs {cpu_ranges(place.cpus)}"
-        + f" GPUs {place.gpus}" * bool(place.gpus)
+        + (f" GPUs {place.gpus}" if place.gpus else "")
         for place in last.placements
     )
 

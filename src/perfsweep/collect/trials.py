@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from perfsweep.collect.printed import Output, read_figure
 from perfsweep.config.variant import LOOKS, Variant
 from perfsweep.store.layout import Store
+from perfsweep.store.migrations import were_timed_without_rounds
 from perfsweep.store.plan import VariantPlan
 from perfsweep.store.records import Attempt, Execution
 
 
 @dataclass(frozen=True)
 class Trial:
-    #: Empty if 407fbaf timed it.
+    #: As in its record.
     round: str
     #: ISO 8601, UTC.
     started: str
@@ -43,6 +44,10 @@ class Trials:
     @property
     def repeats(self) -> list[Trial]:
         return [trial for trial in self.trials if not trial.is_control]
+
+
+def lack_rounds(*sides: Trials) -> bool:
+    return were_timed_without_rounds(trial.round for side in sides for trial in side.trials)
 
 
 def read_trials(

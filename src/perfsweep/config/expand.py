@@ -141,7 +141,7 @@ class Experiment:
         sizes = {name: value for name, value in parameters.items() if name not in self.tuned}
         case = "/".join([self.name, *(f"{name}={value}" for name, value in sizes.items())])
         series = [case, setup.name, *(f"{name}={parameters[name]}" for name in self.tuned)]
-        series += [f"revision={revision}"] * bool(revision)
+        series += [f"revision={revision}"] if revision else []
         series += [compiler] if len(self.given.get("compilers", [])) > 1 else []
         series += [f"flags={flag_set}"] if len(self.flag_sets) > 1 else []
         workers = [f"ranks={ranks}"] if setup.parallel and "ranks" in self.given else []
@@ -225,7 +225,7 @@ class Experiment:
     def _state_question(self, variant: Variant, settings: Settings) -> None:
         sizes = {name: value for name, value in variant.parameters.items() if name not in self.tuned}
         values = {name: f"{{{name}}}" for name in variant.placeholders} | sizes
-        workers = [variant.threads, variant.ranks] * variant.grows
+        workers = [variant.threads, variant.ranks] if variant.grows else []
         asked = [sizes, settings.words("args", values), self.given.get("inputs"), workers]
         variant.question = json.dumps(asked, sort_keys=True)
         variant.own_env = self.application.values.get("env", {}) | self.given.get("env", {})

@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 import msgspec
 
+from perfsweep.config.roles import Role
+
 
 @dataclass(frozen=True)
 class Step:
@@ -108,10 +110,6 @@ class Remedy:
     #: The patterns that it is tried for, and those of them whose whole advice it is.
     patterns: list[str] = field(default_factory=list)
     settles: list[str] = field(default_factory=list)
-
-
-#: Why a search made a variant. Its failure is a result, and it is not ranked.
-Role = Literal["", "trial", "remedy", "probe", "reference"]
 
 
 @dataclass
@@ -221,9 +219,9 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
     revision: str = ""
     #: The variant that this one is held against: the same one at the first revision, or a search's start.
     origin: str = ""
-    role: Role = ""
-    #: Keeps its timings apart from those of the same variant on any other occasion.
-    occasion: str = ""
+    role: Role = Role.OWN
+    #: Keeps its timings apart from those of the same variant with any other label.
+    timing_label: str = ""
     #: Set on the variant from which a search starts.
     space: Space | None = None
     try_remedies: bool = False

@@ -53,7 +53,7 @@ def check_setups(real: Planner) -> Iterator[Checked]:
 
 
 def _probe(like: Variant) -> Variant:
-    defines = f"{OFFLOAD_DEFINES[like.offload]} {'-DUSE_MPI' * like.mpi}"
+    defines = f"{OFFLOAD_DEFINES[like.offload]} {'-DUSE_MPI' if like.mpi else ''}"
     command = f'"$FC" $OFFLOAD_FFLAGS {defines} probe.F90 -o probe $LDFLAGS'
     return replace(
         like,
@@ -83,7 +83,7 @@ def _run(jobs: list[Job], store: Store) -> None:
 
 def _check_setup(planned: VariantPlan, progress: Progress) -> Checked:
     variant, timing = planned.variant, planned.timing
-    subject = f"{variant.setup} with {variant.compiler}{' and MPI' * variant.mpi}"
+    subject = f"{variant.setup} with {variant.compiler}{' and MPI' if variant.mpi else ''}"
     build = progress.builds[timing.build]
     if not build or not build.ok:
         remedy = "Check the flags that `perfsweep plan` shows."
@@ -104,9 +104,8 @@ def _check_setup(planned: VariantPlan, progress: Progress) -> Checked:
     if sizes != {str(variant.ranks)}:
         remedy = "The launcher and the MPI library do not match: check the site's `mpi` settings."
         return Checked("problem", subject, f"Each of {variant.ranks} ranks ran alone. {remedy}")
-    return Checked(
-        "ok", subject, f"A test program builds and runs{' on the GPU' * variant.gpu} with {version}."
-    )
+    where = " on the GPU" if variant.gpu else ""
+    return Checked("ok", subject, f"A test program builds and runs{where} with {version}.")
 
 
 def _check_profilers(planned: VariantPlan, progress: Progress, planner: Planner) -> Iterator[Checked]:

@@ -11,13 +11,13 @@ from perfsweep.execute.attempts import attempt_in
 from perfsweep.execute.compiler_shim import shim_variables
 from perfsweep.execute.guard import check_copy, check_scripts
 from perfsweep.execute.identity import code_identity, shared_libraries
+from perfsweep.execute.incremental import EARLIER_REMARKS, IncrementalFolder
 from perfsweep.execute.logs import duration_words, exit_words, first_error, has_compiler_error
 from perfsweep.execute.process import Limits, run_process
 from perfsweep.execute.producers import calls_openmp, overridden_level
 from perfsweep.execute.repository import history_in
 from perfsweep.execute.scrubbing import blot_secrets
 from perfsweep.execute.watching import NOTES, Opened, notes_in_memory, watching
-from perfsweep.execute.workshop import EARLIER_REMARKS, Workshop
 from perfsweep.plan.shell import STACK, ShellError, base_environment, describe, prepare
 from perfsweep.store.files import checksum, count_files, files_below, share
 from perfsweep.store.hashes import FileHashes, stamp
@@ -52,14 +52,14 @@ def run_build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
         record.sourced = build.sourced
         check_copy(build.source, build.files, store)
         began = time.monotonic()
-        if build.workshop and (workshop := Workshop(build, store)).fits(attempt.folder):
-            with locked(store.lock(build.workshop)):
-                failure = _build_on(workshop, attempt, store)
+        if build.incremental_key and (lasting := IncrementalFolder(build, store)).fits(attempt.folder):
+            with locked(store.lock(build.incremental_key)):
+                failure = _build_on(lasting, attempt, store)
         else:
             failure = _build_afresh(build, attempt.folder, store)
         record.seconds = time.monotonic() - began
         record.reason = failure or _check(build, attempt, store)
-        if record.seconds > _WORTH_INCREMENTAL and not (build.workshop or record.reason):
+        if record.seconds > _WORTH_INCREMENTAL and not (build.incremental_key or record.reason):
             record.warnings.append(
                 f"The build took {record.seconds:.0f} s. "
                 "With `incremental: true` an edit builds only what it changes."
@@ -76,7 +76,8 @@ def run_build(build: Build, folder: Path, store: Store) -> Attempt[BuildRecord]:
                 path for pattern in build.remark_files for path in sorted(attempt.folder.rglob(pattern))
             )
             record.remark_files = [str(path.relative_to(attempt.folder)) for path in listings]
-            record.remark_files += [EARLIER_REMARKS] * (attempt.folder / EARLIER_REMARKS).exists()
+            if (attempt.folder / EARLIER_REMARKS).exists():
+                record.remark_files.append(EARLIER_REMARKS)
             record.checksum = checksum(attempt.folder / record.binary)
             if flags := build.variables.get("FFLAGS"):
                 record.warnings += filter(None, [overridden_level(attempt.folder / record.binary, flags)])
@@ -98,19 +99,19 @@ def _build_afresh(build: Build, folder: Path, store: Store) -> str:
     return failure
 
 
-def _build_on(workshop: Workshop, attempt: Attempt[BuildRecord], store: Store) -> str:
-    build, log, is_update = workshop.build, attempt.folder / BUILD_LOG, workshop.update()
-    failure = _compile(build, attempt.folder, workshop.source, store)
+def _build_on(lasting: IncrementalFolder, attempt: Attempt[BuildRecord], store: Store) -> str:
+    build, log, is_update = lasting.build, attempt.folder / BUILD_LOG, lasting.update()
+    failure = _compile(build, attempt.folder, lasting.source, store)
     if failure and is_update and not has_compiler_error(log):
         # A command such as `mkdir build` cannot be given twice.
         log.unlink()
-        workshop.reset()
-        failure, is_update = _compile(build, attempt.folder, workshop.source, store), False
+        lasting.reset()
+        failure, is_update = _compile(build, attempt.folder, lasting.source, store), False
     attempt.record.provenance["build"] = "incremental" if is_update else "clean"
-    workshop.finish(attempt.folder, is_whole=not failure.startswith(_CUT_SHORT))
-    return failure + " If a dependency is missing, use `perfsweep remeasure --builds`." * bool(
-        failure and is_update
-    )
+    lasting.finish(attempt.folder, is_whole=not failure.startswith(_CUT_SHORT))
+    if failure and is_update:
+        failure += " If a dependency is missing, use `perfsweep remeasure --builds`."
+    return failure
 
 
 def _compile(build: Build, folder: Path, source: Path, store: Store) -> str:

@@ -72,7 +72,9 @@ class Guard:
             if tree == self.seen[name] and self._is_as_planned(name, tree):
                 continue
             if not self._is_folder(name):
-                remedy = _AGAIN + " If the program writes to it, remove `link`." * (name in self.linked)
+                remedy = _AGAIN
+                if name in self.linked:
+                    remedy += " If the program writes to it, remove `link`."
                 raise PerfsweepError(f"'{name}' changed while the program ran", remedy=remedy)
             record.provisional = True
             record.warnings.append(

@@ -221,8 +221,11 @@ class Runner:
         return (-signal.SIGTERM, -signal.SIGKILL) if self.variant.ranks > 1 else ()
 
     def _stack_advice(self, report: RankReport) -> str:
-        limits = [f"`ulimit -s` ({report.stack})"] * (report.stack != "unlimited")
-        limits += [f"OMP_STACKSIZE ({self.env.get('OMP_STACKSIZE', 'not set')})"] * self.variant.parallel
+        limits = []
+        if report.stack != "unlimited":
+            limits.append(f"`ulimit -s` ({report.stack})")
+        if self.variant.parallel:
+            limits.append(f"OMP_STACKSIZE ({self.env.get('OMP_STACKSIZE', 'not set')})")
         if report.status != -signal.SIGSEGV or not limits:
             return ""
         return f" If large local arrays overflow the stack, raise {' and '.join(limits)}."

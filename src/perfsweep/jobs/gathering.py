@@ -55,7 +55,7 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
             run.profile = build_profile(_collect(run, planned, tasks, readings), knowledge)
         if before := counterparts.get(run.id):
             run.before = before.id
-        elif variant.before and run.status == "ok" and not run.role:
+        elif variant.before and run.status == "ok" and variant.role.is_ranked:
             run.warnings.append(f"Experiment {variant.before} has no variant like it to compare with.")
         run.order = len(runs)
         runs.append(run)
@@ -80,9 +80,11 @@ def _add_profile(
     kept = [reading for reading in found if reading.execution not in aside]
     wall, focus = statistics.median(run.times), planned.variant.profiling.focus
     # A timer and a sampled routine may cover the same time, so timers serve only where nothing else does.
-    has_routines = any(record.kind == "region" for reading in kept for record in reading.records)
-    run.profile = build_profile(kept + run.timers * (not has_routines), knowledge, run.hardware, wall, focus)
-    run.profile.readings += run.timers * has_routines
+    if any(record.kind == "region" for reading in kept for record in reading.records):
+        run.profile = build_profile(kept, knowledge, run.hardware, wall, focus)
+        run.profile.readings += run.timers
+    else:
+        run.profile = build_profile(kept + run.timers, knowledge, run.hardware, wall, focus)
     locate = functools.partial(readings.places, planned)
     run.calls = sampled_calls(run, sampled[SAMPLED], locate)
     add_denormals(run, sampled[SAMPLED], sampled.pop(FLUSHED, []), locate)

@@ -47,7 +47,7 @@ def _why_build(progress: Progress, key: str) -> str:
         (planned, task) for planned in progress.plan.variants for task in planned.tasks if task.build == key
     )
     if not attempt.ok:
-        is_lost = is_final(attempt) and all(planned.variant.role for planned, _ in users)
+        is_lost = is_final(attempt) and all(planned.variant.role.failure_is_a_result for planned, _ in users)
         return "" if is_lost else "it failed last time"
     needed = not all(is_done(progress, *user) for user in users)
     return "some of its files were deleted or damaged" if needed and not progress.is_whole(key) else ""
@@ -128,7 +128,7 @@ def _ceilings_jobs(progress: Progress, wanted: set[str]) -> Iterator[Job]:
             yield Job(
                 id=key,
                 kind="ceilings",
-                title=f"Measure the ceilings of {'the ' * ceilings.planned.variant.gpu}{ceilings.title}",
+                title=f"Measure the ceilings of {'the ' if ceilings.planned.variant.gpu else ''}{ceilings.title}",
                 reason="not yet measured on this machine with this compiler",
                 seconds=ceilings.planned.variant.timeout + MARGIN,
                 folder=_relative(progress, folder),

@@ -54,7 +54,7 @@ def _members(progress: Progress, pending: dict[str, Job]) -> tuple[dict[str, Job
     members = {job.id: pending.get(job.id, job) for job in (jobs[variant.id] for variant in variants)}
     baselines, counterparts = find_baselines(variants, jobs), find_counterparts(variants)
     by_id = {variant.id: variant for variant in variants}
-    sizes = Counter(variant.case for variant in variants if variant.role != "trial")
+    sizes = Counter(variant.case for variant in variants if variant.role.widens_intervals)
     firsts: dict[tuple[str, str], Job] = {}
     links: dict[str, set[str]] = {name: set() for name in members}
     for variant in variants:
@@ -62,7 +62,7 @@ def _members(progress: Progress, pending: dict[str, Job]) -> tuple[dict[str, Job
         member.comparisons = max(member.comparisons, sizes[variant.case] - 1, len(counterparts))
         others = [*filter(None, (baselines.get(variant.id), counterparts.get(variant.id)))]
         if variant.origin in by_id:
-            others = [by_id[variant.origin], *others * (not variant.role)]
+            others = [by_id[variant.origin], *(others if variant.role.is_ranked else [])]
         rivals = [members[jobs[other.id].id] for other in others]
         nodes = nodes_key(member.allocation)
         for partner in (*rivals, firsts.setdefault((variant.case, nodes), member)):
@@ -102,9 +102,8 @@ def _as_control(job: Job, beside: list[Job]) -> Job:
     repeats = max(LOOKS[-1] if variant.auto_repeats else variant.repeats for variant in variants)
     assert job.planned
     own = job.planned.variant
-    return dataclasses.replace(
-        job, is_control=True, seconds=(own.warmup + repeats + own.gpu * SLOWDOWN) * own.timeout + MARGIN
-    )
+    timeouts = own.warmup + repeats + (SLOWDOWN if own.gpu else 0)
+    return dataclasses.replace(job, is_control=True, seconds=timeouts * own.timeout + MARGIN)
 
 
 def _join(own: list[Job], stored: list[Job], earlier: Container[str]) -> Job:
@@ -118,11 +117,14 @@ def _join(own: list[Job], stored: list[Job], earlier: Container[str]) -> Job:
     members = [*own, *controls]
     names = listed(variant.case for variant in variants)
     title = own[0].title if len(own) == 1 else f"Time {counted(len(own), 'variant')} of {names}"
+    reason = listed((member.reason for member in own), 2)
+    if controls:
+        reason += "; with controls if in doubt"
     return Job(
         id=digest([member.id for member in own]),
         kind=own[0].kind,
         title=title,
-        reason=listed((member.reason for member in own), 2) + "; with controls if in doubt" * bool(controls),
+        reason=reason,
         seconds=sum(member.seconds - MARGIN for member in members) + MARGIN,
         allocation=shared_allocation([member.allocation for member in members if member.allocation]),
         after=[

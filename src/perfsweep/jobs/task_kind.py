@@ -107,10 +107,8 @@ class SeparateRuns(TaskKind):
 
 
 def why_unmeasured(planned: VariantPlan, folder: Path) -> str:
-    if planned.variant.role == "reference":
-        return "the code and the problem have both changed, so the earlier code gives the reference"
-    if planned.variant.role:
-        return "a search proposed it"
+    if why := planned.variant.role.why_measured:
+        return why
     if planned.suffix:
         return "a script, library or data file that it reads has changed"
     if any(folder.parents[1].glob(f"*/{TIMING}")):

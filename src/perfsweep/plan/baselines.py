@@ -5,6 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 from perfsweep.config.variant import Variant
+from perfsweep.store.migrations import problem_of
 
 BASELINE_SETUP = "cpu_serial"
 
@@ -17,23 +18,23 @@ def find_baselines(variants: list[Variant], good: Container[str]) -> dict[str, V
     serial = [variant for variant in variants if variant.setup == BASELINE_SETUP]
     usable = [variant for variant in reversed(serial) if variant.id in good]
     by_case = {variant.case: variant for variant in usable}
-    by_problem = {variant.problem: variant for variant in usable}
-    by_question = {(variant.experiment, _question(variant)): variant for variant in usable}
+    by_key = {variant.problem: variant for variant in usable}
+    by_experiment = {(variant.experiment, problem_of(variant)): variant for variant in usable}
     listed = {variant.case for variant in serial}
     found = {}
     for variant in (each for each in variants if not each.grows):
         if variant.case in listed:
             found[variant.id] = by_case.get(variant.case)
         else:
-            other = by_question.get((variant.before, _question(variant)))
-            found[variant.id] = by_problem.get(variant.problem, other)
+            other = by_experiment.get((variant.before, problem_of(variant)))
+            found[variant.id] = by_key.get(variant.problem, other)
     return {name: baseline for name, baseline in found.items() if baseline}
 
 
 def find_counterparts(variants: list[Variant]) -> dict[str, Variant]:
     """By id: the same variant at the first revision, or its match in the experiment named as `baseline`."""
     by_id = {variant.id: variant for variant in variants}
-    variants = [variant for variant in variants if not variant.role]
+    variants = [variant for variant in variants if variant.role.is_ranked]
     by_shape = defaultdict(list)
     values = defaultdict(set)
     for variant in variants:
@@ -84,9 +85,9 @@ def answer_groups(variants: list[Variant]) -> list[Group]:
     owners = {variant.id: group for group in groups for variant in group.variants}
     baselines = find_baselines(running, owners)
     in_order = (variant for group in reversed(groups) for variant in reversed(group.variants))
-    askers = {(variant.experiment, _question(variant)): variant for variant in in_order}
+    solvers = {(variant.experiment, problem_of(variant)): variant for variant in in_order}
     for group in groups:
-        before = (askers.get((each.before, _question(each))) for each in group.variants)
+        before = (solvers.get((each.before, problem_of(each))) for each in group.variants)
         others = [baselines.get(group.variants[0].id), *before]
         followed = (owners[other.id] for other in others if other)
         group.follows = next(
@@ -97,7 +98,3 @@ def answer_groups(variants: list[Variant]) -> list[Group]:
 
 def _chain(group: Group | None) -> list[Group]:
     return [group, *_chain(group.follows)] if group else []
-
-
-def _question(variant: Variant) -> str:
-    return variant.question or variant.problem

@@ -89,7 +89,9 @@ def _as_listed(partition: dict[str, str]) -> str:
     """Where sinfo is denied, a partition's totals tell of its mean node. They count hardware threads."""
     nodes, cpus = (int(partition.get(name, 0)) for name in ("TotalNodes", "TotalCPUs"))
     gpus = re.search(r"gres/gpu=(\d+)", partition.get("TRES", ""))
-    name = partition.get("PartitionName", "") + "*" * (partition.get("Default") == "YES")
+    name = partition.get("PartitionName", "")
+    if partition.get("Default") == "YES":
+        name += "*"
     each = [cpus // max(nodes, 1), int(gpus[1]) // max(nodes, 1) if gpus else 0]
     return f"{name}|1|{each[0]}|gpu:{each[1]}|{nodes}|{partition.get('MaxTime', 'UNLIMITED')}"
 

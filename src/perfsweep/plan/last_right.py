@@ -7,14 +7,13 @@ import os
 from dataclasses import dataclass
 
 from perfsweep.config.placeholders import fill
+from perfsweep.config.roles import Role
 from perfsweep.config.variant import Profiling, Variant
 from perfsweep.store.files import count_files, load, save
-from perfsweep.store.layout import SET_ASIDE, Store
+from perfsweep.store.layout import RIGHT_BUILD
 from perfsweep.store.plan import VariantPlan
 from perfsweep.store.progress import Progress
 from perfsweep.store.references import References
-
-_RIGHT = "right.json"
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class RightBuilds:
         self.experiments = {planned.variant.experiment for planned in progress.plan.variants}
 
     def own(self, planned: VariantPlan) -> RightBuild | None:
-        paths = (folder / _RIGHT for folder in self.references.folders([planned]))
+        paths = (folder / RIGHT_BUILD for folder in self.references.folders([planned]))
         return next((load(path, RightBuild) for path in paths if path.exists()), None)
 
     def last(self, planned: VariantPlan) -> RightBuild | None:
@@ -78,7 +77,7 @@ class RightBuilds:
         latest = max(earlier, key=lambda each: each.started, default=None)
         if self.own(planned) != present or not latest or latest.code != present.code:
             for folder in self.references.folders([planned]):
-                save(folder / _RIGHT, present)
+                save(folder / RIGHT_BUILD, present)
             self._all.append(present)
 
     def as_variant(self, right: RightBuild, planned: VariantPlan) -> Variant | None:
@@ -88,7 +87,7 @@ class RightBuilds:
             return None
         variant = copy.deepcopy(planned.variant)
         variant.id, variant.case = (f"{name} as last found right" for name in (variant.id, variant.case))
-        variant.role, variant.occasion, variant.compiler = "reference", "reference", code.compiler
+        variant.role, variant.timing_label, variant.compiler = Role.REFERENCE, "reference", code.compiler
         variant.before, variant.origin, variant.revision, variant.space = "", "", "", None
         variant.repeats, variant.auto_repeats, variant.controls = 1, False, False
         variant.warmup, variant.profiling = int(variant.gpu), Profiling(profilers=[], ceilings=False)
@@ -109,7 +108,7 @@ class RightBuilds:
 
     @functools.cached_property
     def _all(self) -> list[RightBuild]:
-        return right_builds(self.store)
+        return [load(path, RightBuild) for path in self.store.right_builds()]
 
     def _of(self, planned: VariantPlan) -> RightBuild:
         variant, recipe = planned.variant, planned.variant.recipe
@@ -140,11 +139,6 @@ class RightBuilds:
         if self._is_own(right, planned):
             return right.code
         return dataclasses.replace(self._of(planned).code, copy=right.code.copy)
-
-
-def right_builds(store: Store) -> list[RightBuild]:
-    paths = store.references("").glob(f"*/*/{_RIGHT}")
-    return [load(path, RightBuild) for path in paths if SET_ASIDE not in path.parent.name]
 
 
 def _is_same_application(right: RightBuild, variant: Variant) -> bool:

@@ -59,7 +59,9 @@ def plan_allocation(variant: Variant, site: Site, machine: Machine, launch: Laun
     allocation = _request(site, machine, variant.gpu, gpus)
     allocation.nodes, allocation.tasks = launch.nodes, variant.ranks
     allocation.cpus_per_task = None if masked and not slurm.cores_per_gpu else cpus
-    own = [f"--ntasks-per-node={ranks_on_node}", "--threads-per-core=1", *(["--exclusive"] * slurm.exclusive)]
+    own = [f"--ntasks-per-node={ranks_on_node}", "--threads-per-core=1"]
+    if slurm.exclusive:
+        own.append("--exclusive")
     allocation.options[:0] = own
     allocation.cores_per_gpu = min(slurm.cores_per_gpu or 0, cores // installed) if installed else 0
     return with_paired_cores(allocation)

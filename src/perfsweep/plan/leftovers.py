@@ -28,7 +28,7 @@ def find_leftovers(planner: Planner, store: Store) -> list[Path]:
     elsewhere = [planned for planned in last.variants if planned.context not in contexts]
     variants = [*plan.variants, *elsewhere]
     builds = {task.build for planned in variants for task in planned.tasks}
-    builds |= {build.workshop for key, build in (last.builds | plan.builds).items() if key in builds}
+    builds |= {build.incremental_key for key, build in (last.builds | plan.builds).items() if key in builds}
     copies = {build.source for key, build in (last.builds | plan.builds).items() if key in builds}
     copies |= {staged.content for planned in variants for staged in planned.inputs}
     copies |= {ceilings.build.source for ceilings in plan.ceilings.values()}
@@ -76,7 +76,7 @@ def _unnamed_measurements(progress: Progress, contexts: set[str]) -> Iterator[Pa
     # A search's winner also has a trial, from which the search would have to start again.
     starts = {each.variant.id for each in progress.plan.variants if each.variant.space}
     proposed = (each for each in progress.plan.variants if each.variant.origin in starts)
-    winners = {each.history_key for each in proposed if not each.variant.role}
+    winners = {each.history_key for each in proposed if each.variant.role.is_ranked}
     for binary in sorted(progress.store.root.glob("raw/*/*")):
         variants = named[binary.parent.name]
         records = (load(path, Execution) for path in binary.glob(f"*/*/{RECORD}"))

@@ -99,7 +99,7 @@ class Planner:
         try:
             return self._variant(variant)
         except ConfigError as error:
-            if variant.role not in ("trial", "reference"):
+            if not variant.role.may_not_fit:
                 raise
             return VariantPlan(replace(variant, skipped=f"{error.cause}."))
 
@@ -182,8 +182,11 @@ class Planner:
             build.steps, build.env = variant.steps, recipe.env
             build.compiler_version = tools.compiler(variant.compiler).version
             build.remark_files = tools.entries[variant.compiler].get("remark_files", [])
-            build.title += f" for {variant.setup} with {variant.compiler}{' (debug)' * debug}"
-            build.title += f" at {variant.revision:.40}" * bool(variant.revision)
+            build.title += f" for {variant.setup} with {variant.compiler}"
+            if debug:
+                build.title += " (debug)"
+            if variant.revision:
+                build.title += f" at {variant.revision:.40}"
         cpu = self.machine.nodes(variant.gpu).identity if native and recipe.command else None
         build.files = self.copies.trees[source].files
         build.scripts = self.copies.scripts(build.steps, tools.sourced if build.steps else [])
@@ -191,8 +194,8 @@ class Planner:
         steps = self.copies.steps(build.steps)
         build.key = keys.build_key(build, steps, cpu)
         if recipe.incremental and recipe.command and not (recipe.mix or recipe.added_flags):
-            any_edit = dataclasses.replace(build, source=f"{recipe.source} {recipe.exclude} {build.sourced}")
-            build.workshop = keys.build_key(any_edit, steps, cpu)
+            any_edit = replace(build, source=f"{recipe.source} {recipe.exclude} {build.sourced}")
+            build.incremental_key = keys.build_key(any_edit, steps, cpu)
         return build
 
     def _add_ceilings(self, plan: Plan) -> None:

@@ -83,12 +83,16 @@ def prepare(
         return dict(env)
     began = time.time()
     tracing = sourced is not None and any(step.action == "source" for step in steps)
-    lines = ["exec 97>&1 1>&2", "perfsweep_stack=$(ulimit -s)", _FIND_MODULE, *[_TRACE] * tracing]
+    lines = ["exec 97>&1 1>&2", "perfsweep_stack=$(ulimit -s)", _FIND_MODULE]
+    if tracing:
+        lines.append(_TRACE)
     for index, step in enumerate(steps):
         located = Step("source", str(study.absolute() / step.name)) if step.action == "source" else step
         lines += [f"echo {_MARK}{index}", f"{describe(located)} 97>&- || exit"]
     lines.append(f'[ "$(ulimit -s)" = "$perfsweep_stack" ] || export {STACK}=$(ulimit -s)')
-    command = ["bash", "-c", "\n".join([*lines, *[_TRACED] * tracing, "command -p env -0 >&97"])]
+    if tracing:
+        lines.append(_TRACED)
+    command = ["bash", "-c", "\n".join([*lines, "command -p env -0 >&97"])]
     try:
         done = subprocess.run(
             command, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE

@@ -1,8 +1,8 @@
 """Ties results to what a program reads apart from its binary and inputs: libraries, scripts and data.
 
-These are no part of a variant's key, since the results of 407fbaf have to keep theirs. The binary's folder
-notes those that it was first used with, and other such files get a folder with a suffix. Some are known by
-their names before a run, and the rest by their paths once a run has been watched.
+These are no part of a variant's key, since most are known only once it has been built or run. The binary's
+folder notes those that it was first used with, and other such files get a folder with a suffix. Some are
+known by their names before a run, and the rest by their paths once a run has been watched.
 """
 
 import functools
@@ -14,10 +14,10 @@ from perfsweep.config.variant import Variant
 from perfsweep.plan.copies import Copies
 from perfsweep.plan.dependencies import CODE, embedded_paths, linked_libraries, named_files
 from perfsweep.plan.toolchain import Toolchain
-from perfsweep.plan.unwatched import unwatched_read
 from perfsweep.store.cache import cached
 from perfsweep.store.files import digest, load, save, set_aside
 from perfsweep.store.layout import SURROUNDINGS
+from perfsweep.store.migrations import unwatched_read
 from perfsweep.store.outside import READ, Outside, Read, is_system_file, read_in
 from perfsweep.store.plan import Build, Plan, VariantPlan
 from perfsweep.store.progress import Progress, is_alike, last_build

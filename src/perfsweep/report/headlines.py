@@ -12,6 +12,7 @@ from perfsweep.analysis.scaling import compared_values, speedup
 from perfsweep.analysis.statistics import Estimate
 from perfsweep.analysis.throughput import throughput
 from perfsweep.collect.run import Run
+from perfsweep.collect.trials import lack_rounds
 from perfsweep.report import wording
 
 
@@ -127,7 +128,7 @@ def _values(best: Score, rival: Score, gain: Estimate | None) -> str:
 
 
 def _on_timing(gain: Estimate | None, *runs: Run) -> list[str]:
-    if gain and gain.timed == "apart" and not any(trial.round for run in runs for trial in run.trials.trials):
+    if gain and gain.timed == "apart" and lack_rounds(*(run.trials for run in runs)):
         released = "An earlier release timed them one after the other, so drift is not in the interval."
         return [gain.caveat or released]
     if gain and gain.timed == "with a control":

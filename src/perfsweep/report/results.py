@@ -50,7 +50,8 @@ def _without_collection() -> Iterator[None]:
 
 @_without_collection()
 def write_results(runs: list[Run], folder: Path, knowledge: Knowledge) -> Verdict:
-    candidates, runs = [run for run in runs if run.role], [run for run in runs if not run.role]
+    candidates = [run for run in runs if not run.role.is_ranked]
+    runs = [run for run in runs if run.role.is_ranked]
     report = Report(runs, knowledge, folder, candidates=candidates)
     write_csv(
         folder / "summary.csv", summary_rows([*report.scores, *candidate_scores(report)], report.places)

@@ -17,6 +17,7 @@ from perfsweep.readers.delimited import find_header
 from perfsweep.readers.numbers import Numbers
 from perfsweep.readers.text import ended_lines
 from perfsweep.store import files
+from perfsweep.store.migrations import snapshot_lacks_figures
 from perfsweep.table.cells import from_cell
 
 Row = dict[str, str]
@@ -39,8 +40,9 @@ def load_variants(path: Path) -> list[Snapshot]:
 
 
 def _with_answers(variants: list[Snapshot], folder: Path) -> list[Snapshot]:
-    """The snapshots of 407fbaf have no figures, but its summaries do."""
-    if any(each.question for each in variants) or not (folder / "summary.csv").is_file():
+    if not (
+        snapshot_lacks_figures(each.question for each in variants) and (folder / "summary.csv").is_file()
+    ):
         return variants
     try:
         answers = {each.id: each.answers for each in _variants(folder / "summary.csv")}

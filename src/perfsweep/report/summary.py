@@ -69,7 +69,7 @@ def _row(score: Score, place: int | None, figures: list[str]) -> dict[str, Cell]
         "energy_per_year_j": yearly.joules,
         "node_energy_j": _middle(own_node_energy(run)),
         "revision": run.revision,
-        "role": run.role,
+        "role": run.role.value,
     }
 
 

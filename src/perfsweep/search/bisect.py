@@ -6,6 +6,7 @@ from perfsweep.analysis.scaling import speedup
 from perfsweep.analysis.statistics import Estimate
 from perfsweep.collect.run import Run
 from perfsweep.config.expand import Experiment
+from perfsweep.config.roles import Role
 from perfsweep.config.variant import LOOKS, Variant
 from perfsweep.phrases import counted
 from perfsweep.search.commits import Range, describe
@@ -124,7 +125,7 @@ class Bisection:
             variant = self.experiment.variant(like.setup, like.choice, commit)
             variant.id = variant.id.replace(commit, commit[:10])
             set_apart(variant, f"bisect {like.id}", f"bisect {like.id} {self.good}")
-            probes.append(candidate(variant, "probe", repeats, f"{step} {old} {new}"))
+            probes.append(candidate(variant, Role.PROBE, repeats, f"{step} {old} {new}"))
         probes[1].origin = probes[0].id
         return probes
 
@@ -143,7 +144,7 @@ class Bisection:
             size = f"{factor_words(slowdown)} the time"
             return f"No commit is to blame: the newer one {slower}, at {size}. {answer}"
         end, run = ("GOOD", old) if old.status != "ok" else ("BAD", new)
-        log = f" Log: results/{run.log}." * bool(run.log)
+        log = f" Log: results/{run.log}." if run.log else ""
         return (
             f"{end} cannot be measured. {without_step(run.reason)}{log} Name a commit that builds and runs."
         )

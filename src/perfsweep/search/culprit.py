@@ -8,6 +8,7 @@ from pathlib import Path
 from perfsweep.analysis.drift import Sample, fair_ratio
 from perfsweep.analysis.scaling import speedup
 from perfsweep.collect.run import Run
+from perfsweep.config.roles import Role
 from perfsweep.config.variant import LINK_STEP, LOOKS, Mix, Variant
 from perfsweep.execute.compiler_shim import compiled_files
 from perfsweep.phrases import counted, listed
@@ -44,9 +45,9 @@ class Hunt:
     def _files(self, guilty: list[str]) -> Search[Outcome]:
         lines = [f"Flags responsible: {self._words(guilty)}"]
 
-        def mixed(suspects: Sequence[str], repeats: int = 1, occasion: str = "") -> Variant:
+        def mixed(suspects: Sequence[str], repeats: int = 1, timing_label: str = "") -> Variant:
             without, instead = ([flag for flag in guilty if flag in side] for side in (self.own, self.safe))
-            return self._probe(self.changes, repeats, occasion, Mix([*suspects], without, instead))
+            return self._probe(self.changes, repeats, timing_label, Mix([*suspects], without, instead))
 
         def are_wrong(suspects: Sequence[str]) -> Search[bool]:
             run = yield from self._try(
@@ -76,7 +77,7 @@ class Hunt:
     def _try(self, probe: Variant, what: str) -> Search[Run]:
         run = (yield [probe])[probe.id]
         if run.status in ("build_failed", "pending"):
-            log = f" Log: results/{run.log}" * bool(run.log)
+            log = f" Log: results/{run.log}" if run.log else ""
             raise Unbuildable(f"Mixed builds do not work here: that of {what} failed. {run.reason}{log}")
         if run.status == "unjudged":
             raise Unbuildable(f"The answer of the build with {what} could not be checked. {run.reason}")
@@ -85,10 +86,10 @@ class Hunt:
         return run
 
     def _probe(
-        self, changes: Sequence[str], repeats: int = 1, occasion: str = "", mix: Mix | None = None
+        self, changes: Sequence[str], repeats: int = 1, timing_label: str = "", mix: Mix | None = None
     ) -> Variant:
         """With these changes to the reference's flags."""
-        probe = candidate(copy.deepcopy(self.variant), "probe", repeats, occasion or "culprit")
+        probe = candidate(copy.deepcopy(self.variant), Role.PROBE, repeats, timing_label or "culprit")
         kept = [flag for flag in self.own if flag in self.safe or flag in changes]
         flags = [*kept, *(flag for flag in self.safe if flag not in self.own and flag not in changes)]
         if flags != self.own:

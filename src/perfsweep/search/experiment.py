@@ -29,7 +29,7 @@ def search_experiment(experiment: Experiment, variants: list[Variant], runs: Run
     search = together(tunings)
     wanted = next(search, None)
     while wanted is not None:
-        variants += [variant for variant in wanted if not variant.role]
+        variants += [variant for variant in wanted if variant.role.is_ranked]
         runs = yield wanted
         try:
             wanted = search.send(runs)
@@ -47,7 +47,7 @@ def most_costs(experiment: Experiment, variants: list[Variant]) -> list[Cost]:
             # A round repeats its leader, the finalists run again, and the winner is timed beside the default.
             again = math.ceil(trials / LATER_ROUNDS) + min(trials, FINALISTS) * (MOST_REPEATS - 1)
             afresh = 2 * (variant.warmup + (LOOKS[-1] if variant.auto_repeats else variant.repeats))
-            runs = (trials + again) * (1 + variant.gpu) + afresh
+            runs = (trials + again) * (2 if variant.gpu else 1) + afresh
             costs.append(Cost(variant, f"up to {trials:,} more combinations", runs, min(trials, builds)))
     for variant in {(v.case, v.setup): v for v in variants if v.try_remedies and not v.skipped}.values():
         tries = count_remedies(experiment.study.knowledge) + 1

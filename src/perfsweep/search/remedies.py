@@ -8,6 +8,7 @@ from perfsweep.analysis.remedies import remedies_for
 from perfsweep.analysis.scaling import speedup
 from perfsweep.analysis.searches import REMEDY_LOOKS, is_gain
 from perfsweep.analysis.statistics import Estimate
+from perfsweep.config.roles import Role
 from perfsweep.config.variant import Remedy, Variant
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.search.steps import Runs, Search, candidate
@@ -18,10 +19,10 @@ WORTHWHILE = 1.05
 
 def remedy_searches(variants: list[Variant], runs: Runs, knowledge: Knowledge) -> Iterator[Search[None]]:
     """For the best run of each setup in each case."""
-    wanting = {variant.id: variant for variant in variants if variant.try_remedies and not variant.role}
+    wanting = {variant.id: variant for variant in variants if variant.try_remedies and variant.role.is_ranked}
     if not wanting:
         return
-    analysis = Analysis([run for run in runs.values() if not run.role], knowledge)
+    analysis = Analysis([run for run in runs.values() if run.role.is_ranked], knowledge)
     for case in analysis.cases:
         for run in {score.run.setup: score.run for score in reversed(case.ranked)}.values():
             if run.id in wanting and (
@@ -60,7 +61,7 @@ def _settle(origin: Variant, sets: list[list[Remedy]]) -> Search[list[Estimate |
 
 
 def _remedied(origin: Variant, remedies: list[Remedy], repeats: int) -> Variant:
-    variant = candidate(copy.deepcopy(origin), "remedy", repeats)
+    variant = candidate(copy.deepcopy(origin), Role.REMEDY, repeats)
     suffix = "/remedy=" + "+".join(remedy.name for remedy in remedies)
     variant.id, variant.series = origin.id + suffix, origin.series + suffix
     variant.origin, variant.remedies = origin.id, remedies

@@ -9,7 +9,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from perfsweep.collect.run import Run
-from perfsweep.config.variant import Role, Variant
+from perfsweep.config.roles import Role
+from perfsweep.config.variant import Variant
 
 T = TypeVar("T")
 #: By id. It also has the study's own variants that those asked for are held to.
@@ -25,12 +26,12 @@ def together(searches: Iterable[Search[None]]) -> Search[None]:
         asking = [(search, wanted) for search, _ in asking if (wanted := _next(search, runs)) is not None]
 
 
-def candidate(variant: Variant, role: Role, repeats: int, occasion: str = "") -> Variant:
-    """Makes it one that is only timed and checked. With an `occasion` it never serves as a control."""
-    variant.role, variant.occasion, variant.space, variant.try_remedies = role, occasion, None, False
+def candidate(variant: Variant, role: Role, repeats: int, timing_label: str = "") -> Variant:
+    """Makes it one that is only timed and checked. With a `timing_label` it never serves as a control."""
+    variant.role, variant.timing_label, variant.space, variant.try_remedies = role, timing_label, None, False
     variant.repeats, variant.auto_repeats = repeats, False
-    variant.controls = variant.controls and not occasion
-    profilers = ["perf"] * bool(variant.ranked_routine)
+    variant.controls = variant.controls and not timing_label
+    profilers = ["perf"] if variant.ranked_routine else []
     variant.profiling = replace(variant.profiling, profilers=profilers, ceilings=False, debug=False)
     return variant
 

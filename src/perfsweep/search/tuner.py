@@ -60,9 +60,10 @@ class Tuner:
     def _note(self, costs: Costs) -> None:
         for point, values in costs.items():
             known = self.seen.setdefault(point, [])
-            known[:] = [*known, *((self.rounds, math.log(each)) for each in values[len(known) :])] * bool(
-                values
-            )
+            if values:
+                known += [(self.rounds, math.log(each)) for each in values[len(known) :]]
+            else:
+                known.clear()
         self.rounds += 1
 
     def _levels(self) -> dict[Point, float]:
@@ -73,7 +74,7 @@ class Tuner:
             levels = {point: statistics.fmean(y - drift[r] for r, y in each) for point, each in good.items()}
             rests = defaultdict(list)
             for point, repeats in good.items():
-                for number, value in repeats * (len(repeats) > 1):
+                for number, value in repeats if len(repeats) > 1 else []:
                     rests[number].append(value - levels[point])
             # One repeat's noise looks the same as drift, so a round is corrected only in part.
             drift.update({number: sum(each) / (len(each) + 0.5) for number, each in rests.items()})

@@ -7,6 +7,7 @@ from collections import defaultdict
 from perfsweep.analysis.searches import costs_of
 from perfsweep.config.expand import Experiment
 from perfsweep.config.placeholders import fill_command
+from perfsweep.config.roles import Role
 from perfsweep.config.variant import Variant
 from perfsweep.search.steps import Runs, Search, candidate
 from perfsweep.search.tuner import Point, Tuner
@@ -91,7 +92,7 @@ class Tuning:
         return variant
 
     def _trial(self, point: Point, repeats: int, timeout: float) -> Variant:
-        trial = candidate(self._variant(point), "trial", repeats, occasion="trial")
+        trial = candidate(self._variant(point), Role.TRIAL, repeats, timing_label="trial")
         # On a GPU the warm-up is the proof that it is used.
         trial.warmup, trial.timeout = int(trial.gpu), timeout
         return trial

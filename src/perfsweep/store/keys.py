@@ -10,6 +10,7 @@ from typing import Any
 from perfsweep.config.site import Site
 from perfsweep.config.variant import Variant
 from perfsweep.store.files import digest
+from perfsweep.store.migrations import hashed_flags
 from perfsweep.store.plan import Build, VariantPlan
 
 
@@ -28,7 +29,7 @@ def build_key(build: Build, steps: Sequence[str], cpu: Mapping[str, str] | None)
         steps=steps,
         compiler=build.compiler_version,
         cpu=cpu,
-        mix=build.mix or _added(build.added_flags),
+        mix=build.mix or hashed_flags(build.added_flags),
     )
 
 
@@ -57,7 +58,7 @@ def conditions_key(
         binding=variant.gpu and key(cores=site.binding.cores, shared=not site.binding.gpu_per_rank),
         slurm_options=planned.allocation and _affecting(site.slurm.options),
         machine=dict(nodes),
-        occasion=variant.occasion,
+        occasion=variant.timing_label,
     )
 
 
@@ -75,11 +76,6 @@ def history_key(variant: Variant) -> str:
         revision=variant.revision,
         remedies=[remedy.name for remedy in variant.remedies],
     )
-
-
-def _added(flags: list[str]) -> dict[str, list[str]]:
-    """In the shape that format 1 hashes them in."""
-    return {"suspects": [], "without": [], "instead": flags} if flags else {}
 
 
 def _affecting(options: Sequence[str]) -> list[str]:

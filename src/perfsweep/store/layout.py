@@ -8,6 +8,8 @@ CONTENT = "content"
 CONTROLS = "controls"
 #: Beside them too, the hashes of what they read apart from the binary and its inputs.
 SURROUNDINGS = "surroundings.json"
+#: Beside an experiment's references, the last build that gave a right answer.
+RIGHT_BUILD = "right.json"
 #: Follows a folder's name once it has been set aside to be measured again.
 SET_ASIDE = "~"
 
@@ -35,6 +37,10 @@ class Store:
 
     def references(self, problem: str) -> Path:
         return self.root / "references" / problem
+
+    def right_builds(self) -> list[Path]:
+        paths = self.references("").glob(f"*/*/{RIGHT_BUILD}")
+        return [path for path in paths if SET_ASIDE not in path.parent.name]
 
     def comparison(self, key: str) -> Path:
         return self.root / "comparisons" / key

@@ -21,7 +21,8 @@ def large_outputs(attempt: Path) -> list[Path]:
     large, total = [], 0
     for size, path in sorted((path.stat().st_size, path) for path in files_below(attempt / "run")):
         total += size
-        large += [path] * (total > SMALL_BYTES)
+        if total > SMALL_BYTES:
+            large.append(path)
     return large
 
 

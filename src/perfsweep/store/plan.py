@@ -38,8 +38,7 @@ class Allocation:
     held: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass
-class Build:
+class Build(msgspec.Struct, rename={"incremental_key": "workshop"}):
     key: str
     title: str
     #: The key of the sources' copy.
@@ -52,7 +51,7 @@ class Build:
     timeout: float
     #: Empty if the compiler was not found.
     compiler_version: str = ""
-    remark_files: list[str] = field(default_factory=list)
+    remark_files: list[str] = []
     #: The application's own folder, and its git commit when the copy was taken.
     origin: str = ""
     commit: str = ""
@@ -61,14 +60,14 @@ class Build:
     #: In the sources' copy, to notice a purge.
     files: int = 0
     #: By path, the hash of each script that prepares its shell.
-    scripts: dict[str, str] = field(default_factory=dict)
+    scripts: dict[str, str] = {}
     #: By name, the hash of each file that those scripts source. It is no part of the key.
-    sourced: dict[str, str] = field(default_factory=dict)
+    sourced: dict[str, str] = {}
     #: With `incremental`, the key of the folder in which it and its earlier edits are made.
-    workshop: str = ""
+    incremental_key: str = ""
     mix: Mix | None = None
     #: As in the recipe.
-    added_flags: list[str] = field(default_factory=list)
+    added_flags: list[str] = []
     #: When the stored build started, if a file that it read outside its sources has changed since.
     outdated: str = ""
 
@@ -125,7 +124,7 @@ class VariantPlan(msgspec.Struct, rename={"conditions": "situation", "history_ke
     history_key: str = ""
     #: Hashes the part of the conditions that is not in the config: the machine and the user's shell.
     context: str = ""
-    #: Hashes what decides the right answer. Empty in a plan of 407fbaf.
+    #: Hashes what decides the right answer.
     problem: str = ""
     #: By path, the hash of each script that prepares its shell.
     scripts: dict[str, str] = {}

@@ -64,7 +64,7 @@ class Progress:
 
     def is_lost(self, planned: VariantPlan) -> bool:
         """Whether it is a search's candidate that failed, which is a result."""
-        if not planned.variant.role:
+        if not planned.variant.role.failure_is_a_result:
             return False
         timings = self.executions(self.folder(planned, planned.timing))
         return is_final(self.builds[planned.timing.build]) or is_final(last_failure(timings))

@@ -47,7 +47,7 @@ class BuildRecord:
     provenance: dict[str, str] = field(default_factory=dict)
     #: How many files the build left beside this record, to notice a purge.
     files: int = 0
-    #: Whether it calls an OpenMP runtime. None for a script, and in the records of 407fbaf.
+    #: Whether it calls an OpenMP runtime. None if that is not known, as for a script.
     openmp: bool | None = None
     #: As in the plan.
     sourced: dict[str, str] | None = None
@@ -89,7 +89,7 @@ class Execution(msgspec.Struct, rename={"history_key": "lineage"}):
     gpu_energy_joules: float | None = None
     #: Of all its nodes, from Cray's pm_counters.
     node_energy_joules: float | None = None
-    #: Shared by the executions that were timed side by side. Empty in the records of 407fbaf.
+    #: Shared by the executions that were timed side by side.
     round: str = ""
     #: How long its first thread was ready to run while other work had the core. Of the rank that waited most.
     delayed_seconds: float = 0.0

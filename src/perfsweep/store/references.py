@@ -13,6 +13,7 @@ from perfsweep.config.variant import Variant
 from perfsweep.errors import unwritable
 from perfsweep.store.files import count_files, digest, files_below, link_or_copy, load, save, set_aside
 from perfsweep.store.layout import SET_ASIDE, Store
+from perfsweep.store.migrations import may_have_lost_an_answer
 from perfsweep.store.plan import VariantPlan
 from perfsweep.store.records import RECORD, STDERR, STDOUT, Kept, new_attempt
 
@@ -30,8 +31,8 @@ class Stored:
         """Whether a purge has left it all the files that the variant's comparisons read."""
         if count_files(self.folder) > self.record.files:
             return True
-        if not self.record.names:
-            return not (variant.fields or variant.commands)
+        if may_have_lost_an_answer(self.record, variant):
+            return False
         lost = (name.partition("/")[2] for name in self.record.names if not (self.folder / name).exists())
         return not any(name in (STDOUT, STDERR) or variant.reads(name.removeprefix("run/")) for name in lost)
 

@@ -9,7 +9,7 @@ from perfsweep.analysis.drift import differences, is_in_doubt
 from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.answers.check import Reference
 from perfsweep.answers.earlier import STORES, WHOSE, Agreement, compare_outputs, compare_saved
-from perfsweep.answers.references import Keeper
+from perfsweep.answers.group_references import GroupReferences
 from perfsweep.answers.verdict import comparisons_of
 from perfsweep.collect.run import Run
 from perfsweep.knowledge.library import Knowledge
@@ -111,7 +111,7 @@ class Comparing:
 
 
 def _with_trials(snapshot: Snapshot, side: Side, controls: list[Attempt[Execution]]) -> Snapshot:
-    """A snapshot of 407fbaf has none. A later one has the controls of its own study too."""
+    """With those from the store, and the controls of its own study."""
     trials = side.trials(controls)
     trials.trials.extend(each for each in snapshot.trials.trials if each.is_control)
     return dataclasses.replace(snapshot, trials=trials)
@@ -141,7 +141,7 @@ def _by_stores(old: Side, new: Side) -> Agreement:
         new.outputs,
         Reference(old.outputs[0], WHOSE, old.planned.variant.figures),
         comparisons_of(new.planned.variant),
-        lambda check: _keeper(old).rounded(check) or _keeper(new).rounded(check),
+        lambda check: _references_of(old).rounded(check) or _references_of(new).rounded(check),
     )
 
 
@@ -163,7 +163,7 @@ def _are_other_problems(before: Snapshot, after: Snapshot, sides: list[Side]) ->
     return before.parameters != after.parameters or len(stated) > 1 or len(with_inputs) > 1
 
 
-def _keeper(side: Side) -> Keeper:
+def _references_of(side: Side) -> GroupReferences:
     """Of the group that gives its reference."""
     plans = {planned.variant.id: planned for planned in side.progress.plan.variants}
     groups = answer_groups([planned.variant for planned in plans.values()])
@@ -171,4 +171,6 @@ def _keeper(side: Side) -> Keeper:
     while group.follows and not plans[group.variants[0].id].tasks_of("rounding"):
         group = group.follows
     runs = [Run(variant.id, variant.experiment) for variant in group.variants]
-    return Keeper(group, runs, [plans[variant.id] for variant in group.variants], RightBuilds(side.progress))
+    return GroupReferences(
+        group, runs, [plans[variant.id] for variant in group.variants], RightBuilds(side.progress)
+    )

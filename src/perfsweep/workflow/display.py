@@ -109,7 +109,9 @@ class Display:
         with self._writing:
             if running and self._is_terminal and not self._stopped.is_set():
                 texts = [text for text, _ in running.values()]
-                line = texts[int(now / 4) % len(texts)] + f" ({len(texts)} jobs running)" * (len(texts) > 1)
+                line = texts[int(now / 4) % len(texts)]
+                if len(texts) > 1:
+                    line += f" ({len(texts)} jobs running)"
                 print(line[1 - shutil.get_terminal_size().columns :], end="", file=sys.stderr, flush=True)
                 self._is_drawn = True
 

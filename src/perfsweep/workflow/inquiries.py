@@ -21,9 +21,9 @@ from perfsweep.search.commits import is_ancestor
 from perfsweep.search.culprit import Hunt
 from perfsweep.search.inquiry import Outcome, Say
 from perfsweep.store.files import load, save
+from perfsweep.workflow.plan_stages import Stage
 from perfsweep.workflow.searching import Driver
 from perfsweep.workflow.stages import planned_study
-from perfsweep.workflow.turns import Stage
 
 MOST_ROUTINES = 8
 
@@ -53,7 +53,9 @@ def inquiry_stages(study: Study, slurm: bool, path: Path, show: Say) -> Iterator
     else:
         hunt = hunt_for(planner, inquiry, say)
         plans = [
-            each for each in planner.plan.variants if not each.variant.role or each.variant is hunt.variant
+            each
+            for each in planner.plan.variants
+            if each.variant.role.is_ranked or each.variant is hunt.variant
         ]
         driver = Driver(planner, plans, _nothing)
         runs = yield from driver.measure([], [hunt.variant.experiment])
@@ -123,7 +125,9 @@ def _routines(outcome: Outcome, study: Study) -> list[str]:
     if not lines and (grown := [each for each in changes[0].kernels if each.seconds > 0]):
         most = f"{grown[0].timing.label}, by {quantities.quantity(grown[0].seconds, 's')}"
         return [f"No routine changed by more than one profile's noise. The one that grew most is {most}."]
-    return [f"Routines and kernels that changed:{' none' * (not lines)}", *(f"  {line}" for line in lines)]
+    if not lines:
+        return ["Routines and kernels that changed: none"]
+    return ["Routines and kernels that changed:", *(f"  {line}" for line in lines)]
 
 
 def _nothing() -> None:

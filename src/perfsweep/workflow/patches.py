@@ -26,7 +26,7 @@ _NOISE = (
 )
 _ATTRIBUTES = (
     "plugin.delete_slurm_environment",
-    *(f"Workflow.{name}" for name in ("dryrun", "touch", "non_local_exec", "executor_plugin", "globals")),
+    *(f"Workflow.{name}" for name in ("dryrun", "touch", "non_local_exec", "executor_plugin")),
     *(
         f"Workflow.{name}"
         for name in ("is_main_process", "register_resource", "scheduler", "scheduling_settings")
@@ -86,11 +86,6 @@ def submits(workflow: Any) -> bool:
 
 def failed_wildcards(workflow: Any) -> list[Any]:
     return [job.wildcards for job in workflow.scheduler.failed]
-
-
-def define(workflow: Any, name: str, value: object) -> None:
-    """Gives the rule files a variable that the Snakefile did not set."""
-    workflow.globals[name] = value
 
 
 def quieten_snakemake(before_a_line: Callable[[], None]) -> None:

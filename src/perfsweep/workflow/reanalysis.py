@@ -57,7 +57,9 @@ class Reanalysis:
             runs = gather_runs(self.progress, self.knowledge)
         except PerfsweepError:
             return {}
-        return Analysis([run for run in runs if run.id in right and not run.role], self.knowledge).snapshots
+        return Analysis(
+            [run for run in runs if run.id in right and run.role.is_ranked], self.knowledge
+        ).snapshots
 
 
 def without_findings(snapshot: Snapshot) -> Snapshot:

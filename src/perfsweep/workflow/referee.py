@@ -60,7 +60,9 @@ def _rivals(member: Member, samples: "dict[Member, Sample]") -> list[Member]:
     if member not in samples:
         return []
     variant = member.variant
-    ranked = [other for other in samples if other.variant.case == variant.case and not other.variant.role]
+    ranked = [
+        other for other in samples if other.variant.case == variant.case and other.variant.role.is_ranked
+    ]
     higher = bool(variant.rank_by) and variant.figures[variant.rank_by].better == "higher"
     ranked.sort(key=lambda other: statistics.median(samples[other].values), reverse=higher)
     leaders = ranked[:2] if member in ranked[:2] else []
@@ -73,8 +75,7 @@ def _needs_control(one: Member, rival: Member, samples: "dict[Member, Sample]") 
 
     ours, theirs = samples[one], samples[rival]
     shared, wanted = len(shared_rounds(ours, theirs)), min(one.variant.repeats, rival.variant.repeats)
-    if one.variant.role:
-        # A search's origin joins every round, since the gain that is claimed rests on it.
+    if one.variant.role.is_timed_beside_its_origin:
         return True
     if wanted < 2 or (shared >= wanted and not one.variant.auto_repeats):
         return False

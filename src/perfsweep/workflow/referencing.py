@@ -42,5 +42,5 @@ def _comparing_groups(plan: Plan) -> list[tuple[list[VariantPlan], bool]]:
     return [
         ([plans[variant.id] for variant in group.variants], bool(group.follows))
         for group in answer_groups([planned.variant for planned in plan.variants])
-        if group.variants[0].is_compared and not group.variants[0].role
+        if group.variants[0].is_compared and group.variants[0].role.vouches_for_code
     ]

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from perfsweep.errors import StoreError
 from perfsweep.knowledge.library import Knowledge, topic_files
-from perfsweep.plan.last_right import right_builds
 from perfsweep.store.cache import code_stamp
 from perfsweep.store.files import digest, load, save
 from perfsweep.store.layout import Store
@@ -70,19 +69,6 @@ def judged_runs(progress: Progress, knowledge: Knowledge, accepting: Collection[
     runs = gather_runs(progress, knowledge)
     judge(runs, progress, accepting)
     return runs
-
-
-def keep_released_answers(plan: Plan, store: Store) -> None:
-    """An earlier release's answers and builds count as right, even if the sources were edited since."""
-    if not any(planned.variant.is_compared for planned in plan.variants):
-        return
-    if not store.plan.exists() or right_builds(store):
-        return
-    last, now = stored_plan(store), {planned.variant.id: planned for planned in plan.variants}
-    for old in last.variants:
-        if not old.problem and (new := now.get(old.variant.id)) and new.conditions == old.conditions:
-            old.problem, old.variant = new.problem, new.variant
-    judged_runs(Progress(last, store), Knowledge(store.study / "config"))
 
 
 def last_written(store: Store) -> Written | None:

@@ -13,8 +13,8 @@ from perfsweep.store.layout import Store
 from perfsweep.store.plan import Plan, VariantPlan
 from perfsweep.store.progress import Progress
 from perfsweep.store.searches import end_of, read_journal, write_journal
+from perfsweep.workflow.plan_stages import PlanStages, Stage
 from perfsweep.workflow.results import judged_runs
-from perfsweep.workflow.turns import Stage, Turn
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ class Driver:
         """Also sees to the study's own variants in `experiments`. Only a round that lacks work has stages."""
         self.found |= {variant.id: variant for variant in wanted}
         asked = {variant.id for variant in wanted}
-        winners = [each for each in self.found.values() if not each.role and each.id not in asked]
+        winners = [each for each in self.found.values() if each.role.is_ranked and each.id not in asked]
         plan = self.planner.extended(self.own, [*winners, *wanted])
         due = [
             each
@@ -41,7 +41,7 @@ class Driver:
             if each.variant.id in asked or each.variant.experiment in experiments
         ]
         self.rounds += 1
-        for stage in Turn(self.planner, plan, part_of(plan, due), self.keep).stages():
+        for stage in PlanStages(self.planner, plan, part_of(plan, due), self.keep).stages():
             if stage.jobs:
                 yield Stage(f"round-{self.rounds}-{stage.name}", stage.jobs)
         runs = judged_runs(Progress(plan, self.store), self.planner.study.knowledge)
@@ -85,6 +85,6 @@ def search_stages(
     write_down()
     for name, journal in journals.items():
         progress = Progress(narrowed(planner.plan, [name]), store)
-        proposed = (each for each in progress.plan.variants if each.tasks and each.variant.role)
+        proposed = (each for each in progress.plan.variants if each.tasks and not each.variant.role.is_ranked)
         if all(map(progress.is_timing_over, proposed)):
             write_journal(store, name, dataclasses.replace(journal, end=end_of(progress)))

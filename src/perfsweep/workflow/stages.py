@@ -10,11 +10,12 @@ from perfsweep.plan.planner import Planner
 from perfsweep.plan.selection import keep_other_results, narrowed
 from perfsweep.store.files import load, save_for_sharing
 from perfsweep.store.layout import Store
+from perfsweep.store.migrations import plan_to_judge_first
 from perfsweep.store.plan import Job, Plan
 from perfsweep.store.progress import Progress
+from perfsweep.workflow.plan_stages import PlanStages, Stage
 from perfsweep.workflow.planning import find_machine, make_plan, unfinished_searches
-from perfsweep.workflow.results import keep_released_answers
-from perfsweep.workflow.turns import Stage, Turn
+from perfsweep.workflow.results import judged_runs
 
 _SURVEY_SECONDS = 300
 
@@ -25,7 +26,8 @@ def stages(study: Study, slurm: bool, experiments: Collection[str], dry: bool = 
     planner = yield from planned_study(study, slurm, dry)
     if not dry:
         planner.surroundings.drop_provisional(narrowed(planner.plan, experiments))
-        keep_released_answers(planner.plan, store)
+        if earlier := plan_to_judge_first(planner.plan, store):
+            judged_runs(Progress(earlier, store), study.knowledge)
     is_partial = any(each.variant.experiment not in experiments for each in planner.plan.variants)
     last = Progress(load(store.plan, Plan), store) if is_partial and store.plan.exists() else None
 
@@ -45,8 +47,8 @@ def stages(study: Study, slurm: bool, experiments: Collection[str], dry: bool = 
         yield Stage("end", [], Progress(with_others(planner.plan), store), is_last=True)
         return
     plan = with_others(planner.plan)
-    turn = Turn(planner, plan, narrowed(plan, experiments), lambda: save_for_sharing(store.plan, plan))
-    yield from [turn.foreseen()] if dry else turn.stages()
+    work = PlanStages(planner, plan, narrowed(plan, experiments), lambda: save_for_sharing(store.plan, plan))
+    yield from [work.foreseen()] if dry else work.stages()
 
 
 def planned_study(study: Study, slurm: bool, dry: bool) -> Generator[Stage, None, Planner]:

@@ -26,6 +26,7 @@ from perfsweep.store.plan import Job
 from perfsweep.workflow import markers, patches
 from perfsweep.workflow.display import Display
 from perfsweep.workflow.job import exiting_on_error
+from perfsweep.workflow.plan_stages import Stage
 from perfsweep.workflow.planning import last_used_slurm
 from perfsweep.workflow.resources import RESOURCES, resources
 from perfsweep.workflow.results import (
@@ -36,7 +37,6 @@ from perfsweep.workflow.results import (
     write_study_results,
 )
 from perfsweep.workflow.stages import stages
-from perfsweep.workflow.turns import Stage
 
 #: Snakemake calls no handler after Ctrl-C, so this is said unless the call came to its end.
 _HOW_TO_RESUME = ["Not every job finished. What did is kept: run the same command again to resume."]
@@ -184,7 +184,7 @@ class StudyWorkflow:
             with exiting_on_error():
                 stage, real = next(self._stages), not patches.is_dry(self.workflow)
                 self._reached[stage.name] = stage, self._markers(self.call).add(stage.jobs, write=real)
-                self._last_words = _HOW_TO_RESUME * real
+                self._last_words = _HOW_TO_RESUME if real else []
         return list(self._reached.values())[number]
 
     @functools.cached_property

@@ -27,7 +27,8 @@ def fit(costs: _Costs, timed: Mapping[str, float], ranks: int) -> list[Cost]:
 def _with_sleep(costs: _Costs, timed: Mapping[str, float], ranks: int) -> _Costs:
     """Gaps between samples are also left by other work on the machine, which is no cost of the program."""
     is_hidden = any(stack.state == "hidden" for _, stack in costs)
-    idle = min(timed["time"], timed["sleep_time"] + is_hidden * timed.get("system_time", 0) / ranks)
+    hidden = timed.get("system_time", 0) / ranks if is_hidden else 0
+    idle = min(timed["time"], timed["sleep_time"] + hidden)
 
     def is_placed(cost: Cost, stack: Stack) -> bool:
         return stack.state != "running" and cost.cause != "unknown"

@@ -61,7 +61,7 @@ def _is_like(record: BuildRecord, build: Build) -> bool:
     return (
         facts.get("flags") == build.variables.get("FFLAGS")
         and facts.get("build_command") == build.command
-        and (facts.get("build") == "incremental") == bool(build.workshop)
+        and (facts.get("build") == "incremental") == bool(build.incremental_key)
     )
 
 

@@ -29,7 +29,7 @@ class Stage:
     is_last: bool = False
 
 
-class Turn:
+class PlanStages:
     """Does the work that `chosen` lacks. All of `plan` can serve as controls, and `keep` writes it down."""
 
     def __init__(self, planner: Planner, plan: Plan, chosen: Plan, keep: Callable[[], None]) -> None:
@@ -69,7 +69,7 @@ class Turn:
         if not (variants := earlier_code_to_run(Progress(self.plan, self.store), self.chosen)):
             return
         plan = self.planner.extended([], variants)
-        for stage in Turn(self.planner, plan, plan, lambda: None).stages():
+        for stage in PlanStages(self.planner, plan, plan, lambda: None).stages():
             if stage.jobs:
                 yield Stage(f"reference-{stage.name}", stage.jobs)
         judged_runs(Progress(plan, self.store), self.planner.study.knowledge)

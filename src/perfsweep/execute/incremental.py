@@ -24,7 +24,7 @@ _REMARK = re.compile(r"(\S+?):\d+:\d+: (?:missed|optimized|note|remark): ")
 
 @dataclass
 class _Finished:
-    """Exists only while no build is under way in the workshop."""
+    """Exists only while no build is under way in the folder."""
 
     sources: list[str]
     files: int
@@ -33,11 +33,11 @@ class _Finished:
     place: str
 
 
-class Workshop:
+class IncrementalFolder:
     def __init__(self, build: Build, store: Store) -> None:
         self.build, self.pristine = build, store.copy(build.source)
         # As long as an attempt's path, so that one can stand for the other inside a binary.
-        self.folder = store.build(build.workshop).absolute() / "build.0"
+        self.folder = store.build(build.incremental_key).absolute() / "build.0"
         self.source, self._state = self.folder / "source", self.folder / "finished.json"
         self._names = sorted(_entries(self.pristine))
         self._remarks: list[str] = []

@@ -13,7 +13,7 @@ from perfsweep.store.records import OUTCOME, ROUNDING_MODES, Kept
 from perfsweep.store.references import ANSWER, References, Stored
 
 
-class Keeper:
+class GroupReferences:
     """For one group. `runs` are its own, in its order."""
 
     def __init__(
@@ -21,18 +21,18 @@ class Keeper:
     ) -> None:
         self.group, self.runs, self.plans = group, runs, plans
         self.right_builds, self.progress = right_builds, right_builds.progress
-        self.references = References(self.progress.store)
-        self.own = self.references.serving(plans)
+        self.stored = References(self.progress.store)
+        self.own = self.stored.serving(plans)
         #: When `perfsweep accept` made its reference, if it did.
         self.accepted = next(
-            (each.record.started for each in self.references.own(plans) if each.record.accepted), ""
+            (each.record.started for each in self.stored.own(plans) if each.record.accepted), ""
         )
 
     def why_not_present(self, is_vouched_for: bool) -> str:
         """Why the present answer may not become a reference. Another check may have vouched for the code."""
         first, builds = self.plans[0], self.right_builds
-        is_purged = self.references.were_purged(self.plans)
-        if first.variant.role or (is_vouched_for and not is_purged):
+        is_purged = self.stored.were_purged(self.plans)
+        if not first.variant.role.vouches_for_code or (is_vouched_for and not is_purged):
             return ""
         right = builds.own(first) if is_purged else builds.last(first)
         if right and self.progress.built(first.timing.build) and builds.is_present(right, first):
@@ -79,7 +79,7 @@ class Keeper:
         """The new one is stored first, so that an interruption leaves no moment without a reference."""
         self.own, self.accepted = [], now()
         self._keep(run, {ANSWER: run.outputs[0]}, Kept("ok", self.accepted, accepted=True))
-        self.references.drop(self.plans, sparing=next(iter(self.own), None))
+        self.stored.drop(self.plans, sparing=next(iter(self.own), None))
 
     def keep_rounding(self) -> None:
         """Once the first variant has been found right."""
@@ -90,7 +90,7 @@ class Keeper:
             self._keep(self.runs[0], outputs, Kept("ok", now(), rounded=names))
 
     def drop(self) -> None:
-        self.references.drop(self.plans)
+        self.stored.drop(self.plans)
         self.own, self.accepted = [], ""
 
     def source_of(self, reference: Reference) -> Run | None:
@@ -106,7 +106,7 @@ class Keeper:
         record.ranks = outputs[ANSWER].ranks
         if self.plans[0].problem:
             folders = {name: output.folder for name, output in outputs.items()}
-            self.own.append(self.references.keep(self.plans[0], record, folders))
+            self.own.append(self.stored.keep(self.plans[0], record, folders))
 
     def _reference(self, stored: Stored) -> Reference:
         record = stored.record

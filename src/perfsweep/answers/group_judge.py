@@ -4,19 +4,21 @@ import dataclasses
 from collections.abc import Collection
 
 from perfsweep.answers.check import Check, Fault, Match, Reference
-from perfsweep.answers.references import Keeper
+from perfsweep.answers.group_references import GroupReferences
 from perfsweep.answers.status import condemn, leave_unjudged
 from perfsweep.collect.run import Run
 from perfsweep.plan.baselines import BASELINE_SETUP
 
 
-class Holder:
-    """`followed` is the holder of the group whose answer this one must give too. It has had its turn."""
+class GroupJudge:
+    """`followed` is the judge of the group whose answer this one must give too. It has been judged."""
 
-    def __init__(self, keeper: Keeper, checks: list[Check], followed: "Holder | None") -> None:
-        self.keeper, self.runs, self.checks, self.followed = keeper, keeper.runs, checks, followed
+    def __init__(
+        self, references: GroupReferences, checks: list[Check], followed: "GroupJudge | None"
+    ) -> None:
+        self.references, self.runs, self.checks, self.followed = references, references.runs, checks, followed
         #: By check, the reference and the run that gave it, if that is a present one.
-        self.references: dict[Check, tuple[Reference, Run | None]] = {}
+        self.held_to: dict[Check, tuple[Reference, Run | None]] = {}
         #: By run, why a check could not be made. A later check may still find the run wrong.
         self._unjudged: dict[str, str] = {}
 
@@ -26,9 +28,9 @@ class Holder:
         if run is None or run.status != "ok" or not self.checks or self._repeats_disagree(run, self.checks):
             return
         if all(self._agrees_with_followed(run, check) for check in self.checks):
-            self.keeper.drop()
+            self.references.drop()
         else:
-            self.keeper.replace(run)
+            self.references.replace(run)
 
     def hold(self) -> None:
         """To the references that there are, and to new ones where the present answer may give those."""
@@ -43,15 +45,15 @@ class Holder:
         for run in self.runs:
             if run.status == "ok" and (reason := self._unjudged.get(run.id) or why):
                 leave_unjudged(run, reason)
-            run.accepted, run.compared = self.keeper.accepted, [check.name for check in self.checks]
+            run.accepted, run.compared = self.references.accepted, [check.name for check in self.checks]
             for past in run.history:
                 past.differs = any(
                     check.is_in(Reference(past.output, "")) and check.compare(past.output, reference).fault
-                    for check, (reference, _) in self.references.items()
+                    for check, (reference, _) in self.held_to.items()
                     if past.output
                 )
         if self.is_right:
-            self.keeper.keep_rounding()
+            self.references.keep_rounding()
 
     @property
     def is_right(self) -> bool:
@@ -66,22 +68,22 @@ class Holder:
         return not (match.fault or match.unjudged)
 
     def _lacking(self) -> list[Check]:
-        return [check for check in self.checks if check not in self.references]
+        return [check for check in self.checks if check not in self.held_to]
 
     def _why_no_reference(self) -> str:
         """Empty if the present answer may become one."""
-        if self.followed and not self.keeper.accepted and not self.followed._has_right_answer():
+        if self.followed and not self.references.accepted and not self.followed._has_right_answer():
             return _no_answer(self.followed.runs[0])
-        why = self.keeper.why_not_present(is_vouched_for=bool(self.references))
+        why = self.references.why_not_present(is_vouched_for=bool(self.held_to))
         return _no_answer(self.runs[0]) if why and not self.runs[0].outputs else why
 
     def _has_right_answer(self) -> bool:
         return any(run.status == "ok" for run in self.runs) and not self._lacking()
 
     def _find(self, check: Check) -> tuple[Reference, Run | None] | None:
-        found = self.followed._for_follower(check) if self.followed and not self.keeper.accepted else None
-        if not found and (kept := self.keeper.find(check)):
-            found = kept, self.keeper.source_of(kept)
+        found = self.followed._for_follower(check) if self.followed and not self.references.accepted else None
+        if not found and (kept := self.references.find(check)):
+            found = kept, self.references.source_of(kept)
         return (self._with_rounding(check, found[0]), found[1]) if found else None
 
     def _for_follower(self, check: Check) -> tuple[Reference, Run | None] | None:
@@ -91,13 +93,13 @@ class Holder:
         run = (
             next((run for run in self.runs if run.status == "ok"), None) if self._has_right_answer() else None
         )
-        reference = run and Reference(run.outputs[0], run.id, self.keeper.group.variants[0].figures)
+        reference = run and Reference(run.outputs[0], run.id, self.references.group.variants[0].figures)
         return (reference, run) if reference and check.is_in(reference) else None
 
     def _with_rounding(self, check: Check, reference: Reference) -> Reference:
-        if check.name not in self.keeper.group.variants[0].derived_tolerances:
+        if check.name not in self.references.group.variants[0].derived_tolerances:
             return reference
-        return dataclasses.replace(reference, rounded=reference.rounded or self.keeper.rounded(check))
+        return dataclasses.replace(reference, rounded=reference.rounded or self.references.rounded(check))
 
     def _adopt(self, checks: list[Check]) -> None:
         """Where the first variant has no answer, another stands in for it, and is not kept."""
@@ -110,7 +112,7 @@ class Holder:
                 condemn(run, Fault(reason), run.outputs[0])
                 continue
             if run is first or run.setup == first.setup == BASELINE_SETUP:
-                self.keeper.keep(run)
+                self.references.keep(run)
             for check in checks:
                 self._hold_all(check, self._with_rounding(check, Reference(run.outputs[0], run.id)), run)
             if first.setup == BASELINE_SETUP != run.setup and not run.agreed:
@@ -123,14 +125,16 @@ class Holder:
         return next((match.fault for match in matches if match.fault), None)
 
     def _hold_all(self, check: Check, reference: Reference, source: Run | None) -> None:
-        self.references[check] = reference, source
+        self.held_to[check] = reference, source
         for run in self.runs:
             if run.status == "ok":
                 match = _worst(check, run, reference, run is source)
                 if match.fault:
                     self._condemn(run, check, match.fault, source)
                 elif match.unjudged:
-                    self._unjudged.setdefault(run.id, self.keeper.why_not_rounded(check) or match.unjudged)
+                    self._unjudged.setdefault(
+                        run.id, self.references.why_not_rounded(check) or match.unjudged
+                    )
                 elif run is not source:
                     _credit(run, check)
                     if source and source.setup != BASELINE_SETUP:

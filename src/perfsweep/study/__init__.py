@@ -1,1 +1,0 @@
-"""What the Snakefiles of earlier releases import."""
