@@ -20,7 +20,7 @@ from benchmarks.rows import Row
 from perfsweep.answers.check import Reference
 from perfsweep.answers.fields import FieldCheck
 from perfsweep.collect.printed import Output
-from perfsweep.config.variant import FieldRule
+from perfsweep.config.answer_rules import FieldRule
 from perfsweep.store.layout import Store
 
 FILE_BYTES = 10**9

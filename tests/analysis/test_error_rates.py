@@ -7,8 +7,8 @@ import pytest
 from perfsweep.analysis.comparison import compare_pairs
 from perfsweep.analysis.ranking import rank_cases, score_runs
 from perfsweep.analysis.snapshot import Snapshot
-from perfsweep.collect.run import Run
 from perfsweep.report.headlines import headline_of
+from tests.made import make_run
 
 #: Each has a standard deviation of about 2%.
 NOISES = {
@@ -66,7 +66,7 @@ def test_the_best_of_20_identical_variants_is_rarely_called_a_winner(noise):
     rng = random.Random(4)
     winners = 0
     for _ in range(200):
-        runs = [Run(str(n), "same", times=repeats(rng, noise), baseline="0") for n in range(20)]
+        runs = [make_run(str(n), "same", times=repeats(rng, noise), baseline="0") for n in range(20)]
         (case,) = rank_cases(score_runs(runs, []))
         winners += not headline_of(case).sentence.startswith("No measurable difference")
     assert winners / 200 <= 0.05

@@ -1,8 +1,8 @@
 import pytest
 
 from perfsweep.analysis.scaling import scaling_curves
-from perfsweep.collect.run import Run
 from perfsweep.table.profile import Profile, Region
+from tests.made import make_run
 from tests.report.studies import timed
 
 
@@ -43,7 +43,7 @@ def test_a_run_that_is_not_ok_is_on_no_curve(status):
 
 def test_imports_at_different_thread_counts_form_a_curve_without_intervals():
     runs = [
-        Run(
+        make_run(
             name,
             name,
             threads=count,

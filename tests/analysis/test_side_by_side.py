@@ -6,10 +6,10 @@ from perfsweep.analysis.analysis import Analysis
 from perfsweep.analysis.comparison import compare_pairs
 from perfsweep.analysis.hotspots import find_hotspots
 from perfsweep.analysis.side_by_side import match_kernels, match_routines
-from perfsweep.collect.run import Run
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.names import decode
 from perfsweep.table.profile import Profile, Region
+from tests.made import make_run
 from tests.report.studies import divergent
 
 FLUX = "f(i) = h(i) * u(i)"
@@ -18,7 +18,7 @@ CLEAR = "work(i) = 0"
 
 
 def variant(name, regions, **fields):
-    run = Run(name, name, profile=Profile(regions), **fields)
+    run = make_run(name, name, profile=Profile(regions), **fields)
     return Analysis([run], Knowledge()).snapshots[name]
 
 
@@ -136,5 +136,5 @@ def test_threads_that_run_side_by_side_count_once():
     region = Region(
         "region", "f", "f", metrics={"self_time": 5}, workers={"self_time": {"thread 0": 3, "thread 1": 2}}
     )
-    (spot,) = find_hotspots(Run("run", "run", profile=Profile([region])))
+    (spot,) = find_hotspots(make_run("run", "run", profile=Profile([region])))
     assert (spot.time, spot.share) == (3, 1)

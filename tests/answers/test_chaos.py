@@ -71,7 +71,7 @@ def test_a_derived_tolerance_passes_rounding_and_catches_the_bug(study, rule):
 )
 def test_what_cannot_be_judged_is_neither_right_nor_wrong(study, match, link, step):
     for run in judged(study, FIGURE.format(match, "auto"), link):
-        assert (run.status, run.checks_passed) == ("unjudged", 0)
+        assert (run.status, run.answer.checks_passed) == ("unjudged", 0)
         assert step in run.reason
 
 

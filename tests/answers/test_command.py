@@ -84,4 +84,8 @@ experiments:
   e: {application: app, setups: [cpu_serial, cpu_parallel], threads: [1, 2], repeats: 1, profilers: []}
 """)
     runs = measure(study).values()
-    assert [(run.status, run.checks_passed) for run in runs] == [("ok", 0), ("ok", 1), ("wrong_answer", 0)]
+    assert [(run.status, run.answer.checks_passed) for run in runs] == [
+        ("ok", 0),
+        ("ok", 1),
+        ("wrong_answer", 0),
+    ]

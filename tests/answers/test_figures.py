@@ -4,7 +4,7 @@ import pytest
 
 from perfsweep.answers.check import Reference, Rounded
 from perfsweep.answers.figures import FigureCheck
-from perfsweep.config.variant import FigureRule
+from perfsweep.config.answer_rules import FigureRule
 from tests.fields.made import CHECKSUMS, Bench
 from tests.pipeline.direct import measure
 
@@ -56,7 +56,7 @@ experiments:
 )
 def test_a_value_is_held_to_its_tolerance_and_bounds(study, rule, serial, parallel, status):
     run = judged(study, rule, serial, parallel)
-    assert (run.status, run.checks_passed) == (status, int(status == "ok"))
+    assert (run.status, run.answer.checks_passed) == (status, int(status == "ok"))
 
 
 @pytest.mark.parametrize("rule", ["agree: {rtol: 1e-9}", "max: 5"])

@@ -37,7 +37,7 @@ def statuses(study):
 def kept(study):
     printing(study, 1)
     study.configure(APPLICATIONS, ONE)
-    assert "first answer" in measure(study)[SERIAL].unchecked
+    assert "first answer" in measure(study)[SERIAL].answer.unchecked
     return study
 
 
@@ -59,7 +59,7 @@ def test_an_edit_that_changes_the_answer_is_wrong_until_it_is_accepted(kept):
 def test_small_steps_cannot_walk_away_from_the_reference(kept):
     printing(kept, 1.0000007)
     run = measure(kept)[SERIAL]
-    assert (run.status, run.checks_passed) == ("ok", 1)
+    assert (run.status, run.answer.checks_passed) == ("ok", 1)
     assert agreement([run]) == "The answers agree with the reference (norm)."
     printing(kept, 1.0000014)
     assert statuses(kept) == {SERIAL: "wrong_answer"}
@@ -69,7 +69,7 @@ def test_a_wrong_build_has_no_change_in_the_history(kept):
     printing(kept, 2)
     measure(kept)
     printing(kept, 1.0)
-    assert [past.differs for past in measure(kept)[SERIAL].history] == [False, True, False]
+    assert [past.differs for past in measure(kept)[SERIAL].timed.history] == [False, True, False]
 
 
 @pytest.mark.parametrize(
@@ -305,7 +305,7 @@ def test_accepting_all_leaves_an_experiment_that_agrees_held_to_its_baseline(stu
     printing(study, 1)
     printing(study, 1.0, "branch/app.sh")
     study.configure(APPLICATIONS, ONE, "  b: {<<: *e, application: branch, baseline: e}\n")
-    assert measure(study)["b/cpu_serial"].agreed == ["norm"]
+    assert measure(study)["b/cpu_serial"].answer.agreed == ["norm"]
     accept(study, SERIAL, "b/cpu_serial")
     printing(study, 2)
     measure(study)
@@ -373,7 +373,11 @@ def test_a_block_size_is_held_to_one_answer_only_under_tune(study, key):
     )
     runs = list(measure(study).values())
     if key == "tune":
-        assert [(run.case, run.status) for run in runs] == [("e", "ok"), ("e", "ok"), ("e", "wrong_answer")]
+        assert [(run.variant.relations.case, run.status) for run in runs] == [
+            ("e", "ok"),
+            ("e", "ok"),
+            ("e", "wrong_answer"),
+        ]
     else:
         assert "each value of n is a problem of its own" in agreement(runs)
         assert "`tune`" in agreement(runs)

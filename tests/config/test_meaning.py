@@ -76,7 +76,7 @@ def test_sweeps_multiply_and_serial_setups_run_once(tmp_path):
 def test_arguments_stay_as_typed(tmp_path):
     words = "[1.10, no, 1:30:00, 010, '', 'a b', '$HOME', '{{n}}', '{n}/{threads}']"
     (variant,) = variants(tmp_path, experiment(f"setups: cpu_serial, parameters: {{n: 1e3}}, args: {words}"))
-    assert variant.args == ["1.10", "no", "1:30:00", "010", "", "a b", "$HOME", "{n}", "1e3/1"]
+    assert variant.invocation.args == ["1.10", "no", "1:30:00", "010", "", "a b", "$HOME", "{n}", "1e3/1"]
 
 
 def test_only_parameters_of_the_build_rebuild(tmp_path):
@@ -103,7 +103,10 @@ def test_a_users_site_extends_a_shipped_one(tmp_path):
     (tmp_path / "config" / "sites" / "ours.yaml").write_text("extends: leonardo\nmodules: [nvhpc/25.1]\n")
     config = f"site: ours\n{APPLICATION}experiments: {{run: {{application: ocean, setups: cpu_serial}}}}"
     (variant,) = variants(tmp_path, config)
-    assert (variant.compiler, [step.name for step in variant.steps]) == ("nvfortran", ["nvhpc/25.1"])
+    assert (variant.compiler, [step.name for step in variant.invocation.steps]) == (
+        "nvfortran",
+        ["nvhpc/25.1"],
+    )
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

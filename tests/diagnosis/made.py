@@ -4,10 +4,10 @@ from pathlib import Path
 
 from perfsweep.analysis.diagnosis import diagnose, list_patterns
 from perfsweep.collect.imports import import_runs
-from perfsweep.collect.run import Run
 from perfsweep.hardware import Ceiling, Cpu, Hardware
 from perfsweep.readers.labels import fill_labels
 from perfsweep.readers.records import Reading, Record
+from tests.made import make_run
 from tests.table.made import KNOWLEDGE, join, records
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -22,7 +22,7 @@ ROOFS = [
 
 
 def cpu_run(*readings, threads=1, seconds=1.0, hardware=NODE, ceilings=ROOFS, **fields):
-    return Run(
+    return make_run(
         f"threads={threads}",
         "study",
         setup="cpu_parallel",
@@ -39,7 +39,7 @@ def cpu_run(*readings, threads=1, seconds=1.0, hardware=NODE, ceilings=ROOFS, **
 
 def gpu_run(*readings, hardware, **fields):
     profile = join(*readings, hardware=hardware)
-    return Run("gpu", "study", uses_gpu=True, profile=profile, hardware=hardware, **fields)
+    return make_run("gpu", "study", uses_gpu=True, profile=profile, hardware=hardware, **fields)
 
 
 def timeline(kernels, copies=(0, 0.0), **program):

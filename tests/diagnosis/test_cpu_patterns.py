@@ -118,7 +118,7 @@ def test_work_that_slows_down_on_two_threads_suggests_false_sharing():
     runs = cpu_run(samples({LOOP: 1.0})), cpu_run(samples(*[{LOOP: 3.0}] * 2), threads=2, seconds=3.0)
     assert found(*runs) == {"false_sharing"}
     assert verdict("false_sharing", *runs).confidence == "likely"
-    runs[1].cpu_times = [1.5] * 3
+    runs[1].timed.cpu_times = [1.5] * 3
     assert not found(*runs)
 
 

@@ -1,7 +1,6 @@
 """The gallery as it ran on an H200 and on that node's 16 cores."""
 
 import csv
-from dataclasses import replace
 
 import pytest
 
@@ -19,6 +18,7 @@ from tests.diagnosis.made import (
     imported,
     verdict,
 )
+from tests.made import changed
 from tests.table.made import KNOWLEDGE
 
 GALLERY = SAMPLES / "gallery"
@@ -70,7 +70,7 @@ def declared(experiment):
         ]
         work = {"": Work(float(row["flops"]), float(row["bytes"]))}
         run = cpu_run(threads=threads, hardware=NODE, ceilings=roofs, declared_work=work)
-        yield replace(run, times=[float(row["seconds"])])
+        yield changed(run, times=[float(row["seconds"])])
 
 
 def curve(experiment):

@@ -63,7 +63,7 @@ def test_a_scalar_loop_is_told_of_its_own_obstacle(tmp_path, reason, said):
 )
 def test_the_gallerys_captures_get_the_remedy_that_fixed_them(pattern, said):
     (run,) = imported(SAMPLES / f"gallery/gpu/{pattern}-faulty")
-    run.source_folder = str(SAMPLES.parents[1] / "examples/patterns")
+    run.context.source_folder = str(SAMPLES.parents[1] / "examples/patterns")
     assert said in verdict(pattern, run).remedy
 
 

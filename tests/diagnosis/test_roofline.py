@@ -1,5 +1,4 @@
 import shutil
-from dataclasses import replace
 
 import pytest
 
@@ -7,6 +6,7 @@ from perfsweep.analysis.roofline import ceilings_for, roofline_points
 from perfsweep.collect.run import Figure, Work
 from perfsweep.hardware import Ceiling, Cpu, Gpu, Hardware
 from tests.diagnosis.made import ROOFS, SAMPLES, cpu_run, gpu_run, imported, timeline
+from tests.made import changed
 from tests.table.made import H200, KNOWLEDGE, MI250X, counter_pass
 
 FLOPS = "smsp__sass_thread_inst_executed_op_{}_pred_on.sum"
@@ -107,7 +107,7 @@ def test_declared_counts_place_a_program_by_its_own_time_if_it_is_ranked_by_that
     run = cpu_run(seconds=4.0, declared_work={"": Work(2e9, 16e9)})
     (point,) = roofline_points(run, KNOWLEDGE)
     assert (point.label, point.declared, point.intensity, point.share) == ("whole program", True, 0.125, 0.4)
-    ranked = replace(run, figures={"loop": Figure([2.0], "s")}, rank_by="loop")
+    ranked = changed(run, figures={"loop": Figure([2.0], "s")}, rank_by="loop")
     assert roofline_points(ranked, KNOWLEDGE)[0].share == 0.8
 
 

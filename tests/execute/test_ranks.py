@@ -17,4 +17,4 @@ def test_the_slowest_rank_sets_the_time(study, slow):
         "  e: {application: app, setups: cpu_parallel, ranks: 2, repeats: 1, warmup: 0, profilers: []}\n",
     )
     (run,) = measure(study).values()
-    assert run.times[0] >= 1
+    assert run.timed.times[0] >= 1

@@ -10,7 +10,7 @@ import numpy as np
 from perfsweep.answers.check import Match, Reference, Rounded
 from perfsweep.answers.fields import FieldCheck
 from perfsweep.collect.printed import Output
-from perfsweep.config.variant import FieldRule
+from perfsweep.config.answer_rules import FieldRule
 from perfsweep.store.layout import Store
 
 AXES = ("time", "z", "y", "x")

@@ -9,7 +9,7 @@ import pytest
 
 from perfsweep.answers.check import Reference, Rounded
 from perfsweep.answers.fields import FieldCheck
-from perfsweep.config.variant import FieldRule
+from perfsweep.config.answer_rules import FieldRule
 from tests.fields.made import changed, field, hdf5, netcdf, records
 from tests.pipeline.harness import needs_gfortran
 

@@ -126,6 +126,6 @@ def test_a_new_kind_of_task_needs_only_its_own_file(tmp_path, monkeypatch):
     for starts in (5, 0):
         (only,) = measure(study).values()
         assert len(study.starts()) == starts
-        assert only.provenance["cold_start"] == "cache cold"
+        assert only.context.provenance["cold_start"] == "cache cold"
         assert [(tool.tool, tool.status) for tool in only.tools] == [("cold", "ok")]
     assert [record["status"] for record in study.records("cold/outcome.*")] == ["ok"]

@@ -51,7 +51,7 @@ def outcome(study, source, workers="threads: 2", site="{}", link=""):
 @needs_gfortran
 def test_large_local_arrays_fit_on_every_threads_stack(study):
     run = outcome(study, DEEP)
-    assert (run.status, run.provenance["stack"]) == ("ok", "ulimit -s unlimited")
+    assert (run.status, run.context.provenance["stack"]) == ("ok", "ulimit -s unlimited")
 
 
 @needs_gfortran

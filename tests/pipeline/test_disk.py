@@ -27,7 +27,7 @@ def test_one_set_of_outputs_is_kept_and_clean_drops_those_of_old_builds(study):
 
     study.configure(SCRIPT_APPLICATION, FIELDS, ONE_VARIANT)
     (run,) = measure(study).values()
-    assert (run.status, len(run.history), study.starts()) == ("ok", 2, [])
+    assert (run.status, len(run.timed.history), study.starts()) == ("ok", 2, [])
     assert any("Only 1 of 3 repeats kept" in each for each in run.warnings)
 
 
@@ -69,7 +69,7 @@ def test_a_damaged_binary_is_built_again(study):
     binary.write_text(binary.read_text().replace("echo", "exit"))
     study.edit("repeats: 3", "repeats: 4")
     (run,) = measure(study).values()
-    assert (run.status, len(run.times)) == ("ok", 4)
+    assert (run.status, len(run.timed.times)) == ("ok", 4)
 
 
 def test_results_are_written_again_if_they_are_damaged_or_the_study_has_moved(study):

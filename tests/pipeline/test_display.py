@@ -2,15 +2,16 @@
 
 import datetime
 
-from perfsweep.config.variant import Recipe, Variant
+from perfsweep.config.variant import Recipe
 from perfsweep.store.plan import Job, VariantPlan
 from perfsweep.workflow.display import Display, describe
+from tests.made import make_variant
 
 START = datetime.datetime(2026, 1, 5, 10).timestamp()
 
 
 def timing(name):
-    planned = VariantPlan(Variant(name, "e", "a", name, Recipe("", ""), repeats=2))
+    planned = VariantPlan(make_variant(name, "e", "a", name, Recipe("", ""), repeats=2))
     return Job(name, "time", f"Time {name}", "", 0, f"results/store/raw/{name}/b/time", planned=planned)
 
 

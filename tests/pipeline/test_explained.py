@@ -58,7 +58,10 @@ def runs(tmp_path_factory):
     shutil.copytree(SOURCE, study.folder / "model")
     study.configure(STUDY)
     measured = measure(study, ["one", "routine", *["mpi"] * bool(shutil.which("mpif90"))]).values()
-    return {run.parameters["fault"] if run.experiment == "one" else run.experiment: run for run in measured}
+    return {
+        run.variant.parameters["fault"] if run.variant.experiment == "one" else run.variant.experiment: run
+        for run in measured
+    }
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -78,7 +81,7 @@ def test_the_account_adds_up_to_the_timed_run(runs, fault, part):
     run = runs[fault]
     account = break_down(run)
     assert run.calls.loop.location == line_of("time loop")
-    assert account.total == pytest.approx(statistics.median(run.times))
+    assert account.total == pytest.approx(statistics.median(run.timed.times))
     assert max(account.parts, key=account.parts.get) == part
 
 
@@ -92,11 +95,11 @@ def test_a_librarys_time_is_charged_to_the_line_that_called_it(runs):
 
 def test_a_routine_is_ranked_by_its_time_with_all_that_it_calls(runs):
     run = runs["routine"]
-    assert 0.5 < run.figures["history"].values[0] / run.times[0] < 1
+    assert 0.5 < run.figures["history"].values[0] / run.timed.times[0] < 1
 
 
 def test_a_fifth_of_a_year_gives_the_rates_of_a_whole_one(runs):
-    rates, seconds = throughput(runs["none"]), runs["none"].times[0]
+    rates, seconds = throughput(runs["none"]), runs["none"].timed.times[0]
     assert (rates.sypd, rates.core_hours) == pytest.approx((17280 / seconds, seconds / 720), rel=1e-3)
 
 

@@ -56,7 +56,7 @@ def edited(study):
 def built(study):
     """The run, and the attempt at its build."""
     (run,) = measure(study).values()
-    attempt = read_attempts((study.folder / run.source_folder).parents[1], BuildRecord)["build"]
+    attempt = read_attempts((study.folder / run.context.source_folder).parents[1], BuildRecord)["build"]
     return run, attempt
 
 

@@ -116,7 +116,7 @@ def test_auto_repeats_until_the_verdict_is_settled(study, cost, noise, fewest, m
     study.env["NOISE"] = str(noise)
     configure(study, f"1, {cost}", "repeats: auto")
     later = score(study)
-    assert fewest <= len(later.run.times) <= most
+    assert fewest <= len(later.run.timed.times) <= most
     assert later.speedup.excludes(1) == (cost != "1.0")
     count = len(started(study))
     score(study)
@@ -126,7 +126,7 @@ def test_auto_repeats_until_the_verdict_is_settled(study, cost, noise, fewest, m
 def test_a_variant_that_fails_costs_the_others_nothing(study):
     configure(study, "1, 2, 3")
     study.edit("awk", '[ "$2" = 2 ] && exit 1; awk', "app/app.sh")
-    assert [len(run.times) for run in measure(study).values()] == [5, 0, 5]
+    assert [len(run.timed.times) for run in measure(study).values()] == [5, 0, 5]
     assert started(study).count("2") == 1
 
 
@@ -211,7 +211,7 @@ def test_rounds_that_outlast_a_job_go_on_in_the_next(study, monkeypatch):
     configure(study, "1, 2", "repeats: 2, controls: false")
     stages = []
     runs = measure(study, between=lambda stage: stages.append(stage.name))
-    assert [len(run.times) for run in runs.values()] == [2, 2]
+    assert [len(run.timed.times) for run in runs.values()] == [2, 2]
     assert stages == ["builds", *(f"measurements-{number}" for number in (1, 2, 3, 4)), "measurements"]
 
 

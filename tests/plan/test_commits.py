@@ -137,7 +137,7 @@ def configure(study, settings, revisions="[HEAD~, HEAD]"):
 
 
 def printed(run):
-    return run.outputs[0].files("stdout")[0].read_text().strip()
+    return run.answer.outputs[0].files("stdout")[0].read_text().strip()
 
 
 def test_a_build_of_a_revision_does_not_write_through_a_link(study):

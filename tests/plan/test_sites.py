@@ -58,7 +58,7 @@ def test_lumi_binds_eight_ranks_to_the_cores_nearest_their_gpus(job_for):
     )
     masks = "7e000000000000,7e00000000000000,7e0000,7e000000,7e,7e00,7e00000000,7e0000000000"
     assert f"srun --nodes=2 --ntasks=16 --ntasks-per-node=8 --cpu-bind=mask_cpu:{masks} " in launcher
-    assert variant.env["MPICH_GPU_SUPPORT_ENABLED"] == "1"
+    assert variant.invocation.env["MPICH_GPU_SUPPORT_ENABLED"] == "1"
 
 
 def test_lumi_maps_single_threaded_ranks(job_for):
@@ -71,7 +71,7 @@ def test_lumi_has_56_cores_and_no_accelerator_module_for_cpu_setups(job_for):
     request, _, variant = job_for("lumi-g", "setups: cpu_parallel")
     assert "--cpus-per-task=56 " in request
     assert "gpus" not in request
-    assert variant.steps[-1] == Step("unload", "craype-accel-amd-gfx90a")
+    assert variant.invocation.steps[-1] == Step("unload", "craype-accel-amd-gfx90a")
 
 
 def test_marenostrum_takes_twenty_cores_with_each_gpu(job_for):

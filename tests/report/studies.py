@@ -2,15 +2,14 @@
 
 import csv
 import json
-from dataclasses import replace
 
 from perfsweep.collect.costs import Calls, Cost, Site
-from perfsweep.collect.run import Run
 from perfsweep.hardware import Ceiling, Gpu, Hardware
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.records import Reading, Record
 from perfsweep.report.results import write_results
 from perfsweep.table.profile import Profile, Region
+from tests.made import changed, make_run
 
 SPREAD = [1.0, 1.01, 0.99, 1.004, 0.995]
 GPU = Hardware(gpu=Gpu("nvidia", "NVIDIA H100", "sm_90", 1, 132))
@@ -31,7 +30,7 @@ def timed(setup, seconds, experiment="base", threads=1, **fields):
         "times": [seconds * factor for factor in SPREAD] if seconds else [],
         "checks_passed": 1,
     }
-    return Run(experiment=experiment, setup=setup, threads=threads, **defaults | fields)
+    return make_run(experiment=experiment, setup=setup, threads=threads, **defaults | fields)
 
 
 def kernel(label, time, calls=100, **metrics):
@@ -74,7 +73,7 @@ def cost(routines, seconds, cause="own", callee="", phase="loop"):
 def with_stacks(run, *costs):
     """Its median time becomes that of the costs."""
     times = [sum(each.seconds for each in costs) * factor for factor in SPREAD]
-    return replace(run, times=times, calls=Calls(list(costs), Site("main")))
+    return changed(run, times=times, calls=Calls(list(costs), Site("main")))
 
 
 def write(runs, folder):

@@ -35,7 +35,7 @@ def test_a_charts_data_holds_every_repeat(tmp_path, blank_charts):
     runs = study("a")
     write(runs, tmp_path)
     drawn = [float(row["value"]) for row in read_csv(tmp_path / "charts/repeats-a.csv")]
-    assert drawn == [*runs[1].times, *runs[0].times]
+    assert drawn == [*runs[1].timed.times, *runs[0].timed.times]
 
 
 def test_an_unchanged_report_needs_no_matplotlib(tmp_path, blank_charts, request):

@@ -279,7 +279,7 @@ def test_what_differed_names_the_edited_files(tmp_path, capsys):
 @pytest.mark.parametrize("rules", ["", "of another release"])
 def test_findings_and_routines_are_not_compared_across_rules(tmp_path, capsys, rules):
     for name, run in (("old", faulty()), ("new", fixed())):
-        write([with_stacks(run, cost("step", run.times[0]))], tmp_path / name)
+        write([with_stacks(run, cost("step", run.timed.times[0]))], tmp_path / name)
     stored = json.loads((tmp_path / "old/snapshot.json").read_text())
     stored["variants"][0]["rules"] = rules
     (tmp_path / "old/snapshot.json").write_text(json.dumps(stored))

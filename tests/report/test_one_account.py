@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -17,6 +16,7 @@ from perfsweep.collect.costs import Site
 from perfsweep.collect.run import Work
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.table.profile import Profile, Region
+from tests.made import changed
 from tests.pipeline.direct import measure
 from tests.pipeline.harness import Study, needs_gfortran
 from tests.report.studies import cost, kernel, on_gpu, timed, with_stacks, write
@@ -221,5 +221,5 @@ def test_a_faster_loop_is_not_promised_the_time_of_its_routines_waits(tmp_path):
 
 def test_declared_work_is_spread_over_all_that_its_routine_calls():
     run = with_stacks(timed("cpu_serial", 1), cost("step", 1), cost("step step_flux", 3), cost("mix", 1))
-    run = replace(run, declared_work={"step": Work(8e9, 4e9)})
+    run = changed(run, declared_work={"step": Work(8e9, 4e9)})
     assert {point.performance for point in Analysis([run], Knowledge()).snapshots[run.id].points} == {2e9}

@@ -1,6 +1,5 @@
 import json
 import math
-from dataclasses import replace
 
 import pytest
 
@@ -8,13 +7,14 @@ from perfsweep.analysis.analysis import Analysis
 from perfsweep.collect.costs import Calls
 from perfsweep.collect.imports import import_runs
 from perfsweep.collect.routine_rank import rank_by_routine
-from perfsweep.collect.run import Figure, PastTiming, Run, ToolOutcome
+from perfsweep.collect.run import Figure, PastTiming, ToolOutcome
 from perfsweep.collect.trials import Trial, Trials
 from perfsweep.config.variant import Space
 from perfsweep.hardware import Cpu, Hardware
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.report.wording import short_names
 from perfsweep.table.profile import Profile, Region
+from tests.made import changed, make_run
 from tests.report.studies import cost, divergent, kernel, on_gpu, read_csv, summary, timed, traced, write
 from tests.report.tables import read_page
 
@@ -98,7 +98,7 @@ def test_unchecked_answers_are_not_said_to_agree(tmp_path):
 
 
 def test_measurements_name_their_execution_and_variant(tmp_path):
-    imported = Run("old/run1", "run1", profile=traced(kernel("flux", 1)))
+    imported = make_run("old/run1", "run1", profile=traced(kernel("flux", 1)))
     imported.profile.readings[0].execution = ""
     write([on_gpu(2, kernel("flux", 1)), imported], tmp_path)
     rows = {(row["run"], row["variant"]) for row in read_csv(tmp_path / "measurements.csv")}
@@ -295,7 +295,7 @@ def test_a_searchs_failed_builds_and_crashes_are_on_the_first_screen_and_among_t
         for n, status in enumerate(statuses, 1)
     ]
     trials = [
-        replace(run, status=status, reason=f"Why {status}.")
+        changed(run, status=status, reason=f"Why {status}.")
         for run, status in zip(trials, statuses, strict=True)
     ]
     verdict = write([default, *trials], tmp_path)
@@ -328,6 +328,6 @@ def test_the_energy_of_a_node_that_other_jobs_share_is_not_the_runs(tmp_path, ex
 def test_too_few_shares_of_a_routine_are_not_used_again_to_narrow_its_interval(sampled, values):
     run = timed("cpu_serial", 1, trials=Trials([Trial(str(n), "", 1) for n in range(5)]))
     rank_by_routine(run, "step", [Calls([cost("step", 1), cost("save", 1)])] * sampled)
-    assert run.ranking.values == [time / 2 for time in run.times[:values]]
-    assert [trial.figure for trial in run.trials.trials] == [0.5] * values + [None] * (5 - values)
+    assert run.ranking.values == [time / 2 for time in run.timed.times[:values]]
+    assert [trial.figure for trial in run.timed.trials.trials] == [0.5] * values + [None] * (5 - values)
     assert bool(run.warnings) == (values < 5)

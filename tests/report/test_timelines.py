@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 from perfsweep.analysis.activity import MOST_BINS, ActivityMeter
 from perfsweep.collect.imports import import_runs
-from perfsweep.collect.run import Run, ToolOutcome
+from perfsweep.collect.run import ToolOutcome
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.records import Event
 from perfsweep.report.perfetto import write_trace
 from perfsweep.report.timelines import write_timelines
+from tests.made import make_run
 from tests.report.studies import chrome_trace, write
 
 EPOCH = 1_790_000_000 * 10**9
@@ -86,7 +87,7 @@ def test_busy_time_is_the_union_of_intervals(trace):
 
 @pytest.fixture
 def overlapping(tmp_path):
-    return Run(
+    return make_run(
         "run", "run", profile=chrome_trace(tmp_path / "trace.json", ("advect", 10, 100), ("halo", 70, 80))
     )
 

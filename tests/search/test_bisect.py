@@ -7,10 +7,10 @@ import pytest
 
 from benchmarks.blame import git
 from perfsweep.analysis.statistics import Estimate
-from perfsweep.collect.run import Run
 from perfsweep.errors import ConfigError
 from perfsweep.search.bisect import verdict
 from perfsweep.search.commits import Range
+from tests.made import make_run
 from tests.pipeline.direct import inquire, measure
 
 CONFIG = """\
@@ -114,4 +114,4 @@ def test_a_range_narrows_to_the_commit_or_to_those_that_cannot_be_judged(study):
     ],
 )
 def test_a_step_is_same_different_or_needs_more_repeats(slowdown, is_bad):
-    assert verdict(Run("a", "e"), "ok", slowdown, Estimate(1.15, 1.1, 1.2), is_last=False)[0] is is_bad
+    assert verdict(make_run("a", "e"), "ok", slowdown, Estimate(1.15, 1.1, 1.2), is_last=False)[0] is is_bad

@@ -3,9 +3,10 @@ import random
 
 import pytest
 
-from perfsweep.config.variant import Recipe, Space, Variant
+from perfsweep.config.variant import Recipe, Space
 from perfsweep.search.tuner import Tuner
 from perfsweep.search.tuning import budgets
+from tests.made import make_variant
 
 AXES = [[str(2**power) for power in range(8)], [*"abcdef"], [*"01234"]]
 
@@ -76,7 +77,7 @@ def test_a_machine_that_slows_down_does_not_hide_later_winners():
 def test_setups_share_a_budget_and_a_small_space_frees_some():
     def start(name, count):
         space = Space({"n": [*map(str, range(count))]}, 20)
-        return Variant(name, "e", "a", name, Recipe("", ""), case="e", space=space)
+        return make_variant(name, "e", "a", name, Recipe("", ""), case="e", space=space)
 
     assert budgets([start("big", 50), start("small", 4), start("wide", 30)]) == {
         "small": 4,

@@ -3,7 +3,9 @@
 import functools
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from perfsweep.analysis.comparison import Change, compare_pairs
 from perfsweep.analysis.diagnosis import diagnose
@@ -163,8 +165,8 @@ class Analysis:
         seen: Counter[str] = Counter()
         turns = {}
         for run in sorted(runs, key=lambda run: self.places.get(run.id, math.inf)):
-            seen[run.setup] += 1
-            turns[run.id] = 0 if run.id in advised else seen[run.setup]
+            seen[run.variant.setup] += 1
+            turns[run.id] = 0 if run.id in advised else seen[run.variant.setup]
         chosen = set(sorted(turns, key=turns.__getitem__)[:most])
         return [run for run in runs if run.id in chosen]
 
@@ -191,4 +193,4 @@ class Analysis:
 
 
 def _case_of(run: Run) -> str:
-    return "imports" if run.imported else run.case or run.experiment
+    return "imports" if run.imported else run.variant.relations.case or run.variant.experiment

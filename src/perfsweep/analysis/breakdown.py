@@ -57,7 +57,7 @@ def break_down(run: Run) -> Breakdown | None:
         return None
     if run.calls.costs:
         return _from_stacks(run)
-    metrics, wall = program_metrics(run), statistics.median(run.times) if run.times else 0.0
+    metrics, wall = program_metrics(run), statistics.median(run.timed.times) if run.timed.times else 0.0
     if on_gpu := _on_the_gpu(metrics):
         return _from_trace(run, metrics, on_gpu, wall)
     # A GPU run that was only sampled would show its kernels as host time.

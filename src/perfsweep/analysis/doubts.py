@@ -52,7 +52,7 @@ class Doubt:
 
 
 def find_doubts(run: Run) -> list[Doubt]:
-    if run.status != "ok" or not run.times:
+    if run.status != "ok" or not run.timed.times:
         return []
     doubts = [
         _busy_machine(run),
@@ -68,16 +68,19 @@ def find_doubts(run: Run) -> list[Doubt]:
 def doubts_about_gain(run: Run, baseline: Run, gain: Estimate) -> list[Doubt]:
     doubts = []
     if gain.caveat:
-        can_share = (run.nodes, run.trials.node_kind) == (baseline.nodes, baseline.trials.node_kind)
+        can_share = (run.nodes, run.timed.trials.node_kind) == (
+            baseline.nodes,
+            baseline.timed.trials.node_kind,
+        )
         again = " `perfsweep remeasure --timing` times them together." * (gain.timed == "apart" and can_share)
         control = " The speed-up is from a control." if gain.timed == "with a control" else ""
         doubts.append(Doubt("timed apart", f"{gain.caveat}{control} Its baseline is {baseline.id}.{again}"))
-    alike = all(
-        getattr(run, name) == getattr(baseline, name)
-        for name in ("compiler", "flag_set", "parameters", "uses_gpu")
+    alike = run.uses_gpu == baseline.uses_gpu and all(
+        getattr(run.variant, name) == getattr(baseline.variant, name)
+        for name in ("compiler", "flag_set", "parameters")
     )
     explained = MOST_GAIN_PER_WORKER * run.workers / baseline.workers
-    if alike and run.setup == "cpu_parallel" and (gain.low or gain.value) > explained:
+    if alike and run.variant.setup == "cpu_parallel" and (gain.low or gain.value) > explained:
         text = (
             f"{gain.value:.3g} times as fast is more than {counted(run.workers, 'worker')} can explain, "
             "so it may do less work than the baseline. Check its output. "
@@ -88,7 +91,7 @@ def doubts_about_gain(run: Run, baseline: Run, gain: Estimate) -> list[Doubt]:
 
 
 def _busy_machine(run: Run) -> Doubt | None:
-    cpu, load = run.hardware.cpu, float(run.provenance.get("load", 0))
+    cpu, load = run.context.hardware.cpu, float(run.context.provenance.get("load", 0))
     if not cpu or not cpu.cores or load <= MOST_LOAD * cpu.cores * (cpu.threads_per_core or 1):
         return None
     return Doubt(
@@ -99,14 +102,16 @@ def _busy_machine(run: Run) -> Doubt | None:
 
 
 def _too_few(run: Run) -> Doubt | None:
-    if len(run.times) >= FEWEST_REPEATS:
+    if len(run.timed.times) >= FEWEST_REPEATS:
         return None
-    effect = "One repeat gives no interval" if len(run.times) == 1 else "Two repeats give a wide interval"
+    effect = (
+        "One repeat gives no interval" if len(run.timed.times) == 1 else "Two repeats give a wide interval"
+    )
     return Doubt("too few repeats", f"{effect}. Set `repeats` to 5 or more.")
 
 
 def _too_short(run: Run) -> Doubt | None:
-    if run.rank_by or statistics.median(run.times) >= SHORTEST_SECONDS:
+    if run.rank_by or statistics.median(run.timed.times) >= SHORTEST_SECONDS:
         return None
     return Doubt(
         "too short",
@@ -139,7 +144,7 @@ def _not_ranked(run: Run) -> Doubt | None:
 
 
 def _not_wall_time(run: Run) -> Doubt | None:
-    wall = statistics.median(run.times)
+    wall = statistics.median(run.timed.times)
     for name, figure in run.figures.items():
         is_timing = _MEASURED_TIME.search(name) and not _OTHER_TIME.search(name)
         scale = _SECONDS.get(

@@ -48,7 +48,7 @@ def score_runs(runs: list[Run], curves: list[Curve]) -> list[Score]:
     best = {case.name: case.ranked[0].run for case in on_cpus if case.ranked}
     return [
         replace(score, best_cpu=cpu, over_best_cpu=speedup(score.run, cpu, comparisons[score.run.id]))
-        if score.run.uses_gpu and (cpu := best.get(score.run.case))
+        if score.run.uses_gpu and (cpu := best.get(score.run.variant.relations.case))
         else score
         for score in scores
     ]
@@ -57,7 +57,7 @@ def score_runs(runs: list[Run], curves: list[Curve]) -> list[Score]:
 def rank_cases(scores: list[Score]) -> list[Case]:
     members: dict[str, list[Score]] = defaultdict(list)
     for score in scores:
-        members[score.run.case or score.run.experiment].append(score)
+        members[score.run.variant.relations.case or score.run.variant.experiment].append(score)
     return [Case(name, case, _rank(case)) for name, case in members.items()]
 
 
@@ -65,7 +65,7 @@ def _score(run: Run, baseline: Run | None, efficiency: Estimate | None, comparis
     gain = speedup(run, baseline, comparisons) if baseline else None
     measure = median(run.ranking.values)
     doubts = [*find_doubts(run), *(doubts_about_gain(run, baseline, gain) if baseline and gain else [])]
-    return Score(run, median(run.times), measure, baseline, gain, efficiency, doubts)
+    return Score(run, median(run.timed.times), measure, baseline, gain, efficiency, doubts)
 
 
 def _rank(scores: list[Score]) -> list[Score]:
@@ -80,4 +80,4 @@ def _rank(scores: list[Score]) -> list[Score]:
 def _cost(run: Run, measure: float) -> float:
     if run.ranking.better == "higher":
         return 1 / measure
-    return measure / run.workers if run.scaling == "weak" else measure
+    return measure / run.workers if run.variant.scoring.scaling == "weak" else measure

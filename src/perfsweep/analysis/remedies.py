@@ -20,7 +20,7 @@ def remedies_for(run: Run, findings: Iterable[Finding], knowledge: Knowledge) ->
     costly = (each.pattern for each in findings if each.status == "found" and each.costs_time)
     for pattern in dict.fromkeys(costly) if not run.imported else []:
         for name, entry in knowledge.topic("patterns").get(pattern, {}).get("tries", {}).items():
-            flags, env = entry.get("flags", {}).get(run.compiler, ""), entry.get("env", {})
+            flags, env = entry.get("flags", {}).get(run.variant.compiler, ""), entry.get("env", {})
             if _applies(entry, run) and _is_new(flags, env, run):
                 remedy = found.setdefault(name, Remedy(name, entry["title"], flags, env))
                 remedy.patterns.append(pattern)
@@ -33,18 +33,22 @@ def count_remedies(knowledge: Knowledge) -> int:
 
 
 def _applies(entry: dict[str, Any], run: Run) -> bool:
-    if entry.get("offload", run.offload) != run.offload or (entry.get("threads") and run.threads == 1):
+    if entry.get("offload", run.variant.offload) != run.variant.offload or (
+        entry.get("threads") and run.threads == 1
+    ):
         return False
     if not (needed := entry.get("source")):
         return True
-    files = (path for path in Path(run.source_folder).rglob("*") if _FORTRAN.fullmatch(path.suffix))
+    files = (path for path in Path(run.context.source_folder).rglob("*") if _FORTRAN.fullmatch(path.suffix))
     pattern = re.compile(needed.encode(), re.IGNORECASE)
-    return bool(run.source_folder) and any(p.is_file() and pattern.search(p.read_bytes()) for p in files)
+    return bool(run.context.source_folder) and any(
+        p.is_file() and pattern.search(p.read_bytes()) for p in files
+    )
 
 
 def _is_new(flags: str, env: dict[str, str], run: Run) -> bool:
     """A program that comes without a build cannot take flags."""
     if flags:
-        present = run.provenance.get("flags", "").split()
+        present = run.context.provenance.get("flags", "").split()
         return bool(present) and not set(shlex.split(flags)) <= set(present)
-    return not env.items() <= run.env.items()
+    return not env.items() <= run.context.env.items()

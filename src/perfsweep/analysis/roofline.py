@@ -75,7 +75,11 @@ def roofline_points(run: Run, knowledge: Knowledge) -> list[Point]:
 def ceilings_for(run: Run, device: Device, knowledge: Knowledge) -> dict[str, Ceiling]:
     """By name: our own measurement, else another tool's, else the data sheet's. A GPU's are for one GPU."""
     offered = defaultdict(list)
-    for ceiling in (*run.ceilings, *run.profile.ceilings, *data_sheet_ceilings(run.hardware, knowledge)):
+    for ceiling in (
+        *run.context.ceilings,
+        *run.profile.ceilings,
+        *data_sheet_ceilings(run.context.hardware, knowledge),
+    ):
         if ceiling.device == device and ceiling.value > 0:
             offered[ceiling.name, ceiling.origin].append(ceiling)
     roofs: dict[str, Ceiling] = {}
@@ -154,7 +158,7 @@ def _counted_points(run: Run, knowledge: Knowledge) -> list[Point]:
         return []
     nests = run.survey.nests
     roofs: dict[Device, dict[str, Ceiling]] = {"cpu": ceilings_for(run, "cpu", knowledge)}
-    caches, points = run.hardware.cpu.cache_bytes if run.hardware.cpu else {}, []
+    caches, points = run.context.hardware.cpu.cache_bytes if run.context.hardware.cpu else {}, []
     timed = sorted(zip(sampled_seconds(nests, run.calls), nests, strict=True), key=lambda pair: -pair[0])
     for seconds, nest in timed[:MOST_REGIONS]:
         flops, traffic = nest.work.get("flops", 0), nest.traffic
@@ -175,7 +179,7 @@ def _for_cores(ceilings: list[Ceiling], run: Run) -> Ceiling | None:
     if not sized or not (run.threads or run.ranks or not run.imported):
         return max(ceilings, key=lambda each: each.value)
     nodes = run.nodes or 1
-    cpu = run.hardware.cpu
+    cpu = run.context.hardware.cpu
     cores = min(-(-run.workers // nodes), cpu.cores if cpu and cpu.cores else run.workers)
     above = next((each for each in sized if (each.cores or 0) >= cores), None)
     nearest = above or sized[-1]
@@ -213,7 +217,7 @@ def _timed_seconds(run: Run) -> float | None:
 
 
 def _gpus(run: Run) -> int:
-    gpu = run.hardware.gpu
+    gpu = run.context.hardware.gpu
     return min(run.ranks or 1, gpu.count * (run.nodes or 1)) if gpu and gpu.count else run.ranks or 1
 
 

@@ -1,7 +1,7 @@
 """Speed-up between two runs, and strong and weak scaling along a series."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from perfsweep.analysis.drift import Sample, fair_ratio
@@ -27,8 +27,12 @@ class Curve:
 
 def count_comparisons(runs: list[Run]) -> dict[str, int]:
     """For each run's id, how many speed-ups its case holds: their intervals must hold together."""
-    timed = Counter(run.case or run.experiment for run in runs if run.status == "ok" and run.ranking.values)
-    return {run.id: max(1, timed[run.case or run.experiment] - 1) for run in runs}
+    timed = Counter(
+        run.variant.relations.case or run.variant.experiment
+        for run in runs
+        if run.status == "ok" and run.ranking.values
+    )
+    return {run.id: max(1, timed[run.variant.relations.case or run.variant.experiment] - 1) for run in runs}
 
 
 def speedup(run: Run, reference: Run, comparisons: int = 1) -> Estimate | None:
@@ -38,13 +42,19 @@ def speedup(run: Run, reference: Run, comparisons: int = 1) -> Estimate | None:
     """
     if run.status != "ok" or reference.status != "ok" or run.rank_by != reference.rank_by:
         return None
-    mine, theirs = (Sample(each.ranking.values, each.trials, bool(each.rank_by)) for each in (run, reference))
+    mine, theirs = (
+        Sample(each.ranking.values, each.timed.trials, bool(each.rank_by)) for each in (run, reference)
+    )
     if run.id == reference.id:
         return Estimate(1.0) if ratio(mine.values[:1], mine.values[:1]) else None
     if run.ranking.better == "higher":
         return fair_ratio(mine, theirs, comparisons)
     gain = fair_ratio(theirs, mine, comparisons)
-    return gain.times(run.workers / reference.workers) if gain and run.scaling == "weak" else gain
+    return (
+        gain.times(run.workers / reference.workers)
+        if gain and run.variant.scoring.scaling == "weak"
+        else gain
+    )
 
 
 def compared_values(run: Run, gain: Estimate) -> tuple[float, float] | None:
@@ -58,8 +68,13 @@ def scaling_curves(runs: list[Run]) -> list[Curve]:
     by_id = {run.id: run for run in runs}
     series: dict[str, list[Run]] = defaultdict(list)
     for run in map(_with_profiled_time, runs):
-        if run.series and run.status == "ok" and run.ranking.values and (run.threads or run.ranks):
-            series[run.series].append(run)
+        if (
+            run.variant.relations.series
+            and run.status == "ok"
+            and run.ranking.values
+            and (run.threads or run.ranks)
+        ):
+            series[run.variant.relations.series].append(run)
     comparisons = count_comparisons(runs)
     curves = [_curve(name, members, by_id, comparisons) for name, members in series.items()]
     return [curve for curve in curves if len({step.run.workers for step in curve.steps}) > 1]
@@ -68,7 +83,7 @@ def scaling_curves(runs: list[Run]) -> list[Curve]:
 def _with_profiled_time(run: Run) -> Run:
     """An import has no repeats, only the time that its profiler saw."""
     time = run.profile.program.metrics.get("time")
-    return replace(run, times=[time]) if time and run.imported and not run.times else run
+    return run.with_times([time]) if time and run.imported and not run.timed.times else run
 
 
 def _curve(name: str, members: list[Run], by_id: dict[str, Run], comparisons: dict[str, int]) -> Curve:
@@ -79,14 +94,19 @@ def _curve(name: str, members: list[Run], by_id: dict[str, Run], comparisons: di
     first = members[0]
     gains = [(run, speedup(run, first, comparisons[run.id])) for run in members]
     steps = [Step(run, gain, gain.times(first.workers / run.workers)) for run, gain in gains if gain]
-    return Curve(name, members[-1].scaling, steps)
+    return Curve(name, members[-1].variant.scoring.scaling, steps)
 
 
 def _is_serial_version(baseline: Run, run: Run) -> bool:
-    same_build = (baseline.compiler, baseline.revision, baseline.flag_set, baseline.uses_gpu) == (
-        run.compiler,
-        run.revision,
-        run.flag_set,
+    same_build = (
+        baseline.variant.compiler,
+        baseline.variant.revision,
+        baseline.variant.flag_set,
+        baseline.uses_gpu,
+    ) == (
+        run.variant.compiler,
+        run.variant.revision,
+        run.variant.flag_set,
         run.uses_gpu,
     )
     return same_build and baseline.status == "ok" and baseline.workers == 1 < run.workers

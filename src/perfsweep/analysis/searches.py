@@ -51,25 +51,25 @@ def is_gain(gain: Estimate | None) -> bool:
 
 def costs_of(run: Run) -> list[float]:
     """Of each repeat, such that lower is better. Empty unless its answer is right."""
-    values, repeats = run.ranking.values, run.trials.repeats
+    values, repeats = run.ranking.values, run.timed.trials.repeats
     if run.status != "ok" or min(values, default=0) <= 0:
         return []
     if run.ranking.better == "higher":
         return [1 / value for value in values]
-    if run.trials.is_serial and not run.rank_by and all(each.seconds > each.delay for each in repeats):
+    if run.timed.trials.is_serial and not run.rank_by and all(each.seconds > each.delay for each in repeats):
         values = [each.seconds - each.delay for each in repeats]
-    return [value / (run.workers if run.scaling == "weak" else 1) for value in values]
+    return [value / (run.workers if run.variant.scoring.scaling == "weak" else 1) for value in values]
 
 
 def find_tunings(runs: list[Run]) -> list[Tuning]:
     proposed = defaultdict(list)
     for run in runs:
-        if run.role is not Role.REMEDY:
-            proposed[run.origin, run.revision].append(run)
+        if run.variant.role is not Role.REMEDY:
+            proposed[run.variant.relations.origin, run.variant.revision].append(run)
     tunings = []
-    for default in (run for run in runs if run.space and run.status != "skipped"):
-        own = proposed[default.id, default.revision]
-        winner = next((run for run in own if run.role.is_ranked), None)
+    for default in (run for run in runs if run.variant.search.space and run.status != "skipped"):
+        own = proposed[default.id, default.variant.revision]
+        winner = next((run for run in own if run.variant.role.is_ranked), None)
         tunings.append(Tuning(default, winner, [default, *own], speedup(winner, default) if winner else None))
     return tunings
 
@@ -77,8 +77,8 @@ def find_tunings(runs: list[Run]) -> list[Tuning]:
 def find_tried(runs: list[Run]) -> list[Tried]:
     by_id, remedied = {run.id: run for run in runs}, defaultdict(list)
     for run in runs:
-        if run.role is Role.REMEDY and run.origin in by_id:
-            remedied[run.origin].append(run)
+        if run.variant.role is Role.REMEDY and run.variant.relations.origin in by_id:
+            remedied[run.variant.relations.origin].append(run)
     return [
         Tried(by_id[name], run, speedup(run, by_id[name], len(REMEDY_LOOKS)))
         for name, own in remedied.items()
@@ -91,7 +91,8 @@ def tried_for(finding: Finding, tried: list[Tried]) -> list[Tried]:
     own = (
         each
         for each in tried
-        if each.origin.id == finding.run and all(finding.pattern in r.patterns for r in each.run.remedies)
+        if each.origin.id == finding.run
+        and all(finding.pattern in r.patterns for r in each.run.variant.search.remedies)
     )
     finished = (each for each in own if each.run.status != "pending" and finding.status == "found")
     return sorted(finished, key=lambda each: (is_gain(each.gain), each.saved or 0), reverse=True)
@@ -105,7 +106,9 @@ def with_measured_gain(finding: Finding, tried: list[Tried]) -> Finding:
 def is_refuted(finding: Finding, tried: list[Tried]) -> bool:
     """Whether its whole advice was tried, and did nothing."""
     own = tried_for(finding, tried)
-    settling = (each for each in own if any(finding.pattern in r.settles for r in each.run.remedies))
+    settling = (
+        each for each in own if any(finding.pattern in r.settles for r in each.run.variant.search.remedies)
+    )
     return any(each.gain for each in settling) and not any(is_gain(each.gain) for each in own)
 
 
@@ -114,8 +117,10 @@ def effects(tuning: Tuning) -> dict[str, tuple[float, str, str]]:
 
     Each axis is fitted with the others' effects taken out, and values that few trials had are drawn to zero.
     """
-    timed = [(run.choice, math.log(statistics.median(c))) for run in tuning.tried if (c := costs_of(run))]
-    axes = tuning.default.space.axes if tuning.default.space and timed else {}
+    timed = [
+        (run.variant.choice, math.log(statistics.median(c))) for run in tuning.tried if (c := costs_of(run))
+    ]
+    axes = tuning.default.variant.search.space.axes if tuning.default.variant.search.space and timed else {}
     fitted: dict[str, dict[str, float]] = {name: {} for name in axes}
     for _ in range(20 * bool(axes)):
         for name in axes:

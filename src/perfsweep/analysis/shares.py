@@ -41,7 +41,7 @@ def is_traced(run: Run) -> bool:
 
 def has_kernel_shares(run: Run) -> bool:
     """The few launches that a counter pass saw do not tell a kernel's share of a timed run."""
-    return is_traced(run) or not run.times
+    return is_traced(run) or not run.timed.times
 
 
 def program_metrics(run: Run) -> dict[str, float]:
@@ -58,10 +58,14 @@ def run_seconds(run: Run) -> float | None:
     """The unprofiled time; for an import, as much of the run as its tools saw. Never less than a part."""
     if run.calls.costs:
         # In a study the account is fitted to the median, however long the sampled run took.
-        return statistics.median(run.times) if run.times else sum(cost.seconds for cost in run.calls.costs)
+        return (
+            statistics.median(run.timed.times)
+            if run.timed.times
+            else sum(cost.seconds for cost in run.calls.costs)
+        )
     program = program_metrics(run)
     seen = next((program[name] for name in ("time", "traced_time", "gpu_span") if program.get(name)), 0)
-    whole = statistics.median(run.times) if run.times else seen
+    whole = statistics.median(run.timed.times) if run.timed.times else seen
     device = (
         region_seconds(each) or 0 for each in run.profile.regions if each.kind in ("kernel", "transfer")
     )

@@ -1,8 +1,10 @@
 """What a later comparison needs to know of a run, small enough to keep with the results."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 from perfsweep.analysis.call_tree import find_callers
 from perfsweep.analysis.findings import Finding
@@ -19,8 +21,7 @@ INCIDENTAL = {"date", "load", "job", "BUILD"}
 MOST_CALLERS = 60
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(msgspec.Struct, frozen=True, rename={"problem": "question"}):
     id: str
     experiment: str = ""
     setup: str = ""
@@ -31,34 +32,34 @@ class Snapshot:
     ranks: int | None = None
     status: str = "ok"
     reason: str = ""
-    times: list[float] = field(default_factory=list)
-    trials: Trials = field(default_factory=Trials)
+    times: list[float] = []
+    trials: Trials = msgspec.field(default_factory=Trials)
     #: The figure that it is ranked by, if any, with a value for each repeat.
     figure: str = ""
-    figure_values: list[float] = field(default_factory=list)
+    figure_values: list[float] = []
     figure_unit: str = ""
     better: Literal["lower", "higher"] = "lower"
-    answers: dict[str, SavedFigure] = field(default_factory=dict)
+    answers: dict[str, SavedFigure] = {}
     #: As in the run.
-    compared: list[str] = field(default_factory=list)
-    question: str = ""
+    compared: list[str] = []
+    problem: str = ""
     accepted: str = ""
     #: The whole program's time as a profiler saw it.
     profiled_time: float | None = None
-    timings: list[Timing] = field(default_factory=list)
+    timings: list[Timing] = []
     #: Whether its samples have line numbers, without which an inlined routine counts as its caller.
     has_lines: bool = False
     #: By routine, its usual caller.
-    callers: dict[str, str] = field(default_factory=dict)
-    found: list[Finding] = field(default_factory=list)
+    callers: dict[str, str] = {}
+    found: list[Finding] = []
     #: For each pattern that applies: found, clear or not_measured.
-    patterns: dict[str, str] = field(default_factory=dict)
-    points: list[Point] = field(default_factory=list)
-    ceilings: list[Ceiling] = field(default_factory=list)
+    patterns: dict[str, str] = {}
+    points: list[Point] = []
+    ceilings: list[Ceiling] = []
     #: Flags, versions and hardware.
-    facts: dict[str, str] = field(default_factory=dict)
+    facts: dict[str, str] = {}
     #: As in the run.
-    contents: dict[str, str] = field(default_factory=dict)
+    contents: dict[str, str] = {}
     #: Equal where findings and routines' times were worked out by the same rules. Empty if not known.
     rules: str = ""
     #: False if it was rebuilt from summary.csv, which holds few of the facts.
@@ -88,17 +89,17 @@ def capture(
     routines = sorted((timing for timing in timings if timing.is_sampled), key=lambda timing: -timing.time)
     return Snapshot(
         id=run.id,
-        experiment=run.experiment,
-        setup=run.setup,
+        experiment=run.variant.experiment,
+        setup=run.variant.setup,
         parameters=spell_parameters(run),
-        compiler=run.compiler,
-        flag_set=run.flag_set,
+        compiler=run.variant.compiler,
+        flag_set=run.variant.flag_set,
         threads=run.threads,
         ranks=run.ranks,
         status=run.status,
         reason=run.reason,
-        times=run.times,
-        trials=run.trials,
+        times=run.timed.times,
+        trials=run.timed.trials,
         figure=run.rank_by,
         figure_values=list(filter(math.isfinite, run.ranking.values)) if run.rank_by else [],
         figure_unit=run.ranking.unit,
@@ -108,9 +109,9 @@ def capture(
             for name, figure in run.figures.items()
             if figure.values and math.isfinite(figure.size)
         },
-        compared=run.compared,
-        question=run.question,
-        accepted=run.accepted,
+        compared=run.answer.compared,
+        problem=run.variant.relations.problem,
+        accepted=run.answer.accepted,
         profiled_time=run.profile.program.metrics.get("time"),
         timings=timings,
         has_lines=any(cost.site.location for cost in run.calls.costs),
@@ -120,12 +121,12 @@ def capture(
         points=points,
         ceilings=ceilings,
         facts=_facts(run),
-        contents=run.contents,
+        contents=run.context.contents,
     )
 
 
 def spell_parameters(run: Run) -> str:
-    return " ".join(f"{name}={value}" for name, value in run.parameters.items())
+    return " ".join(f"{name}={value}" for name, value in run.variant.parameters.items())
 
 
 def pattern_states(findings: list[Finding]) -> dict[str, str]:
@@ -135,8 +136,8 @@ def pattern_states(findings: list[Finding]) -> dict[str, str]:
 
 
 def describe_hardware(run: Run) -> dict[str, str]:
-    cpu = run.hardware.cpu or run.profile.hardware.cpu
-    gpu = run.hardware.gpu or run.profile.hardware.gpu
+    cpu = run.context.hardware.cpu or run.profile.hardware.cpu
+    gpu = run.context.hardware.gpu or run.profile.hardware.gpu
     facts = {"CPU": cpu.model or cpu.architecture, "CPU cores": str(cpu.cores or "")} if cpu else {}
     if gpu and (run.uses_gpu or run.imported):
         facts |= {"GPU": gpu.model or gpu.architecture, "GPU driver": gpu.driver}
@@ -144,9 +145,13 @@ def describe_hardware(run: Run) -> dict[str, str]:
 
 
 def _facts(run: Run) -> dict[str, str]:
-    shape = {"compiler": run.compiler, "threads": run.threads, "ranks": run.ranks, "nodes": run.nodes}
+    shape = {"compiler": run.variant.compiler, "threads": run.threads, "ranks": run.ranks, "nodes": run.nodes}
     return {
         **{name: str(value) for name, value in shape.items() if value},
-        **{name.replace("_", " "): value for name, value in run.provenance.items() if name not in INCIDENTAL},
+        **{
+            name.replace("_", " "): value
+            for name, value in run.context.provenance.items()
+            if name not in INCIDENTAL
+        },
         **describe_hardware(run),
     }

@@ -93,7 +93,7 @@ def called_spans(run: Run, span: Span) -> list[Span]:
 
 
 def find_span(run: Run, region: Region) -> Span | None:
-    if not run.source_folder or region.kind not in ("kernel", "region"):
+    if not run.context.source_folder or region.kind not in ("kernel", "region"):
         return None
     folder = folder_of(run)
     name = decode(region.leaf)

@@ -19,11 +19,11 @@ class Throughput:
 
 
 def throughput(run: Run) -> Throughput:
-    if not (run.status == "ok" and run.simulated_seconds and run.times):
+    if not (run.status == "ok" and run.timed.simulated_seconds and run.timed.times):
         return Throughput()
-    years, wall = run.simulated_seconds / YEAR, statistics.median(run.times)
+    years, wall = run.timed.simulated_seconds / YEAR, statistics.median(run.timed.times)
     breakdown = break_down(run) if run.calls.loop else None
-    energies = own_node_energy(run) or run.gpu_energy_joules
+    energies = own_node_energy(run) or run.timed.gpu_energy_joules
     return Throughput(
         years * 86400 / wall,
         years * 86400 / breakdown.loop if breakdown and breakdown.loop else None,
@@ -34,5 +34,5 @@ def throughput(run: Run) -> Throughput:
 
 def own_node_energy(run: Run) -> list[float]:
     """Empty if other jobs could share its nodes, since the counters include theirs."""
-    is_shared = "job" in run.provenance and not run.trials.exclusive
-    return [] if is_shared else run.node_energy_joules
+    is_shared = "job" in run.context.provenance and not run.timed.trials.exclusive
+    return [] if is_shared else run.timed.node_energy_joules

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from perfsweep.collect.printed import Output
-from perfsweep.config.variant import FigureRule
+from perfsweep.config.answer_rules import FigureRule
 from perfsweep.fields.evidence import Evidence
 
 

@@ -8,7 +8,7 @@ from perfsweep.answers.check import Check, Reference, Rounded
 from perfsweep.answers.figures import figure_fault
 from perfsweep.collect.printed import Output
 from perfsweep.collect.run import Status
-from perfsweep.config.variant import Tolerance
+from perfsweep.config.answer_rules import Tolerance
 
 WHOSE = "the earlier results"
 STORES = "both whole results folders, with their stores"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from perfsweep.answers.check import Check, Fault, Match, Reference, Rounded
 from perfsweep.collect.printed import Output
-from perfsweep.config.variant import FieldRule
+from perfsweep.config.answer_rules import FieldRule
 from perfsweep.errors import FormatError, suggest
 from perfsweep.fields.evidence import WHOSE, Outcome
 from perfsweep.store.cache import cached, code_stamp

@@ -6,7 +6,7 @@ import math
 from perfsweep.answers.check import Check, Fault, Match, Reference
 from perfsweep.answers.fields import as_match
 from perfsweep.collect.printed import Output, Printed, read_figure
-from perfsweep.config.variant import FigureRule
+from perfsweep.config.answer_rules import FigureRule
 from perfsweep.fields.evidence import Outcome
 from perfsweep.store.cache import cached, code_stamp
 

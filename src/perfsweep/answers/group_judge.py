@@ -45,8 +45,11 @@ class GroupJudge:
         for run in self.runs:
             if run.status == "ok" and (reason := self._unjudged.get(run.id) or why):
                 leave_unjudged(run, reason)
-            run.accepted, run.compared = self.references.accepted, [check.name for check in self.checks]
-            for past in run.history:
+            run.answer.accepted, run.answer.compared = (
+                self.references.accepted,
+                [check.name for check in self.checks],
+            )
+            for past in run.timed.history:
                 past.differs = any(
                     check.is_in(Reference(past.output, "")) and check.compare(past.output, reference).fault
                     for check, (reference, _) in self.held_to.items()
@@ -75,7 +78,7 @@ class GroupJudge:
         if self.followed and not self.references.accepted and not self.followed._has_right_answer():
             return _no_answer(self.followed.runs[0])
         why = self.references.why_not_present(is_vouched_for=bool(self.held_to))
-        return _no_answer(self.runs[0]) if why and not self.runs[0].outputs else why
+        return _no_answer(self.runs[0]) if why and not self.runs[0].answer.outputs else why
 
     def _has_right_answer(self) -> bool:
         return any(run.status == "ok" for run in self.runs) and not self._lacking()
@@ -93,11 +96,13 @@ class GroupJudge:
         run = (
             next((run for run in self.runs if run.status == "ok"), None) if self._has_right_answer() else None
         )
-        reference = run and Reference(run.outputs[0], run.id, self.references.group.variants[0].figures)
+        reference = run and Reference(
+            run.answer.outputs[0], run.id, self.references.group.variants[0].answer.figures
+        )
         return (reference, run) if reference and check.is_in(reference) else None
 
     def _with_rounding(self, check: Check, reference: Reference) -> Reference:
-        if check.name not in self.references.group.variants[0].derived_tolerances:
+        if check.name not in self.references.group.variants[0].answer.derived_tolerances:
             return reference
         return dataclasses.replace(reference, rounded=reference.rounded or self.references.rounded(check))
 
@@ -109,18 +114,20 @@ class GroupJudge:
                 continue
             if fault := self._repeats_disagree(run, checks):
                 reason = f"Its own repeats disagree, so it cannot be a reference. {fault.reason}"
-                condemn(run, Fault(reason), run.outputs[0])
+                condemn(run, Fault(reason), run.answer.outputs[0])
                 continue
-            if run is first or run.setup == first.setup == BASELINE_SETUP:
+            if run is first or run.variant.setup == first.variant.setup == BASELINE_SETUP:
                 self.references.keep(run)
             for check in checks:
-                self._hold_all(check, self._with_rounding(check, Reference(run.outputs[0], run.id)), run)
-            if first.setup == BASELINE_SETUP != run.setup and not run.agreed:
+                self._hold_all(
+                    check, self._with_rounding(check, Reference(run.answer.outputs[0], run.id)), run
+                )
+            if first.variant.setup == BASELINE_SETUP != run.variant.setup and not run.answer.agreed:
                 self._unjudged[run.id] = _no_answer(first)
             return
 
     def _repeats_disagree(self, run: Run, checks: list[Check]) -> Fault | None:
-        first = Reference(run.outputs[0], "its first repeat")
+        first = Reference(run.answer.outputs[0], "its first repeat")
         matches = (_worst(check, run, self._with_rounding(check, first)) for check in checks)
         return next((match.fault for match in matches if match.fault), None)
 
@@ -137,22 +144,22 @@ class GroupJudge:
                     )
                 elif run is not source:
                     _credit(run, check)
-                    if source and source.setup != BASELINE_SETUP:
+                    if source and source.variant.setup != BASELINE_SETUP:
                         # Without a baseline, two runs that agree vouch for each other.
                         _credit(source, check)
-                run.evidence += match.evidence
-                run.answer_notes += match.notes
+                run.answer.evidence += match.evidence
+                run.answer.notes += match.notes
 
     def _condemn(self, run: Run, check: Check, fault: Fault, source: Run | None) -> None:
         if self._repeats_disagree(run, [check]):
             step = " Its own repeats disagree too, as after a race or with an uninitialised value."
-        elif any(each is source or each.agreed for each in self.runs[:1] if each is not run):
+        elif any(each is source or each.answer.agreed for each in self.runs[:1] if each is not run):
             step = ""
         else:
-            step = f" If the change was meant to alter the answer, run `perfsweep accept {run.experiment}`."
+            step = f" If the change was meant to alter the answer, run `perfsweep accept {run.variant.experiment}`."
         if check.name in run.figures:
             run.figures[check.name].agrees = False
-        condemn(run, Fault(fault.reason + step, fault.file), run.outputs[0])
+        condemn(run, Fault(fault.reason + step, fault.file), run.answer.outputs[0])
 
 
 def _no_answer(first: Run) -> str:
@@ -162,7 +169,9 @@ def _no_answer(first: Run) -> str:
 
 def _worst(check: Check, run: Run, reference: Reference, is_source: bool = True) -> Match:
     """Of its repeats. A variant that shares the reference's executions is still compared with them."""
-    outputs = [each for each in run.outputs if not is_source or each.started != reference.output.started]
+    outputs = [
+        each for each in run.answer.outputs if not is_source or each.started != reference.output.started
+    ]
     found = Match()
     for output in outputs:
         match = check.compare(output, reference)
@@ -173,8 +182,8 @@ def _worst(check: Check, run: Run, reference: Reference, is_source: bool = True)
 
 
 def _credit(run: Run, check: Check) -> None:
-    if check.name not in run.agreed:
-        run.agreed.append(check.name)
-        run.checks_passed += 1
+    if check.name not in run.answer.agreed:
+        run.answer.agreed.append(check.name)
+        run.answer.checks_passed += 1
     if check.name in run.figures:
         run.figures[check.name].agrees = True

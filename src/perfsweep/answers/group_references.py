@@ -58,10 +58,10 @@ class GroupReferences:
                 ordinary, *directed = (self._output(each, name) for name in each.record.outputs)
                 return Rounded(ordinary, directed)
         present = self._present_rounding()
-        return Rounded(self.runs[0].outputs[0], list(present.values())) if present else None
+        return Rounded(self.runs[0].answer.outputs[0], list(present.values())) if present else None
 
     def why_not_rounded(self, check: Check) -> str:
-        is_derived = check.name in self.group.variants[0].derived_tolerances
+        is_derived = check.name in self.group.variants[0].answer.derived_tolerances
         for task in self.plans[0].tasks_of("rounding") if is_derived else []:
             if outcome := self.progress.executions(self.progress.folder(self.plans[0], task)).get(OUTCOME):
                 again = "`perfsweep remeasure --profiler rounding` tries again."
@@ -73,20 +73,20 @@ class GroupReferences:
         return ""
 
     def keep(self, run: Run) -> None:
-        self._keep(run, {ANSWER: run.outputs[0]}, Kept("ok", now()))
+        self._keep(run, {ANSWER: run.answer.outputs[0]}, Kept("ok", now()))
 
     def replace(self, run: Run) -> None:
         """The new one is stored first, so that an interruption leaves no moment without a reference."""
         self.own, self.accepted = [], now()
-        self._keep(run, {ANSWER: run.outputs[0]}, Kept("ok", self.accepted, accepted=True))
+        self._keep(run, {ANSWER: run.answer.outputs[0]}, Kept("ok", self.accepted, accepted=True))
         self.stored.drop(self.plans, sparing=next(iter(self.own), None))
 
     def keep_rounding(self) -> None:
         """Once the first variant has been found right."""
-        names = self.group.variants[0].derived_tolerances
+        names = self.group.variants[0].answer.derived_tolerances
         lacking = {*names} - {name for each in self.own for name in each.record.rounded}
         if lacking and (present := self._present_rounding()):
-            outputs = {ANSWER: self.runs[0].outputs[0]} | present
+            outputs = {ANSWER: self.runs[0].answer.outputs[0]} | present
             self._keep(self.runs[0], outputs, Kept("ok", now(), rounded=names))
 
     def drop(self) -> None:
@@ -95,16 +95,18 @@ class GroupReferences:
 
     def source_of(self, reference: Reference) -> Run | None:
         """The run that gave it, if that is still the present one."""
-        giving = (run for run in self.runs if any(o.started == reference.output.started for o in run.outputs))
+        giving = (
+            run for run in self.runs if any(o.started == reference.output.started for o in run.answer.outputs)
+        )
         return next(giving, None)
 
     def _keep(self, run: Run, outputs: dict[str, Output], record: Kept) -> None:
         planned = next(each for each in self.plans if each.variant.id == run.id)
-        record.variant, record.commit = run.id, run.provenance.get("commit", "")
-        record.history_key, record.figures = planned.history_key, planned.variant.figures
+        record.variant, record.commit = run.id, run.context.provenance.get("commit", "")
+        record.history_key, record.figures = planned.history_key, planned.variant.answer.figures
         record.outputs = {name: output.started for name, output in outputs.items()}
         record.ranks = outputs[ANSWER].ranks
-        if self.plans[0].problem:
+        if self.plans[0].reference_key:
             folders = {name: output.folder for name, output in outputs.items()}
             self.own.append(self.stored.keep(self.plans[0], record, folders))
 
@@ -123,7 +125,7 @@ class GroupReferences:
 
     def _present_rounding(self) -> dict[str, Output]:
         planned, progress = self.plans[0], self.progress
-        tasks = planned.tasks_of("rounding") if self.runs[0].outputs else []
+        tasks = planned.tasks_of("rounding") if self.runs[0].answer.outputs else []
         attempts = progress.executions(progress.folder(planned, tasks[0])) if tasks else {}
         good = [
             mode for mode in ROUNDING_MODES if OUTCOME in attempts and mode in attempts and attempts[mode].ok

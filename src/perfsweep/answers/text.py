@@ -4,7 +4,7 @@ import re
 
 from perfsweep.answers.check import Check, Fault
 from perfsweep.collect.printed import Output
-from perfsweep.config.variant import TextRule
+from perfsweep.config.answer_rules import TextRule
 from perfsweep.store.cache import cached, code_stamp
 
 

@@ -22,10 +22,10 @@ from perfsweep.store.progress import Progress
 
 def checks_of(variant: Variant) -> list[Check]:
     return [
-        *map(TextCheck, variant.checks),
-        *(FigureCheck(*entry) for entry in variant.figures.items()),
-        *map(FieldCheck, variant.fields),
-        *(CommandCheck(command, variant.timeout) for command in variant.commands),
+        *map(TextCheck, variant.answer.checks),
+        *(FigureCheck(*entry) for entry in variant.answer.figures.items()),
+        *map(FieldCheck, variant.answer.fields),
+        *(CommandCheck(command, variant.invocation.timeout) for command in variant.answer.commands),
     ]
 
 
@@ -49,13 +49,17 @@ def judge(runs: list[Run], progress: Progress, accepting: Collection[str] = ()) 
         for variant in variants:
             run = by_id[variant.id]
             run.baseline = baselines[run.id].id if run.id in baselines else ""
-            if run.status == "ok" and is_serial == (run.setup == BASELINE_SETUP):
+            if run.status == "ok" and is_serial == (run.variant.setup == BASELINE_SETUP):
                 _suspect(run, variant, [by_id.get(run.baseline), by_id.get(run.before)])
     for variant in variants:
         if (run := by_id[variant.id]).status == "ok" and (checks := comparisons_of(variant)):
             _explain(run, runs)
             before = by_id.get(run.before)
-            if before and before.status == "ok" and (run.accepted or run.question != before.question):
+            if (
+                before
+                and before.status == "ok"
+                and (run.answer.accepted or run.variant.relations.problem != before.variant.relations.problem)
+            ):
                 _compare_across_problems(run, before, checks)
 
 
@@ -63,16 +67,16 @@ def _inspect(run: Run, variant: Variant) -> None:
     if lapse := find_lapse(run, variant):
         return condemn(run, *lapse, status="failed")
     checks = checks_of(variant)
-    for output in run.outputs:
+    for output in run.answer.outputs:
         for fault in filter(None, (check.inspect(output) for check in checks)):
             return condemn(run, fault, output)
-    run.checks_passed = sum(check.vouches for check in checks) if run.outputs else 0
+    run.answer.checks_passed = sum(check.vouches for check in checks) if run.answer.outputs else 0
     return None
 
 
 def _hold(runs: dict[str, Run], progress: Progress, accepting: Collection[str]) -> None:
     plans = {planned.variant.id: planned for planned in progress.plan.variants}
-    if not any(planned.variant.is_compared for planned in plans.values()):
+    if not any(planned.variant.answer.is_compared for planned in plans.values()):
         return
     judges: dict[int, GroupJudge] = {}
     right_builds = RightBuilds(progress)
@@ -96,7 +100,7 @@ def _hold(runs: dict[str, Run], progress: Progress, accepting: Collection[str]) 
 
 def _note_right_builds(judges: list[GroupJudge], right_builds: RightBuilds) -> None:
     """Code that is wrong on one of its experiment's problems is no right build."""
-    wrong = {each.runs[0].experiment for each in judges if each.runs[0].status == "wrong_answer"}
+    wrong = {each.runs[0].variant.experiment for each in judges if each.runs[0].status == "wrong_answer"}
     for group_judge in judges:
         first = group_judge.references.plans[0]
         if not (first.variant.role.vouches_for_code and group_judge.checks and group_judge.is_right):
@@ -115,35 +119,41 @@ def _suspect(run: Run, variant: Variant, others: list[Run | None]) -> None:
 
 def _explain(run: Run, runs: list[Run]) -> None:
     """Why a run with comparisons was compared with nothing."""
-    if run.agreed:
+    if run.answer.agreed:
         return
-    siblings = [other for other in runs if other.experiment == run.experiment]
+    siblings = [other for other in runs if other.variant.experiment == run.variant.experiment]
     swept = [
         name
-        for name, value in run.parameters.items()
-        if name not in run.tuned
-        and any(other.parameters[name] != value for other in siblings if name in other.parameters)
+        for name, value in run.variant.parameters.items()
+        if name not in run.variant.tuned
+        and any(
+            other.variant.parameters[name] != value for other in siblings if name in other.variant.parameters
+        )
     ]
     if swept:
-        run.unchecked = (
+        run.answer.unchecked = (
             f"Nothing was compared, since each value of {listed(swept)} is a problem of its own. "
             "Move a parameter that changes only the speed to `tune`."
         )
     else:
-        run.unchecked = "Nothing was compared, since this is the first answer. Later builds are held to it."
+        run.answer.unchecked = (
+            "Nothing was compared, since this is the first answer. Later builds are held to it."
+        )
 
 
 def _compare_across_problems(run: Run, before: Run, checks: list[Check]) -> None:
     """Where it was not held to its `baseline` experiment: it has other arguments, or was accepted."""
-    reference = Reference(before.outputs[0], before.id)
-    faults = (check.compare(run.outputs[0], reference).fault for check in checks if check.is_in(reference))
+    reference = Reference(before.answer.outputs[0], before.id)
+    faults = (
+        check.compare(run.answer.outputs[0], reference).fault for check in checks if check.is_in(reference)
+    )
     if not (fault := next(filter(None, faults), None)):
         return
-    if run.accepted:
+    if run.answer.accepted:
         run.warnings.append(f"Its accepted answer is not that of {before.id}. {fault.reason}")
     else:
         run.before = ""
         run.warnings.append(
             f"Its answer is not that of {before.id}, so their times are not compared. {fault.reason} "
-            f"If that is meant, run `perfsweep accept {run.experiment}`."
+            f"If that is meant, run `perfsweep accept {run.variant.experiment}`."
         )

@@ -47,7 +47,7 @@ class Ending:
 
 def find_lapse(run: Run, variant: Variant) -> tuple[Fault, Output] | None:
     """What shows in its own repeats."""
-    for output in run.outputs:
+    for output in run.answer.outputs:
         ending = _ending(output, variant)
         for error in ending.errors:
             step = "If it went on to do its work, add a `must_match` check for a later line."
@@ -60,28 +60,28 @@ def find_lapse(run: Run, variant: Variant) -> tuple[Fault, Output] | None:
         for line, file in ending.turned.items():
             reason = "After the last line that a pattern matches, it printed no finite number"
             return Fault(f"{reason}: {line}.", file), output
-    for name, rule in variant.figures.items():
-        silent = [output for output in run.outputs if not read_figure(output, rule).texts]
-        if silent and (count := len(run.outputs) - len(silent)):
-            reason = f"Only {count} of {len(run.outputs)} repeats printed the figure {name}"
+    for name, rule in variant.answer.figures.items():
+        silent = [output for output in run.answer.outputs if not read_figure(output, rule).texts]
+        if silent and (count := len(run.answer.outputs) - len(silent)):
+            reason = f"Only {count} of {len(run.answer.outputs)} repeats printed the figure {name}"
             return Fault(f"{reason}, so the others may have stopped early.", STDOUT), silent[0]
     return None
 
 
 def find_suspicion(run: Run, variant: Variant, baseline: Run | None) -> tuple[Fault, Output] | None:
     """What shows beside its baseline, or counts only as long as no check vouches for its answer."""
-    if run.left_running and not run.checks_passed:
+    if run.timed.left_running and not run.answer.checks_passed:
         reason = (
-            f"It ended while {listed(run.left_running)} still ran in the background, so its time leaves out "
+            f"It ended while {listed(run.timed.left_running)} still ran in the background, so its time leaves out "
             "work. End its script with `wait`, or add a check that shows the work done."
         )
-        return Fault(reason), run.outputs[0]
-    if baseline is None or baseline is run or not baseline.outputs:
+        return Fault(reason), run.answer.outputs[0]
+    if baseline is None or baseline is run or not baseline.answer.outputs:
         return None
-    usual = _ending(baseline.outputs[0], variant)
+    usual = _ending(baseline.answer.outputs[0], variant)
     # Many a healthy program mentions an error near its end.
-    is_brief = statistics.median(run.times) * 2 * run.workers < statistics.median(baseline.times)
-    for output in run.outputs:
+    is_brief = statistics.median(run.timed.times) * 2 * run.workers < statistics.median(baseline.timed.times)
+    for output in run.answer.outputs:
         ending = _ending(output, variant)
         for line, file in _unusual(ending.not_finite, usual.not_finite):
             return Fault(
@@ -94,7 +94,7 @@ def find_suspicion(run: Run, variant: Variant, baseline: Run | None) -> tuple[Fa
             *_unusual(stops, usual.stops),
             *_unusual(ending.complaints if is_brief else {}, usual.complaints),
         ]
-        for line, file in lines if not run.checks_passed else []:
+        for line, file in lines if not run.answer.checks_passed else []:
             return Fault(
                 f"It stopped early, unlike {baseline.id}: {line.rstrip('.')}. {_EXPECTED}", file
             ), output
@@ -103,9 +103,11 @@ def find_suspicion(run: Run, variant: Variant, baseline: Run | None) -> tuple[Fa
 
 def late_warning(run: Run, variant: Variant) -> str:
     """For a run that keeps its status."""
-    if run.left_running:
-        return f"It left {listed(run.left_running)} running in the background, which its time leaves out."
-    line = next(iter(_ending(run.outputs[0], variant).not_finite), "") if _patterns(variant) else ""
+    if run.timed.left_running:
+        return (
+            f"It left {listed(run.timed.left_running)} running in the background, which its time leaves out."
+        )
+    line = next(iter(_ending(run.answer.outputs[0], variant).not_finite), "") if _patterns(variant) else ""
     return line and f"After the last line that a pattern matches, it printed: {line}."
 
 
@@ -119,8 +121,8 @@ def _shape(line: str) -> str:
 
 
 def _patterns(variant: Variant) -> list[tuple[str, str]]:
-    figures = [(rule.pattern, rule.stream) for rule in variant.figures.values()]
-    return [*figures, *((rule.pattern, rule.stream) for rule in variant.checks if rule.must_match)]
+    figures = [(rule.pattern, rule.stream) for rule in variant.answer.figures.values()]
+    return [*figures, *((rule.pattern, rule.stream) for rule in variant.answer.checks if rule.must_match)]
 
 
 def _ending(output: Output, variant: Variant) -> Ending:
@@ -129,7 +131,7 @@ def _ending(output: Output, variant: Variant) -> Ending:
 
 
 def _read_ending(output: Output, variant: Variant) -> Ending:
-    ending, expected = Ending(), [rule.pattern for rule in variant.checks if rule.must_match]
+    ending, expected = Ending(), [rule.pattern for rule in variant.answer.checks if rule.must_match]
     for name in (STDERR, STDOUT):
         lines = [line.strip() for line in tail(output.folder / name, 8000).splitlines() if line.strip()]
         lines = [line[:200] for line in lines if not any(re.search(pattern, line) for pattern in expected)]
@@ -150,7 +152,7 @@ def _read_ending(output: Output, variant: Variant) -> Ending:
 
 def _goes_on(complaint: Complaint, output: Output, variant: Variant) -> bool:
     """Whether a line that marks success follows it. Between two files there is no telling the order."""
-    for rule in (rule for rule in variant.checks if rule.must_match):
+    for rule in (rule for rule in variant.answer.checks if rule.must_match):
         matches, file = output.search(rule.pattern, rule.stream)
         if matches and (file != complaint.file or re.search(rule.pattern, complaint.rest, re.MULTILINE)):
             return True

@@ -23,10 +23,10 @@ def run(arguments: argparse.Namespace) -> int:
     store = Store(arguments.study)
     chosen = [planned for planned in chosen_variants(stored_plan(store), arguments.names) if planned.tasks]
     refuse_while_running(store)
-    if not any(planned.variant.is_compared for planned in chosen):
+    if not any(planned.variant.answer.is_compared for planned in chosen):
         remedy = "Add `agree` to a figure, or `fields`, and run snakemake."
         raise ConfigError("the last call compared no answers here", remedy=remedy)
-    if not any(planned.problem for planned in chosen):
+    if not any(planned.reference_key for planned in chosen):
         raise ConfigError(
             "no reference has been kept yet", remedy="Run snakemake, which keeps the present answers."
         )
@@ -42,6 +42,6 @@ def run(arguments: argparse.Namespace) -> int:
     print(
         "The present answers are now the reference. The earlier ones stay until `perfsweep clean --delete`."
     )
-    if any(planned.variant.derived_tolerances for planned in chosen):
+    if any(planned.variant.answer.derived_tolerances for planned in chosen):
         print("Run snakemake, so that `agree: auto` derives its tolerances for them.")
     return 0

@@ -69,7 +69,7 @@ def _searches(planner: Planner) -> Iterator[str]:
         variants = [each.variant for each in plans.values() if each.variant.experiment == name]
         for cost in most_costs(planner.experiments[name], variants):
             like, nodes = cost.like, plans[cost.like.id].launch.nodes
-            hours = (cost.runs * like.timeout * nodes + cost.builds * like.recipe.timeout) / 3600
+            hours = (cost.runs * like.invocation.timeout * nodes + cost.builds * like.recipe.timeout) / 3600
             work = f"{counted(cost.builds, 'build')}, {counted(cost.runs, 'run')} and {hours:.1f} node-hours"
             yield f"A search from {like.id} then tries {cost.what}: at most {work}."
 

@@ -41,7 +41,7 @@ def add_nests(run: Run, planned: VariantPlan, task: Task, progress: Progress) ->
     except (OSError, json.JSONDecodeError) as error:
         reason = f"Its counts cannot be read ({error}). `perfsweep remeasure --profiler gcov` counts again."
         run.tools.append(ToolOutcome(task.tool, "failed", reason))
-    run.provenance["counting_run"] = f"{attempt.record.seconds:.3g} s"
+    run.context.provenance["counting_run"] = f"{attempt.record.seconds:.3g} s"
 
 
 def read_counts(path: Path, built: Path) -> dict[str, FileCounts]:

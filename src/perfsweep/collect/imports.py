@@ -5,6 +5,7 @@ from pathlib import Path
 
 from perfsweep.collect.run import Run
 from perfsweep.collect.stacks.gather import sampled_calls
+from perfsweep.config.variant import Recipe, Relations, Variant
 from perfsweep.errors import FormatError, PerfsweepError, UnknownFormatError
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.records import Reading
@@ -29,10 +30,11 @@ def import_runs(
         problems += own
         named = path.resolve() if path.name in ("", "..") else path
         name = str(named).encode(errors="replace").decode()
-        run = Run(name, name, series="imports", case="imports", warnings=list(map(str, own)))
+        variant = Variant(name, name, "", "", Recipe("", ""), relations=Relations("imports", "imports"))
+        run = Run(variant, warnings=list(map(str, own)))
         if readings:
             _fill(run, readings, knowledge)
-            run.source_folder = os.path.abspath(source) if source else ""  # noqa: PTH100
+            run.context.source_folder = os.path.abspath(source) if source else ""  # noqa: PTH100
             run.calls = sampled_calls(run, readings, lambda frames: {})
         else:
             run.status, run.reason, run.warnings = "failed", run.warnings[0], run.warnings[1:]
@@ -53,10 +55,10 @@ def _shortened(problems: list[PerfsweepError], path: Path) -> list[PerfsweepErro
 def _fill(run: Run, readings: list[Reading], knowledge: Knowledge) -> None:
     for reading in readings:
         reading.source = str(Path(reading.source).absolute())
-        run.provenance |= reading.provenance
+        run.context.provenance |= reading.provenance
     run.profile = build_profile(readings, knowledge)
-    run.hardware = run.profile.hardware
-    run.ceilings = [ceiling for reading in readings for ceiling in reading.ceilings]
+    run.context.hardware = run.profile.hardware
+    run.context.ceilings = [ceiling for reading in readings for ceiling in reading.ceilings]
     run.uses_gpu = bool(
         run.profile.of_kind("kernel") or run.profile.of_kind("transfer") or run.profile.movements
     )

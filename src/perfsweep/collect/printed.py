@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
-from perfsweep.config.variant import FigureRule
+from perfsweep.config.answer_rules import FigureRule
 from perfsweep.fields.numerals import CHECKSUM, date_number, long_number
 from perfsweep.store.cache import cached, code_stamp
 from perfsweep.store.layout import Store

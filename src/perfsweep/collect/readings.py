@@ -62,7 +62,7 @@ class Readings:
             if not attempt.ok and not outcome.log:
                 outcome.log = log_of(attempt, self.store)[0]
             if version := attempt.record.provenance.get("tool_version"):
-                run.provenance[f"{task.tool}_version"] = version
+                run.context.provenance[f"{task.tool}_version"] = version
         return outcome
 
     def _outcome(self, task: Task, executions: Executions) -> ToolOutcome:
@@ -110,7 +110,7 @@ class Readings:
         result = self._read(path, attempt.record.started, read_ceilings) if attempt.ok else None
         if isinstance(result, Reading):
             result.execution = "ceilings"
-            run.ceilings += result.ceilings
+            run.context.ceilings += result.ceilings
             return [result]
         reason = f"{reason or result} `perfsweep remeasure --ceilings` tries again."
         status = "not_measured" if attempt.ok or attempt.record.status == "not_measured" else "failed"

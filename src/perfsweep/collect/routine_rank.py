@@ -22,18 +22,22 @@ def rank_by_routine(run: Run, routine: str, sampled: list[Calls]) -> None:
     if not (shares and all(shares)):
         run.warnings.append(f"The routine {routine} was not sampled in every profiled run. {_WAYS}")
         return
-    if len(shares) < min(len(run.times), FEWEST_SAMPLED):
+    if len(shares) < min(len(run.timed.times), FEWEST_SAMPLED):
         run.warnings.append(
             f"The share of {routine} rests on {counted(len(shares), 'sampled run')}, "
             f"so no more repeats count. Let perf make {FEWEST_SAMPLED} `runs` or more."
         )
     else:
-        shares = list(itertools.islice(itertools.cycle(shares), max(len(run.times), len(run.trials.trials))))
-    run.figures[routine] = Figure([time * share for time, share in zip(run.times, shares, strict=False)], "s")
-    trials = [replace(each, figure=None) for each in run.trials.trials]
+        shares = list(
+            itertools.islice(itertools.cycle(shares), max(len(run.timed.times), len(run.timed.trials.trials)))
+        )
+    run.figures[routine] = Figure(
+        [time * share for time, share in zip(run.timed.times, shares, strict=False)], "s"
+    )
+    trials = [replace(each, figure=None) for each in run.timed.trials.trials]
     for index, share in enumerate(shares[: len(trials)]):
         trials[index] = replace(trials[index], figure=trials[index].seconds * share)
-    run.trials = replace(run.trials, trials=trials)
+    run.timed.trials = replace(run.timed.trials, trials=trials)
 
 
 def _share(calls: Calls, routine: str) -> float:

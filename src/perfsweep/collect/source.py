@@ -12,7 +12,7 @@ _folder = functools.lru_cache(maxsize=256)(Folder)
 
 
 def folder_of(run: Run) -> Folder:
-    return _folder(run.source_folder)
+    return _folder(run.context.source_folder)
 
 
 def outline_of(run: Run, file: str) -> Outline:
@@ -20,7 +20,7 @@ def outline_of(run: Run, file: str) -> Outline:
 
 
 def macros_of(run: Run) -> dict[str, str]:
-    return _macros(" ".join(run.provenance.get(key, "") for key in ("flags", "build_command")))
+    return _macros(" ".join(run.context.provenance.get(key, "") for key in ("flags", "build_command")))
 
 
 def split_location(location: str) -> tuple[str, int | None]:

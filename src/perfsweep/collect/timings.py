@@ -10,7 +10,7 @@ from perfsweep.collect.complaints import find_complaints
 from perfsweep.collect.printed import Output, read_figure
 from perfsweep.collect.run import Figure, PastTiming, Run, Status
 from perfsweep.collect.trials import Trials, read_trials
-from perfsweep.config.variant import Variant
+from perfsweep.config.variant import Scoring, Variant
 from perfsweep.execute.logs import first_error, tail
 from perfsweep.execute.placement import cpu_ranges
 from perfsweep.readers.records import Reading, Record
@@ -32,9 +32,9 @@ def add_status(run: Run, planned: VariantPlan, progress: Progress) -> Repeats:
         run.status, run.reason = "skipped", planned.variant.skipped
         return {}
     if build := progress.builds[planned.timing.build]:
-        run.provenance |= build.record.provenance
+        run.context.provenance |= build.record.provenance
         run.warnings += build.record.warnings
-        run.source_folder = str((build.folder / "source").absolute())
+        run.context.source_folder = str((build.folder / "source").absolute())
     latest = last_failure(progress.executions(progress.folder(planned, planned.timing))) or build
     if planned.variant.role.failure_is_a_result and latest and latest.record.status == "interrupted":
         # A search takes a candidate's failure for its result, and this one has none yet.
@@ -53,15 +53,15 @@ def add_status(run: Run, planned: VariantPlan, progress: Progress) -> Repeats:
     repeats, complete = counted_repeats(executions, planned.variant), is_timed(executions, planned.variant)
     if not complete and (failure := last_failure(executions)):
         run.status, run.reason = _STATUS.get(failure.record.status, "failed"), failure.record.reason
-        run.provenance |= failure.record.provenance
-        run.hardware = failure.record.hardware
+        run.context.provenance |= failure.record.provenance
+        run.context.hardware = failure.record.hardware
         run.log, run.log_tail = log_of(failure, store)
         _quote_own_error(run, failure, store)
         return {}
     if not repeats:
         run.status, run.reason = "pending", "Not run yet."
     elif not complete:
-        wanted = "its" if planned.variant.auto_repeats else planned.variant.repeats
+        wanted = "its" if planned.variant.schedule.auto_repeats else planned.variant.schedule.repeats
         run.warnings.append(f"Only {len(repeats)} of {wanted} repeats have run so far.")
     return repeats
 
@@ -83,21 +83,23 @@ def log_of(attempt: Attempt[Execution], store: Store) -> tuple[str, str]:
 
 def add_times(run: Run, repeats: Repeats) -> None:
     records = [attempt.record for attempt in repeats.values()]
-    run.times = [record.seconds for record in records if record.seconds is not None]
-    run.cpu_times = [record.cpu_seconds for record in records if record.cpu_seconds is not None]
-    run.peak_memory_bytes = [record.peak_memory_bytes for record in records if record.peak_memory_bytes]
-    run.gpu_energy_joules = [record.gpu_energy_joules for record in records if record.gpu_energy_joules]
-    run.node_energy_joules = [record.node_energy_joules for record in records if record.node_energy_joules]
+    run.timed.times = [record.seconds for record in records if record.seconds is not None]
+    run.timed.cpu_times = [record.cpu_seconds for record in records if record.cpu_seconds is not None]
+    run.timed.peak_memory_bytes = [record.peak_memory_bytes for record in records if record.peak_memory_bytes]
+    run.timed.gpu_energy_joules = [record.gpu_energy_joules for record in records if record.gpu_energy_joules]
+    run.timed.node_energy_joules = [
+        record.node_energy_joules for record in records if record.node_energy_joules
+    ]
     run.warnings += dict.fromkeys(warning for record in records for warning in record.warnings)
-    run.threads_seen = max(record.threads_seen or 0 for record in records) or None
-    run.left_running = sorted({name for record in records for name in record.left_running})
+    run.timed.threads_seen = max(record.threads_seen or 0 for record in records) or None
+    run.timed.left_running = sorted({name for record in records for name in record.left_running})
     last = records[-1]
-    run.hardware = last.hardware
+    run.context.hardware = last.hardware
     if len({record.hardware.cpu and record.hardware.cpu.model for record in records}) > 1:
         run.warnings.append("Its repeats ran on different processors. Set a `constraint` in the site.")
-    run.provenance |= last.provenance | run.provenance
-    run.provenance["date"] = records[0].started[:19] + "Z"
-    run.provenance["binding"] = "; ".join(
+    run.context.provenance |= last.provenance | run.context.provenance
+    run.context.provenance["date"] = records[0].started[:19] + "Z"
+    run.context.provenance["binding"] = "; ".join(
         f"rank {place.rank}: {place.host} CPUs {cpu_ranges(place.cpus)}"
         + (f" GPUs {place.gpus}" if place.gpus else "")
         for place in last.placements
@@ -106,7 +108,7 @@ def add_times(run: Run, repeats: Repeats) -> None:
 
 def checkable(run: Run, variant: Variant, repeats: Repeats, store: Store) -> list[Output]:
     """A check that was added later may want a file that only the first repeat has kept."""
-    whole = [each for each in repeats.values() if not any(map(variant.reads, dropped(each.folder)))]
+    whole = [each for each in repeats.values() if not any(map(variant.answer.reads, dropped(each.folder)))]
     if len(whole) < len(repeats):
         run.warnings.append(
             f"Only {len(whole)} of {len(repeats)} repeats kept the files that its checks read. "
@@ -123,8 +125,8 @@ def trials(planned: VariantPlan, repeats: Repeats, progress: Progress) -> Trials
 
 def add_figures(run: Run, variant: Variant) -> None:
     """The rules are applied now and not in the job, so that changing one measures nothing."""
-    for name, rule in variant.figures.items():
-        printed = [read_figure(output, rule) for output in run.outputs]
+    for name, rule in variant.answer.figures.items():
+        printed = [read_figure(output, rule) for output in run.answer.outputs]
         values = [one.mean for one in printed if not math.isnan(one.mean)]
         size = statistics.fmean(map(abs, printed[0].values or [0]))
         run.figures[name] = Figure(values, rule.unit, rule.better, tolerance=rule.agree, size=size)
@@ -154,7 +156,7 @@ def timing_readings(variant: Variant, repeats: Repeats, store: Store) -> list[Re
             ("pm_counters energy", record.node_energy_joules, "J", "node_energy"),
             *(
                 (key, read_figure(output, rule).mean, rule.unit, "figure")
-                for key, rule in variant.figures.items()
+                for key, rule in variant.answer.figures.items()
             ),
         )
         rows = [
@@ -169,7 +171,7 @@ def timing_readings(variant: Variant, repeats: Repeats, store: Store) -> list[Re
 def history(planned: VariantPlan, progress: Progress) -> list[PastTiming]:
     """Every build of this variant that was timed under the same conditions, the current one last."""
     current = progress.folder(planned, planned.timing)
-    timings, by_wall_time = [], replace(planned, variant=replace(planned.variant, rank_by=""))
+    timings, by_wall_time = [], replace(planned, variant=replace(planned.variant, scoring=Scoring()))
     for folder in progress.store.raw(planned.conditions).glob("*/time*"):
         attempts = progress.executions(folder)
         repeats = [a for name, a in sorted(attempts.items()) if a.ok and name.startswith("repeat")]

@@ -66,16 +66,16 @@ def read_trials(
         exclusive=all(attempt.record.exclusive for attempt in repeats),
         node_kind=f"{request.partition} {request.constraint}".strip() if request else "",
         is_serial=variant.threads * variant.ranks == 1 and not variant.gpu,
-        looks=len(LOOKS) if variant.auto_repeats else 1,
+        looks=len(LOOKS) if variant.schedule.auto_repeats else 1,
         libraries={name: about for attempt in repeats for name, about in attempt.record.libraries.items()},
     )
 
 
 def _trial(attempt: Attempt[Execution], variant: Variant, store: Store, is_control: bool) -> Trial:
     record, figure = attempt.record, math.nan
-    if variant.rank_by:
+    if variant.scoring.rank_by:
         output = Output.of(store, attempt)
-        figure = read_figure(output, variant.figures[variant.rank_by]).mean
+        figure = read_figure(output, variant.answer.figures[variant.scoring.rank_by]).mean
     seconds = record.seconds or 0.0
     # While it waits for its own children or threads, those use the core, and that is no delay.
     busy = (record.cpu_seconds or 0.0) / (variant.threads * variant.ranks)

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from perfsweep.config.answer_rules import FieldRule, FigureRule, TextRule, Tolerance
 from perfsweep.config.durations import parse_simulated
 from perfsweep.config.study import Layer
-from perfsweep.config.variant import FieldRule, FigureRule, TextRule, Tolerance
 from perfsweep.errors import suggest
 from perfsweep.knowledge.document import Key
 

@@ -17,7 +17,7 @@ from perfsweep.config.ranking import SAMPLED_RUNS, figure_or_routine
 from perfsweep.config.revisions import Revisions
 from perfsweep.config.settings import Settings, duration, settings_for
 from perfsweep.config.study import BUILT_IN_SETUPS, Layer, Setup, Study
-from perfsweep.config.variant import LOOKS, RESERVED_NAMES, Recipe, Space, Step, Variant
+from perfsweep.config.variant import LOOKS, RESERVED_NAMES, Recipe, Relations, Scoring, Space, Step, Variant
 from perfsweep.knowledge.targets import targets
 
 
@@ -116,11 +116,11 @@ class Experiment:
                 for choice, revision in itertools.product(allowed, self.revisions.names):
                     variant, is_empty = self.variant(setup.name, choice, revision), False
                     if revision != (first := self.revisions.names[0]):
-                        variant.origin = self._named(setup, choice, first).id
+                        variant.relations.origin = self._named(setup, choice, first).id
                     if is_searched and (
                         several := {name: axes[name] for name in axes if len(axes[name]) > 1}
                     ):
-                        variant.space = Space(several, int(self.given["budget"]), self.flag_sets)
+                        variant.search.space = Space(several, int(self.given["budget"]), self.flag_sets)
                     yield variant
         if is_empty and self.constraints.texts:
             raise self.layer.error(("constraints",), "no combination meets the constraints", "Loosen them.")
@@ -148,7 +148,8 @@ class Experiment:
         workers += (
             [f"threads={threads}"] if setup.parallel and ("threads" in self.given or not workers) else []
         )
-        env = hide_secrets(self.given.get("env", {}))
+        env = hide_secrets(self.given.get("env", {})) or None
+        as_written = [self.application_name, sizes, self.given.get("args"), env, self.given.get("inputs")]
         return Variant(
             id="/".join([*series, *workers]),
             experiment=self.name,
@@ -163,15 +164,10 @@ class Experiment:
             parallel=setup.parallel,
             threads=threads,
             ranks=ranks,
-            case=case,
-            series="/".join(series),
-            scaling=self.given.get("scaling", "strong"),
-            simulated_time=self.simulated_time,
-            before=self.before,
             revision=revision,
-            problem=json.dumps(
-                [self.application_name, sizes, self.given.get("args"), env or None, self.given.get("inputs")],
-                sort_keys=True,
+            scoring=Scoring(simulated_time=self.simulated_time, scaling=self.given.get("scaling", "strong")),
+            relations=Relations(
+                case, "/".join(series), self.before, baseline_key=json.dumps(as_written, sort_keys=True)
             ),
         )
 
@@ -184,51 +180,57 @@ class Experiment:
             raise self.layer.error(
                 ("forecast",), "a forecast has to build the program", "Add `source` and `build`."
             )
-        variant.try_remedies = self.given.get("try_remedies", False)
+        variant.search.try_remedies = self.given.get("try_remedies", False)
         variant.offload = settings.get("offload", "openacc") if variant.gpu else ""
-        variant.mpi = settings.get("mpi", False) or "ranks" in self.given
-        variant.ranks_per_node = self.given.get("ranks_per_node")
-        mpi_modules = [Step("load", name) for name in self.study.site.mpi.modules if variant.mpi]
-        variant.steps = settings.steps(mpi_modules)
-        variant.env = settings.run_env(values)
-        variant.wrapper = settings.words("wrapper", values)
-        variant.args = settings.words("args", values)
+        variant.invocation.mpi = settings.get("mpi", False) or "ranks" in self.given
+        variant.invocation.ranks_per_node = self.given.get("ranks_per_node")
+        mpi_modules = [Step("load", name) for name in self.study.site.mpi.modules if variant.invocation.mpi]
+        variant.invocation.steps = settings.steps(mpi_modules)
+        variant.invocation.env = settings.run_env(values)
+        variant.invocation.wrapper = settings.words("wrapper", values)
+        variant.invocation.args = settings.words("args", values)
         layers = [*settings.layers, self.layer]
         view = self.revisions.input_view(variant.recipe)
-        variant.inputs = resolve_inputs(layers, self.study.folder, variant.recipe.source, values, view)
+        variant.invocation.inputs = resolve_inputs(
+            layers, self.study.folder, variant.recipe.source, values, view
+        )
         if layer := settings.winner("stdin"):
-            names = [name for item in variant.inputs for name in (item.name, item.alias) if name]
-            variant.stdin = layer.choose(("stdin",), fill(layer.values["stdin"], values), names, "input")
-        repeats = self.given.get("repeats", variant.repeats)
+            names = [name for item in variant.invocation.inputs for name in (item.name, item.alias) if name]
+            variant.invocation.stdin = layer.choose(
+                ("stdin",), fill(layer.values["stdin"], values), names, "input"
+            )
+        repeats = self.given.get("repeats", variant.schedule.repeats)
         if isinstance(repeats, str) and repeats.strip().lower() != "auto":
             raise self.layer.error(
                 ("repeats",), f"'{repeats}' is no count of repeats", "Write a whole number, or auto."
             )
-        variant.auto_repeats = isinstance(repeats, str)
-        variant.repeats = LOOKS[0] if variant.auto_repeats else repeats
-        variant.keep_outputs = self.application.values.get("keep_outputs", "one")
-        variant.controls = self.given.get("controls", self.study.root.values.get("controls", True))
-        variant.warmup = max(self.given.get("warmup", variant.warmup), int(variant.gpu))
-        variant.timeout = duration(self.layer, "timeout", "10m")
-        variant.max_output_bytes = int(self.given.get("max_output_mb", 256) * 2**20)
+        variant.schedule.auto_repeats = isinstance(repeats, str)
+        variant.schedule.repeats = LOOKS[0] if variant.schedule.auto_repeats else repeats
+        variant.answer.keep_outputs = self.application.values.get("keep_outputs", "one")
+        variant.schedule.controls = self.given.get("controls", self.study.root.values.get("controls", True))
+        variant.schedule.warmup = max(self.given.get("warmup", variant.schedule.warmup), int(variant.gpu))
+        variant.invocation.timeout = duration(self.layer, "timeout", "10m")
+        variant.invocation.max_output_bytes = int(self.given.get("max_output_mb", 256) * 2**20)
         variant.profiling = self.profiling
         source = self.study.folder / variant.recipe.source if variant.recipe.source else None
-        variant.rank_by, variant.ranked_routine = figure_or_routine(self.layer, self.figures, source)
-        if variant.ranked_routine:
+        variant.scoring.rank_by, variant.scoring.ranked_routine = figure_or_routine(
+            self.layer, self.figures, source
+        )
+        if variant.scoring.ranked_routine:
             perf = {"runs": SAMPLED_RUNS} | self.profiling.options.get("perf", {})
             variant.profiling = replace(self.profiling, options=self.profiling.options | {"perf": perf})
-        variant.figures, variant.checks = self.figures, self.checks
-        variant.fields, variant.commands = self.fields, self.commands
-        variant.gpu_evidence, variant.work = self.evidence, self.work
-        self._state_question(variant, settings)
+        variant.answer.figures, variant.answer.checks = self.figures, self.checks
+        variant.answer.fields, variant.answer.commands = self.fields, self.commands
+        variant.answer.gpu_evidence, variant.scoring.work = self.evidence, self.work
+        self._state_problem(variant, settings)
 
-    def _state_question(self, variant: Variant, settings: Settings) -> None:
+    def _state_problem(self, variant: Variant, settings: Settings) -> None:
         sizes = {name: value for name, value in variant.parameters.items() if name not in self.tuned}
         values = {name: f"{{{name}}}" for name in variant.placeholders} | sizes
         workers = [variant.threads, variant.ranks] if variant.grows else []
         asked = [sizes, settings.words("args", values), self.given.get("inputs"), workers]
-        variant.question = json.dumps(asked, sort_keys=True)
-        variant.own_env = self.application.values.get("env", {}) | self.given.get("env", {})
+        variant.relations.problem = json.dumps(asked, sort_keys=True)
+        variant.relations.own_env = self.application.values.get("env", {}) | self.given.get("env", {})
 
     def _parameters(self) -> tuple[dict[str, list[str]], list[str]]:
         """All of them, and the names of those under `tune`. The experiment overrides the application."""

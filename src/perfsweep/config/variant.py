@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
-from os.path import normpath
 from typing import Any, Literal
 
 import msgspec
 
+from perfsweep.config.answer_rules import AnswerRules
 from perfsweep.config.roles import Role
 
 
@@ -30,46 +29,6 @@ class Input:
     built: bool = False
     #: A second name, staged as a link to the first.
     alias: str = ""
-
-
-#: rtol and atol; or `auto`, to derive them from runs with other rounding.
-Tolerance = dict[str, float] | Literal["auto"]
-
-
-@dataclass(frozen=True)
-class FigureRule:
-    pattern: str
-    stream: str = "output"
-    match: Literal["first", "last", "all"] = "last"
-    unit: str = ""
-    better: Literal["lower", "higher"] = "lower"
-    min: float | None = None
-    max: float | None = None
-    #: None unless it must agree with the reference.
-    agree: Tolerance | None = None
-    decimal: str = ""
-
-
-@dataclass(frozen=True)
-class FieldRule:
-    #: A name or wildcard pattern in the run folder.
-    files: str
-    agree: Tolerance
-    #: Names or wildcard patterns. Empty for every numeric variable.
-    variables: list[str] = field(default_factory=list)
-    ignore: list[str] = field(default_factory=list)
-    #: Of a binary file's numbers. Empty for NetCDF, HDF5 and text.
-    type: str = ""
-    #: Of one step in a binary file, in Fortran's order.
-    shape: list[int] = field(default_factory=list)
-    byte_order: Literal["little", "big"] = "little"
-
-
-@dataclass(frozen=True)
-class TextRule:
-    pattern: str
-    must_match: bool
-    stream: str = "output"
 
 
 @dataclass(frozen=True)
@@ -150,7 +109,83 @@ class Profiling:
     last_resort: bool = False
 
 
-class Variant(msgspec.Struct, rename={"case": "group"}):
+@dataclass
+class Invocation:
+    """How the program is started."""
+
+    steps: list[Step] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    wrapper: list[str] = field(default_factory=list)
+    args: list[str] = field(default_factory=list)
+    inputs: list[Input] = field(default_factory=list)
+    stdin: str = ""
+    mpi: bool = False
+    ranks_per_node: int | None = None
+    timeout: float = 600.0
+    max_output_bytes: int = 256 * 2**20
+
+
+class Schedule(msgspec.Struct, rename={"timing_label": "occasion"}):
+    """How often it is timed."""
+
+    #: With `auto_repeats`, the fewest.
+    repeats: int = 5
+    auto_repeats: bool = False
+    warmup: int = 1
+    #: Whether it may be timed again, beside a variant that is compared with it.
+    controls: bool = True
+    #: Keeps its timings apart from those of the same variant with any other label.
+    timing_label: str = ""
+
+
+@dataclass
+class Scoring:
+    """How its times become a rank and rates."""
+
+    rank_by: str = ""
+    #: What `rank_by` names if that is no figure.
+    ranked_routine: str = ""
+    #: Formulas for flops and bytes by region; "" is the whole program.
+    work: dict[str, dict[str, str]] = field(default_factory=dict)
+    #: A formula for the seconds that one run simulates.
+    simulated_time: str = ""
+    #: weak if the work grows with the number of workers.
+    scaling: Literal["strong", "weak"] = "strong"
+
+
+class Relations(msgspec.Struct, rename={"case": "group", "problem": "question", "baseline_key": "problem"}):
+    """Which other variants it is compared with."""
+
+    #: Variants of one experiment that solve the same problem share a case, and are ranked together.
+    case: str = ""
+    #: Those that differ only in threads and ranks share a series, and form a scaling curve.
+    series: str = ""
+    #: The experiment that this one is compared with.
+    before: str = ""
+    #: The variant that this one is held against: the same one at the first revision, or a search's start.
+    origin: str = ""
+    #: The parameters, arguments and experiment's inputs, without what changes only the speed. Variants with
+    #: the same problem must give the same answer, whatever their application.
+    problem: str = ""
+    #: The variables that the application and the experiment set. They belong to the problem too.
+    own_env: dict[str, str] = {}
+    #: Equal for cases of one application that can share a cpu_serial, whatever their experiment.
+    baseline_key: str = ""
+
+
+@dataclass
+class Searching:
+    """Its part in the searches."""
+
+    #: Set on the variant from which tuning starts.
+    space: Space | None = None
+    try_remedies: bool = False
+    #: Those that it has been given.
+    remedies: list[Remedy] = field(default_factory=list)
+
+
+class Variant(msgspec.Struct):
+    #: Unique in the study, such as baseline/size=512/cpu_parallel/threads=2.
     id: str
     experiment: str
     application: str
@@ -161,104 +196,32 @@ class Variant(msgspec.Struct, rename={"case": "group"}):
     tuned: list[str] = []
     compiler: str = ""
     flag_set: str = ""
+    #: As it is written under `revisions`.
+    revision: str = ""
     gpu: bool = False
     parallel: bool = False
     #: openacc or openmp; empty on the CPU.
     offload: str = ""
     threads: int = 1
     ranks: int = 1
-    ranks_per_node: int | None = None
-    mpi: bool = False
+    role: Role = Role.OWN
     #: Why it does not run, if it does not.
     skipped: str = ""
-
-    steps: list[Step] = []
-    env: dict[str, str] = {}
-    wrapper: list[str] = []
-    args: list[str] = []
-    inputs: list[Input] = []
-    stdin: str = ""
-    #: With `auto_repeats`, the fewest.
-    repeats: int = 5
-    auto_repeats: bool = False
-    #: Whether it may be timed again, beside a variant that is compared with it.
-    controls: bool = True
-    keep_outputs: str = "one"
-    warmup: int = 1
-    timeout: float = 600.0
-    max_output_bytes: int = 256 * 2**20
-    profiling: Profiling = msgspec.field(default_factory=Profiling)
-
-    figures: dict[str, FigureRule] = {}
-    checks: list[TextRule] = []
-    fields: list[FieldRule] = []
-    #: The user's own comparisons of $RUN with $REFERENCE.
-    commands: list[str] = []
-    gpu_evidence: str = ""
-    #: Formulas for flops and bytes by region; "" is the whole program.
-    work: dict[str, dict[str, str]] = {}
-    rank_by: str = ""
-    #: What `rank_by` names if that is no figure.
-    ranked_routine: str = ""
-    #: A formula for the seconds that one run simulates.
-    simulated_time: str = ""
-    scaling: Literal["strong", "weak"] = "strong"
-    #: Variants that solve one problem share a case; those that differ only in threads and ranks, a series.
-    case: str = ""
-    series: str = ""
-    #: The experiment that this one is compared with.
-    before: str = ""
-    #: Equal for variants that must give the same answer, whatever their setup or experiment.
-    problem: str = ""
-    #: The parameters, arguments and experiment's inputs, without what changes only the speed.
-    question: str = ""
-    #: What the application and the experiment set, likewise.
-    own_env: dict[str, str] = {}
-
-    #: As it is written under `revisions`.
-    revision: str = ""
-    #: The variant that this one is held against: the same one at the first revision, or a search's start.
-    origin: str = ""
-    role: Role = Role.OWN
-    #: Keeps its timings apart from those of the same variant with any other label.
-    timing_label: str = ""
-    #: Set on the variant from which a search starts.
-    space: Space | None = None
-    try_remedies: bool = False
-    remedies: list[Remedy] = []
     #: The GPUs to forecast for.
     forecast: list[str] = []
+
+    invocation: Invocation = msgspec.field(default_factory=Invocation)
+    schedule: Schedule = msgspec.field(default_factory=Schedule)
+    profiling: Profiling = msgspec.field(default_factory=Profiling)
+    answer: AnswerRules = msgspec.field(default_factory=AnswerRules)
+    scoring: Scoring = msgspec.field(default_factory=Scoring)
+    relations: Relations = msgspec.field(default_factory=Relations)
+    search: Searching = msgspec.field(default_factory=Searching)
 
     @property
     def grows(self) -> bool:
         """Whether its workers make the problem larger than the one that cpu_serial solves."""
-        return self.scaling == "weak" and self.threads * self.ranks > 1
-
-    @property
-    def tolerances(self) -> dict[str, Tolerance]:
-        """By the name of each figure or field that must agree with the reference."""
-        figures = {name: rule.agree for name, rule in self.figures.items() if rule.agree is not None}
-        return figures | {rule.files: rule.agree for rule in self.fields}
-
-    @property
-    def is_compared(self) -> bool:
-        """Whether it is held to a reference."""
-        return bool(self.tolerances or self.commands)
-
-    def reads(self, name: str) -> bool:
-        """Whether a check or a figure may read this file of the run folder."""
-        patterns = [
-            *(rule.stream for rule in self.figures.values()),
-            *(rule.stream for rule in self.checks),
-            *(rule.files for rule in self.fields),
-        ]
-        return bool(self.commands) or any(
-            name == each or fnmatchcase(name, each.replace("**/", "*")) for each in map(normpath, patterns)
-        )
-
-    @property
-    def derived_tolerances(self) -> list[str]:
-        return [name for name, tolerance in self.tolerances.items() if tolerance == "auto"]
+        return self.scoring.scaling == "weak" and self.threads * self.ranks > 1
 
     @property
     def placeholders(self) -> dict[str, str]:

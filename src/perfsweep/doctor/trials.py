@@ -36,7 +36,13 @@ def check_setups(real: Planner) -> Iterator[Checked]:
             text = "Not on PATH. Install it, or add its module to the site's `modules`."
             yield Checked("problem" if variant.recipe.command else "note", variant.compiler, text)
         else:
-            kind = (variant.setup, variant.compiler, variant.offload, variant.mpi, *variant.steps)
+            kind = (
+                variant.setup,
+                variant.compiler,
+                variant.offload,
+                variant.invocation.mpi,
+                *variant.invocation.steps,
+            )
             probes[(*kind, str(variant.profiling.profilers), variant.recipe.flags)] = _probe(variant)
     with tempfile.TemporaryDirectory() as folder:
         store = Store(real.study.folder, Path(folder))
@@ -53,23 +59,18 @@ def check_setups(real: Planner) -> Iterator[Checked]:
 
 
 def _probe(like: Variant) -> Variant:
-    defines = f"{OFFLOAD_DEFINES[like.offload]} {'-DUSE_MPI' if like.mpi else ''}"
+    defines = f"{OFFLOAD_DEFINES[like.offload]} {'-DUSE_MPI' if like.invocation.mpi else ''}"
     command = f'"$FC" $OFFLOAD_FFLAGS {defines} probe.F90 -o probe $LDFLAGS'
     return replace(
         like,
         recipe=Recipe(
             str(_PROBE), "probe", command, like.recipe.flags, like.recipe.preset, env=like.recipe.env
         ),
-        args=[],
-        figures={},
-        fields=[],
-        inputs=[],
-        stdin="",
+        invocation=dataclasses.replace(like.invocation, args=[], inputs=[], stdin="", timeout=60),
+        answer=dataclasses.replace(like.answer, figures={}, fields=[]),
+        schedule=replace(like.schedule, repeats=1, warmup=int(like.gpu)),
         threads=1,
-        ranks=2 if like.mpi and like.parallel else 1,
-        repeats=1,
-        warmup=int(like.gpu),
-        timeout=60,
+        ranks=2 if like.invocation.mpi and like.parallel else 1,
         profiling=dataclasses.replace(
             like.profiling, ceilings=False, debug=False, focus=[], options={}, ranks=None
         ),
@@ -83,7 +84,7 @@ def _run(jobs: list[Job], store: Store) -> None:
 
 def _check_setup(planned: VariantPlan, progress: Progress) -> Checked:
     variant, timing = planned.variant, planned.timing
-    subject = f"{variant.setup} with {variant.compiler}{' and MPI' if variant.mpi else ''}"
+    subject = f"{variant.setup} with {variant.compiler}{' and MPI' if variant.invocation.mpi else ''}"
     build = progress.builds[timing.build]
     if not build or not build.ok:
         remedy = "Check the flags that `perfsweep plan` shows."

@@ -104,7 +104,7 @@ class Rounds:
         folder, known = (
             (member.folder, member.executions) if repeat else (member.controls_folder, member.controls)
         )
-        most = LOOKS[-1] if member.variant.auto_repeats else member.variant.repeats
+        most = LOOKS[-1] if member.variant.schedule.auto_repeats else member.variant.schedule.repeats
         name = missing_repeats(known, most)[0] if repeat else f"control-{len(known) + 1}"
         try:
             if member.timer is None:
@@ -119,24 +119,26 @@ class Rounds:
         member.failed = not attempt.ok
         if attempt.ok:
             known[name] = attempt
-            if not (repeat or member.variant.rank_by):
+            if not (repeat or member.variant.scoring.rank_by):
                 shutil.rmtree(attempt.folder / "run", ignore_errors=True)
-            elif member.variant.keep_outputs == "one" and not (repeat and name == "repeat-1"):
+            elif member.variant.answer.keep_outputs == "one" and not (repeat and name == "repeat-1"):
                 thin(attempt.folder, member.executions["repeat-1"].folder, member.variant)
         return True
 
     def _has_time_for(self, member: Member) -> bool:
         if self.seconds is None or not self.has_run:
             return True
-        runs = 1 + (member.timer.warm_ups_left if member.timer else member.variant.warmup)
+        runs = 1 + (member.timer.warm_ups_left if member.timer else member.variant.schedule.warmup)
         known = [attempt.record.seconds for attempt in member.executions.values() if attempt.record.seconds]
         needed = (
-            _RESERVE * runs * max(known) if known else min(runs * member.variant.timeout, self.seconds / 2)
+            _RESERVE * runs * max(known)
+            if known
+            else min(runs * member.variant.invocation.timeout, self.seconds / 2)
         )
         return time.monotonic() - self.began + needed < self.seconds
 
     def _close_if_settled(self, member: Member, referee: Referee) -> None:
-        if member.variant.auto_repeats and member.lacks_repeats:
+        if member.variant.schedule.auto_repeats and member.lacks_repeats:
             count = len(counted_repeats(member.executions, member.variant))
             if count == LOOKS[-1] or (count in LOOKS and referee.is_settled(member, self.members)):
                 with attempt_in(member.folder, OUTCOME, Execution) as attempt:

@@ -41,7 +41,11 @@ def _take_notes(folder: Path) -> bytes:
 
 def _guesses(runner: Runner, program: Path, record: Execution) -> set[str]:
     """For a static program: every file that it, its arguments, its variables or its inputs name."""
-    words = [*runner.variant.args, *runner.variant.env.values(), *record.libraries.values()]
+    words = [
+        *runner.variant.invocation.args,
+        *runner.variant.invocation.env.values(),
+        *record.libraries.values(),
+    ]
     copies = (runner.store.copy(staged.content) for staged in runner.planned.inputs if staged.content)
     inputs = (path for copy in copies for path in files_below(copy))
     texts = [program, *(path for path in inputs if path.stat().st_size <= limits.TEMPLATE_BYTES)]

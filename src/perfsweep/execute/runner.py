@@ -66,22 +66,22 @@ class Runner:
     ) -> None:
         self.planned, self.variant, self.build, self.store = planned, planned.variant, build, store
         self.folder = folder
-        self.env = prepare(self.variant.steps, base_environment(planned.inherited), store.study)
+        self.env = prepare(self.variant.invocation.steps, base_environment(planned.inherited), store.study)
         check_scripts(planned.scripts, store)
         self.guard = Guard(planned, store, (store.study / job.folder).parent)
-        self.pinned = not any(name in self.env | self.variant.env for name in _OWN_PINNING)
+        self.pinned = not any(name in self.env | self.variant.invocation.env for name in _OWN_PINNING)
         #: Set on each rank, since not every launcher passes variables on.
         self.settings = {
             "OMP_NUM_THREADS": str(self.variant.threads),
             **(
                 _THREAD_STACK
-                if self.variant.parallel and not _OWN_STACK & {*self.env, *self.variant.env}
+                if self.variant.parallel and not _OWN_STACK & {*self.env, *self.variant.invocation.env}
                 else {}
             ),
             **(_PINNING if self.pinned else {}),
             **_hidden_gpus(planned),
             # `perfsweep compare` runs from the stored plan, and takes a secret from the shell.
-            **{name: value for name, value in self.variant.env.items() if value != HIDDEN},
+            **{name: value for name, value in self.variant.invocation.env.items() if value != HIDDEN},
             **(job.task.env if job.task else {}),
         }
         self.env |= self.settings
@@ -99,7 +99,7 @@ class Runner:
                 AmdMeter(visible, used, self.env) if gpu.vendor == "amd" else NvidiaMeter(visible, used)
             )
         binary = str((build.folder / build.record.binary).absolute())
-        self.command = [*self.variant.wrapper, binary, *self.variant.args]
+        self.command = [*self.variant.invocation.wrapper, binary, *self.variant.invocation.args]
 
     def run(self, attempt: Attempt[Execution], options: Options) -> Ending:
         folder, record, variant = attempt.folder, attempt.record, self.variant
@@ -112,8 +112,12 @@ class Runner:
         copies = stage(inputs, folder / "run", self.store, self.build.folder)
         (folder / "launch.json").write_text(json.dumps(self._launch(options)))
         starter = _starter(folder)
-        cap = min(variant.max_output_bytes, 2**20) if options.watch else variant.max_output_bytes
-        limits = Limits(variant.timeout * options.slowdown, cap, truncate=bool(options.watch))
+        cap = (
+            min(variant.invocation.max_output_bytes, 2**20)
+            if options.watch
+            else variant.invocation.max_output_bytes
+        )
+        limits = Limits(variant.invocation.timeout * options.slowdown, cap, truncate=bool(options.watch))
         logs = [folder / STDOUT, folder / STDERR]
 
         before = self.meter.joules() if self.meter else None
@@ -177,7 +181,9 @@ class Runner:
             "env": {**self.settings, **options.env, **options.watching},
             "tool_variables": options.tool_variables,
             "notes_variable": NOTES if options.watching else "",
-            "stdin": variant.stdin if variant.stdin and options.needs_inputs else os.devnull,
+            "stdin": variant.invocation.stdin
+            if variant.invocation.stdin and options.needs_inputs
+            else os.devnull,
             "rank_variables": numbering,
             "place_variables": placing,
             "gpu_variable": self.gpu_variable,

@@ -40,7 +40,7 @@ class Timer:
 
     def __init__(self, runner: Runner, traces_kernels: Callable[[], bool | None]) -> None:
         self.runner, self.traces_kernels = runner, traces_kernels
-        self.warm_ups_left = runner.variant.warmup
+        self.warm_ups_left = runner.variant.schedule.warmup
         self._has_run = False
 
     def time(self, folder: Path, name: str, round_id: str) -> Attempt[Execution]:
@@ -48,7 +48,7 @@ class Timer:
         runner = self.runner
         while self.warm_ups_left:
             with attempt_in(folder, WARM_UP, Execution) as attempt:
-                proving = runner.variant.gpu and self.warm_ups_left == runner.variant.warmup
+                proving = runner.variant.gpu and self.warm_ups_left == runner.variant.schedule.warmup
                 ending = self._run(attempt, _proving(runner) if proving else Options(), is_timed=False)
                 if attempt.ok and proving and not ending.seen:
                     _prove_by_trace(attempt.record, self.traces_kernels)
@@ -77,7 +77,7 @@ class Timer:
 
 def _proving(runner: Runner) -> Options:
     # The user's pattern goes first, since it may begin with flags.
-    patterns = filter(None, [runner.variant.gpu_evidence, *_LAUNCHES])
+    patterns = filter(None, [runner.variant.answer.gpu_evidence, *_LAUNCHES])
     return Options(env=_LAUNCH_LOGS, watch=re.compile("|".join(patterns), re.MULTILINE))
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from perfsweep.config.variant import FieldRule
+from perfsweep.config.answer_rules import FieldRule
 from perfsweep.errors import FormatError, suggest
 from perfsweep.fields.arrays import Array, Block, Sheet, own_name
 from perfsweep.fields.formats import read_sheet

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from perfsweep.config.variant import FieldRule
+from perfsweep.config.answer_rules import FieldRule
 from perfsweep.errors import FormatError
 from perfsweep.fields.arrays import Array, Block, Sheet
 from perfsweep.fields.direct import Stream, open_bytes

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from perfsweep.config.variant import FieldRule
+from perfsweep.config.answer_rules import FieldRule
 from perfsweep.errors import FormatError
 from perfsweep.fields.arrays import Sheet
 from perfsweep.fields.binary import read_binary

@@ -11,7 +11,7 @@ from perfsweep.collect.ignored import note_ignored_settings
 from perfsweep.collect.printed import fortran_number
 from perfsweep.collect.readings import Readings
 from perfsweep.collect.routine_rank import rank_by_routine
-from perfsweep.collect.run import Run, ToolOutcome, Work
+from perfsweep.collect.run import Context, Run, ToolOutcome, Work
 from perfsweep.collect.stacks.gather import add_denormals, sampled_calls
 from perfsweep.collect.timers import read_timers
 from perfsweep.errors import ConfigError
@@ -38,11 +38,11 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
         variant, run = planned.variant, _named(planned, progress.plan.site)
         if repeats := timings.add_status(run, planned, progress):
             timings.add_times(run, repeats)
-            run.contents = _contents(planned, progress)
-            run.outputs = timings.checkable(run, variant, repeats, store)
-            run.trials = timings.trials(planned, repeats, progress)
+            run.context.contents = _contents(planned, progress)
+            run.answer.outputs = timings.checkable(run, variant, repeats, store)
+            run.timed.trials = timings.trials(planned, repeats, progress)
             timings.add_figures(run, variant)
-            run.history = timings.history(planned, progress)
+            run.timed.history = timings.history(planned, progress)
             _add_declared(run, planned)
             run.timers = read_timers(run, list(repeats.values()), timers, store)
             found = _collect(run, planned, planned.tasks, readings)
@@ -55,8 +55,10 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
             run.profile = build_profile(_collect(run, planned, tasks, readings), knowledge)
         if before := counterparts.get(run.id):
             run.before = before.id
-        elif variant.before and run.status == "ok" and variant.role.is_ranked:
-            run.warnings.append(f"Experiment {variant.before} has no variant like it to compare with.")
+        elif variant.relations.before and run.status == "ok" and variant.role.is_ranked:
+            run.warnings.append(
+                f"Experiment {variant.relations.before} has no variant like it to compare with."
+            )
         run.order = len(runs)
         runs.append(run)
     note_ignored_settings(runs, progress)
@@ -78,51 +80,30 @@ def _add_profile(
         sampled[reading.execution.removeprefix("perf-")].append(reading)
     aside = {f"perf-{name}" for name in sampled if name != SAMPLED}
     kept = [reading for reading in found if reading.execution not in aside]
-    wall, focus = statistics.median(run.times), planned.variant.profiling.focus
+    wall, focus = statistics.median(run.timed.times), planned.variant.profiling.focus
     # A timer and a sampled routine may cover the same time, so timers serve only where nothing else does.
     if any(record.kind == "region" for reading in kept for record in reading.records):
-        run.profile = build_profile(kept, knowledge, run.hardware, wall, focus)
+        run.profile = build_profile(kept, knowledge, run.context.hardware, wall, focus)
         run.profile.readings += run.timers
     else:
-        run.profile = build_profile(kept + run.timers, knowledge, run.hardware, wall, focus)
+        run.profile = build_profile(kept + run.timers, knowledge, run.context.hardware, wall, focus)
     locate = functools.partial(readings.places, planned)
     run.calls = sampled_calls(run, sampled[SAMPLED], locate)
     add_denormals(run, sampled[SAMPLED], sampled.pop(FLUSHED, []), locate)
-    if routine := planned.variant.ranked_routine:
+    if routine := planned.variant.scoring.ranked_routine:
         rank_by_routine(run, routine, [sampled_calls(run, each, locate) for each in sampled.values()])
 
 
 def _named(planned: VariantPlan, site: str) -> Run:
     variant = planned.variant
     return Run(
-        id=variant.id,
-        experiment=variant.experiment,
-        application=variant.application,
-        setup=variant.setup,
-        parameters=variant.parameters,
-        tuned=variant.tuned,
-        compiler=variant.compiler,
-        flag_set=variant.flag_set,
+        variant,
         threads=variant.threads,
         ranks=variant.ranks,
         nodes=planned.launch.nodes,
         uses_gpu=variant.gpu,
-        scaling=variant.scaling,
-        series=variant.series,
-        case=variant.case,
-        revision=variant.revision,
-        origin=variant.origin,
-        role=variant.role,
-        space=variant.space,
-        choice=variant.choice,
-        try_remedies=variant.try_remedies,
-        remedies=variant.remedies,
-        offload=variant.offload,
-        forecast=variant.forecast,
-        env=planned.inherited | variant.env,
-        question=variant.question,
-        rank_by=variant.rank_by,
-        provenance={"site": site},
+        rank_by=variant.scoring.rank_by,
+        context=Context(env=planned.inherited | variant.invocation.env, provenance={"site": site}),
         warnings=[_OUTDATED] if planned.outdated else [],
     )
 
@@ -144,9 +125,9 @@ def _add_declared(run: Run, planned: VariantPlan) -> None:
         run.warnings.append(f"The declared {quantity} ({formula}) gave no positive number.")
         return None
 
-    for region, formulas in planned.variant.work.items():
+    for region, formulas in planned.variant.scoring.work.items():
         run.declared_work[region] = Work(
             **{name: positive(name, formula) for name, formula in formulas.items()}
         )
-    if formula := planned.variant.simulated_time:
-        run.simulated_seconds = positive("simulated_time", formula)
+    if formula := planned.variant.scoring.simulated_time:
+        run.timed.simulated_seconds = positive("simulated_time", formula)

@@ -45,7 +45,7 @@ class Kind(ABC):
     def commands(self, job: Job, knowledge: Knowledge) -> Iterator[str]:
         """What `perfsweep plan` shows."""
         if job.planned:
-            yield from map(describe, job.planned.variant.steps)
+            yield from map(describe, job.planned.variant.invocation.steps)
 
     def doing(self, job: Job, step: str) -> str:
         """What the terminal says while the attempt named `step` runs."""

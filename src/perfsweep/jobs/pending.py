@@ -70,7 +70,11 @@ def measurement_jobs(progress: Progress, unbuilt: bool = False) -> list[Job]:
 
 
 def _repeats(job: Job) -> tuple[bool, int]:
-    return (job.planned.variant.auto_repeats, job.planned.variant.repeats) if job.planned else (False, 0)
+    return (
+        (job.planned.variant.schedule.auto_repeats, job.planned.variant.schedule.repeats)
+        if job.planned
+        else (False, 0)
+    )
 
 
 def _variant_jobs(progress: Progress, planned: VariantPlan, unbuilt: bool) -> Iterator[Job]:
@@ -97,7 +101,7 @@ def task_job(progress: Progress, planned: VariantPlan, task: Task) -> Job:
         kind=task.kind,
         title=kind.title(planned, task),
         reason=_reason(planned, task, folder, executions),
-        seconds=kind.timeouts(planned, task, executions) * planned.variant.timeout + MARGIN,
+        seconds=kind.timeouts(planned, task, executions) * planned.variant.invocation.timeout + MARGIN,
         folder=relative,
         allocation=planned.allocation,
         after=[] if build else [task.build],
@@ -125,12 +129,13 @@ def _ceilings_jobs(progress: Progress, wanted: set[str]) -> Iterator[Job]:
     for key, ceilings in progress.plan.ceilings.items():
         folder = progress.store.ceilings(key)
         if key in wanted and not is_settled(progress.executions(folder), required=False):
+            device = f"the {ceilings.title}" if ceilings.planned.variant.gpu else ceilings.title
             yield Job(
                 id=key,
                 kind="ceilings",
-                title=f"Measure the ceilings of {'the ' if ceilings.planned.variant.gpu else ''}{ceilings.title}",
+                title=f"Measure the ceilings of {device}",
                 reason="not yet measured on this machine with this compiler",
-                seconds=ceilings.planned.variant.timeout + MARGIN,
+                seconds=ceilings.planned.variant.invocation.timeout + MARGIN,
                 folder=_relative(progress, folder),
                 allocation=ceilings.planned.allocation,
                 hardware=progress.plan.hardware,

@@ -54,18 +54,18 @@ def _members(progress: Progress, pending: dict[str, Job]) -> tuple[dict[str, Job
     members = {job.id: pending.get(job.id, job) for job in (jobs[variant.id] for variant in variants)}
     baselines, counterparts = find_baselines(variants, jobs), find_counterparts(variants)
     by_id = {variant.id: variant for variant in variants}
-    sizes = Counter(variant.case for variant in variants if variant.role.widens_intervals)
+    sizes = Counter(variant.relations.case for variant in variants if variant.role.widens_intervals)
     firsts: dict[tuple[str, str], Job] = {}
     links: dict[str, set[str]] = {name: set() for name in members}
     for variant in variants:
         member = members[jobs[variant.id].id]
-        member.comparisons = max(member.comparisons, sizes[variant.case] - 1, len(counterparts))
+        member.comparisons = max(member.comparisons, sizes[variant.relations.case] - 1, len(counterparts))
         others = [*filter(None, (baselines.get(variant.id), counterparts.get(variant.id)))]
-        if variant.origin in by_id:
-            others = [by_id[variant.origin], *(others if variant.role.is_ranked else [])]
+        if variant.relations.origin in by_id:
+            others = [by_id[variant.relations.origin], *(others if variant.role.is_ranked else [])]
         rivals = [members[jobs[other.id].id] for other in others]
         nodes = nodes_key(member.allocation)
-        for partner in (*rivals, firsts.setdefault((variant.case, nodes), member)):
+        for partner in (*rivals, firsts.setdefault((variant.relations.case, nodes), member)):
             if partner is not member and nodes_key(partner.allocation) == nodes:
                 links[member.id].add(partner.id)
                 links[partner.id].add(member.id)
@@ -94,28 +94,32 @@ def connected(links: dict[str, set[str]]) -> list[list[str]]:
 
 
 def _may_control(job: Job) -> bool:
-    return bool(job.planned and job.planned.variant.controls)
+    return bool(job.planned and job.planned.variant.schedule.controls)
 
 
 def _as_control(job: Job, beside: list[Job]) -> Job:
     variants = [member.planned.variant for member in beside if member.planned]
-    repeats = max(LOOKS[-1] if variant.auto_repeats else variant.repeats for variant in variants)
+    repeats = max(
+        LOOKS[-1] if variant.schedule.auto_repeats else variant.schedule.repeats for variant in variants
+    )
     assert job.planned
     own = job.planned.variant
-    timeouts = own.warmup + repeats + (SLOWDOWN if own.gpu else 0)
-    return dataclasses.replace(job, is_control=True, seconds=timeouts * own.timeout + MARGIN)
+    timeouts = own.schedule.warmup + repeats + (SLOWDOWN if own.gpu else 0)
+    return dataclasses.replace(job, is_control=True, seconds=timeouts * own.invocation.timeout + MARGIN)
 
 
 def _join(own: list[Job], stored: list[Job], earlier: Container[str]) -> Job:
     """Of the stored variants, those that a member is compared with. Any of its case can be its runner-up."""
     variants = [member.planned.variant for member in own if member.planned]
     wanted = {name for member in own if _may_control(member) for name in member.rivals}
-    cases = {variant.case for variant in variants if variant.controls}
+    cases = {variant.relations.case for variant in variants if variant.schedule.controls}
     controls = [
-        job for job in stored if job.id in wanted or (job.planned and job.planned.variant.case in cases)
+        job
+        for job in stored
+        if job.id in wanted or (job.planned and job.planned.variant.relations.case in cases)
     ]
     members = [*own, *controls]
-    names = listed(variant.case for variant in variants)
+    names = listed(variant.relations.case for variant in variants)
     title = own[0].title if len(own) == 1 else f"Time {counted(len(own), 'variant')} of {names}"
     reason = listed((member.reason for member in own), 2)
     if controls:

@@ -73,8 +73,12 @@ class TaskKind(Kind):
         if not (job.planned and job.task and job.build):
             return
         variant = job.planned.variant
-        program = [*variant.wrapper, f"{job.built or 'BUILD'}/source/{job.build.binary}", *variant.args]
-        env = {"OMP_NUM_THREADS": str(variant.threads)} | variant.env | job.task.env
+        program = [
+            *variant.invocation.wrapper,
+            f"{job.built or 'BUILD'}/source/{job.build.binary}",
+            *variant.invocation.args,
+        ]
+        env = {"OMP_NUM_THREADS": str(variant.threads)} | variant.invocation.env | job.task.env
         try:
             for command, added in self.passes(job, program, knowledge):
                 yield f"{assignments(env | added)} {shlex.join([*job.planned.launch.launcher, *command])}"

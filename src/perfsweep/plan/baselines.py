@@ -17,17 +17,17 @@ def find_baselines(variants: list[Variant], good: Container[str]) -> dict[str, V
     """
     serial = [variant for variant in variants if variant.setup == BASELINE_SETUP]
     usable = [variant for variant in reversed(serial) if variant.id in good]
-    by_case = {variant.case: variant for variant in usable}
-    by_key = {variant.problem: variant for variant in usable}
+    by_case = {variant.relations.case: variant for variant in usable}
+    by_key = {variant.relations.baseline_key: variant for variant in usable}
     by_experiment = {(variant.experiment, problem_of(variant)): variant for variant in usable}
-    listed = {variant.case for variant in serial}
+    listed = {variant.relations.case for variant in serial}
     found = {}
     for variant in (each for each in variants if not each.grows):
-        if variant.case in listed:
-            found[variant.id] = by_case.get(variant.case)
+        if variant.relations.case in listed:
+            found[variant.id] = by_case.get(variant.relations.case)
         else:
-            other = by_experiment.get((variant.before, problem_of(variant)))
-            found[variant.id] = by_key.get(variant.problem, other)
+            other = by_experiment.get((variant.relations.before, problem_of(variant)))
+            found[variant.id] = by_key.get(variant.relations.baseline_key, other)
     return {name: baseline for name, baseline in found.items() if baseline}
 
 
@@ -43,13 +43,13 @@ def find_counterparts(variants: list[Variant]) -> dict[str, Variant]:
             values[variant.experiment, name].add(value)
     found = {}
     for variant in variants:
-        alike = by_shape[variant.before, variant.setup, variant.threads, variant.ranks]
+        alike = by_shape[variant.relations.before, variant.setup, variant.threads, variant.ranks]
         if (
             variant.revision
-            and variant.origin in by_id
-            and by_id[variant.origin].revision != variant.revision
+            and variant.relations.origin in by_id
+            and by_id[variant.relations.origin].revision != variant.revision
         ):
-            found[variant.id] = by_id[variant.origin]
+            found[variant.id] = by_id[variant.relations.origin]
         elif alike:
             best = min(alike, key=lambda other: _distance(variant, other))
             # A parameter that the other experiment sweeps must match: another size is no 'before'.
@@ -80,14 +80,14 @@ def answer_groups(variants: list[Variant]) -> list[Group]:
     running = [variant for variant in variants if not variant.skipped]
     members = defaultdict(list)
     for variant in sorted(running, key=lambda each: (each.setup != BASELINE_SETUP, each.gpu)):
-        members[variant.case, variant.grows and (variant.threads, variant.ranks)].append(variant)
+        members[variant.relations.case, variant.grows and (variant.threads, variant.ranks)].append(variant)
     groups = [Group(alike) for alike in members.values()]
     owners = {variant.id: group for group in groups for variant in group.variants}
     baselines = find_baselines(running, owners)
     in_order = (variant for group in reversed(groups) for variant in reversed(group.variants))
     solvers = {(variant.experiment, problem_of(variant)): variant for variant in in_order}
     for group in groups:
-        before = (solvers.get((each.before, problem_of(each))) for each in group.variants)
+        before = (solvers.get((each.relations.before, problem_of(each))) for each in group.variants)
         others = [baselines.get(group.variants[0].id), *before]
         followed = (owners[other.id] for other in others if other)
         group.follows = next(

@@ -30,9 +30,9 @@ def linked_libraries(program: Path, env: Mapping[str, str]) -> list[str]:
 def named_files(variant: Variant, path: str | None) -> tuple[list[str], list[str]]:
     """The programs and scripts that the command names, and the other files, which may be its output."""
     words = [
-        *(shutil.which(word, path=path) or "" for word in variant.wrapper[:1]),
-        *variant.wrapper,
-        *variant.args,
+        *(shutil.which(word, path=path) or "" for word in variant.invocation.wrapper[:1]),
+        *variant.invocation.wrapper,
+        *variant.invocation.args,
     ]
     names = (word if word.startswith("/") else word.partition("=")[2] for word in words)
     # pathlib raises for a name that is too long.

@@ -67,7 +67,7 @@ def build_variables(
     combined = offload[host] if gpu else entry["host"][host]
     wrapper = site.mpi.compiler or entry.get("mpi_command", "mpif90")
     return {
-        "FC": wrapper if variant.mpi else command,
+        "FC": wrapper if variant.invocation.mpi else command,
         "MPIFC": wrapper,
         # Wrappers otherwise call the compiler with which the MPI library was built.
         **(dict.fromkeys(("OMPI_FC", "MPICH_FC", "I_MPI_F90"), command) if wrapper != command else {}),
@@ -78,7 +78,7 @@ def build_variables(
         "SETUP": variant.setup,
         "OFFLOAD": variant.offload,
         "GPU_ARCH": architecture,
-        "MPI": "1" if variant.mpi else "",
+        "MPI": "1" if variant.invocation.mpi else "",
     }
 
 

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 
 from perfsweep.config.placeholders import fill
 from perfsweep.config.roles import Role
-from perfsweep.config.variant import Profiling, Variant
+from perfsweep.config.variant import Profiling, Schedule, Variant
 from perfsweep.store.files import count_files, load, save
 from perfsweep.store.layout import RIGHT_BUILD
 from perfsweep.store.plan import VariantPlan
 from perfsweep.store.progress import Progress
 from perfsweep.store.references import References
+
+_AS_LAST_RIGHT = " as last found right"
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,14 @@ class RightBuilds:
         if not folder.exists() or count_files(folder) < right.files:
             return None
         variant = copy.deepcopy(planned.variant)
-        variant.id, variant.case = (f"{name} as last found right" for name in (variant.id, variant.case))
-        variant.role, variant.timing_label, variant.compiler = Role.REFERENCE, "reference", code.compiler
-        variant.before, variant.origin, variant.revision, variant.space = "", "", "", None
-        variant.repeats, variant.auto_repeats, variant.controls = 1, False, False
-        variant.warmup, variant.profiling = int(variant.gpu), Profiling(profilers=[], ceilings=False)
-        variant.rank_by, variant.ranked_routine, variant.forecast = "", "", []
+        variant.id += _AS_LAST_RIGHT
+        variant.role, variant.compiler = Role.REFERENCE, code.compiler
+        variant.revision, variant.forecast = "", []
+        variant.relations.case += _AS_LAST_RIGHT
+        variant.relations.before, variant.relations.origin, variant.search.space = "", "", None
+        variant.schedule = Schedule(1, warmup=int(variant.gpu), controls=False, timing_label="reference")
+        variant.profiling = Profiling(profilers=[], ceilings=False)
+        variant.scoring.rank_by, variant.scoring.ranked_routine = "", ""
         variant.recipe = dataclasses.replace(
             variant.recipe,
             source=os.path.relpath(folder, self.store.study),

@@ -19,7 +19,7 @@ SHAPE = re.compile(r"--(ntasks|gpus)-per-node=(\d+)")
 
 def plan_launch(variant: Variant, site: Site, machine: Machine, tools: Toolchain) -> Launch:
     ranks_on_node = _ranks_per_node(variant, machine)
-    mpi = (site.mpi.implementation or tools.mpi_implementation()) if variant.mpi else ""
+    mpi = (site.mpi.implementation or tools.mpi_implementation()) if variant.invocation.mpi else ""
     launch = Launch(
         [], math.ceil(variant.ranks / ranks_on_node), ranks_on_node, mpi, site.binding.gpu_per_rank
     )
@@ -117,8 +117,8 @@ def _request(site: Site, machine: Machine, gpu_nodes: bool, gpus: int) -> Alloca
 def _ranks_per_node(variant: Variant, machine: Machine) -> int:
     if not machine.slurm:
         return variant.ranks
-    if variant.ranks_per_node:
-        return min(variant.ranks, variant.ranks_per_node)
+    if variant.invocation.ranks_per_node:
+        return min(variant.ranks, variant.invocation.ranks_per_node)
     most = max(1, machine.nodes(variant.gpu).cores // variant.threads)
     if variant.gpu and machine.hardware.gpu:
         most = min(most, machine.hardware.gpu.count or 1)

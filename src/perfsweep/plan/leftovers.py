@@ -10,9 +10,10 @@ from perfsweep.store.files import load
 from perfsweep.store.layout import CONTROLS, SET_ASIDE, SURROUNDINGS, Store
 from perfsweep.store.outputs import large_outputs
 from perfsweep.store.outside import READ
-from perfsweep.store.plan import Plan, VariantPlan
+from perfsweep.store.plan import VariantPlan
 from perfsweep.store.progress import Progress
 from perfsweep.store.records import RECORD, Execution
+from perfsweep.store.variants import load_plan
 
 
 def find_leftovers(planner: Planner, store: Store) -> list[Path]:
@@ -24,7 +25,7 @@ def find_leftovers(planner: Planner, store: Store) -> list[Path]:
     plan = planner.plan
     contexts = {planner.context(False), *([] if planner.machine.no_gpu else [planner.context(True)])}
     raw = list(_unnamed_measurements(Progress(plan, store), contexts))
-    last = load(store.plan, Plan) if store.plan.exists() else plan
+    last = load_plan(store) if store.plan.exists() else plan
     elsewhere = [planned for planned in last.variants if planned.context not in contexts]
     variants = [*plan.variants, *elsewhere]
     builds = {task.build for planned in variants for task in planned.tasks}
@@ -50,7 +51,7 @@ def find_leftovers(planner: Planner, store: Store) -> list[Path]:
 def find_old_outputs(planner: Planner, store: Store) -> dict[Path, list[Path]]:
     """By execution, the large files that the variants' earlier builds wrote, unless a check reads them."""
     progress, old = Progress(planner.plan, store), {}
-    last = Progress(load(store.plan, Plan), store) if store.plan.exists() else progress
+    last = Progress(load_plan(store), store) if store.plan.exists() else progress
     current = {
         view.folder(each, each.timing)
         for view in (progress, last)
@@ -63,7 +64,9 @@ def find_old_outputs(planner: Planner, store: Store) -> dict[Path, list[Path]]:
     for conditions, plans in named.items():
         for attempt in store.raw(conditions).glob("*/time*/*.*"):
             names = {path: str(path.relative_to(attempt / "run")) for path in large_outputs(attempt)}
-            unread = [path for path in names if not any(each.variant.reads(names[path]) for each in plans)]
+            unread = [
+                path for path in names if not any(each.variant.answer.reads(names[path]) for each in plans)
+            ]
             if unread and attempt.parent not in current:
                 old[attempt] = unread
     return old
@@ -74,8 +77,8 @@ def _unnamed_measurements(progress: Progress, contexts: set[str]) -> Iterator[Pa
     for planned in progress.plan.variants:
         named[planned.conditions].append(planned)
     # A search's winner also has a trial, from which the search would have to start again.
-    starts = {each.variant.id for each in progress.plan.variants if each.variant.space}
-    proposed = (each for each in progress.plan.variants if each.variant.origin in starts)
+    starts = {each.variant.id for each in progress.plan.variants if each.variant.search.space}
+    proposed = (each for each in progress.plan.variants if each.variant.relations.origin in starts)
     winners = {each.history_key for each in proposed if each.variant.role.is_ranked}
     for binary in sorted(progress.store.root.glob("raw/*/*")):
         variants = named[binary.parent.name]

@@ -13,7 +13,7 @@ from perfsweep.config.debugging import debug_only
 from perfsweep.config.expand import Defaults, Experiment, experiments_of
 from perfsweep.config.placeholders import fill_command
 from perfsweep.config.study import Study
-from perfsweep.config.variant import Recipe, Variant
+from perfsweep.config.variant import Invocation, Recipe, Variant
 from perfsweep.errors import ConfigError
 from perfsweep.phrases import counted
 from perfsweep.plan.copies import Copies
@@ -67,7 +67,7 @@ class Planner:
         self.experiments = experiments_of(self.study, defaults)
         variants = [variant for each in self.experiments.values() for variant in each.variants()]
         for variant in variants:
-            self.listed.setdefault(variant.case, []).append(variant)
+            self.listed.setdefault(variant.relations.case, []).append(variant)
         self.plan = self.own = self.extended([], variants)
         journals = (
             read_journal(self.copies.store, self.own, name) for name in searching_experiments(self.own)
@@ -92,7 +92,7 @@ class Planner:
         return keys.key(machine=self.machine.nodes(gpu).identity, env=self.inherited)
 
     def tools(self, variant: Variant) -> Toolchain:
-        return self.toolchains.after(variant.steps, variant.env.get("PATH", ""))
+        return self.toolchains.after(variant.invocation.steps, variant.invocation.env.get("PATH", ""))
 
     def _or_skipped(self, variant: Variant) -> VariantPlan:
         """A combination that cannot run here, as with too many ranks, costs a search one trial."""
@@ -112,16 +112,16 @@ class Planner:
                 variant.skipped = refusal(tools.entries[variant.compiler], variant, gpu, version)
         if variant.skipped:
             return VariantPlan(variant)
-        if found := debug_only(tools.env | variant.env):
+        if found := debug_only(tools.env | variant.invocation.env):
             experiment = self.study.root.child("experiments", variant.experiment)
             raise experiment.error((), found[1], f"Remove it from the setup's script or module; {found[2]}")
         planned = self._launched(variant)
-        planned.inputs = [self.copies.input(item, variant) for item in variant.inputs]
-        planned.problem = self._problem(planned)
-        planned.scripts = self.copies.scripts(variant.steps, tools.sourced)
+        planned.inputs = [self.copies.input(item, variant) for item in variant.invocation.inputs]
+        planned.reference_key = self._problem(planned)
+        planned.scripts = self.copies.scripts(variant.invocation.steps, tools.sourced)
         identity = self.machine.nodes(variant.gpu).identity
         planned.conditions = keys.conditions_key(
-            planned, self.inherited, self.copies.steps(variant.steps), self.site, identity
+            planned, self.inherited, self.copies.steps(variant.invocation.steps), self.site, identity
         )
         planned.history_key, planned.context = keys.history_key(variant), self.context(variant.gpu)
 
@@ -131,7 +131,9 @@ class Planner:
             "env", {}
         )
         for task in planned.tasks:
-            task.env = {name: value for name, value in runtime.items() if name not in variant.env} | task.env
+            task.env = {
+                name: value for name, value in runtime.items() if name not in variant.invocation.env
+            } | task.env
         return planned
 
     def _problem(self, planned: VariantPlan) -> str:
@@ -139,8 +141,10 @@ class Planner:
         for staged in planned.inputs:
             item = staged.input
             inputs[item.name] = self.copies.template_hash(item, variant) if item.template else staged.content
-        names = variant.own_env.keys() - tuning_variables(variant.own_env).keys()
-        env = {name: variant.own_env[name] for name in names if not name.endswith(("PATH", "PRELOAD"))}
+        names = variant.relations.own_env.keys() - tuning_variables(variant.relations.own_env).keys()
+        env = {
+            name: variant.relations.own_env[name] for name in names if not name.endswith(("PATH", "PRELOAD"))
+        }
         return keys.problem_key(variant, inputs, env)
 
     def _launched(self, variant: Variant) -> VariantPlan:
@@ -179,7 +183,7 @@ class Planner:
             )
             values = {"binary": binary, "flags": build.variables["FFLAGS"]} | variant.placeholders
             build.command = fill_command(recipe.command, values)
-            build.steps, build.env = variant.steps, recipe.env
+            build.steps, build.env = variant.invocation.steps, recipe.env
             build.compiler_version = tools.compiler(variant.compiler).version
             build.remark_files = tools.entries[variant.compiler].get("remark_files", [])
             build.title += f" for {variant.setup} with {variant.compiler}"
@@ -210,7 +214,7 @@ class Planner:
             variant = planned.variant
             in_use = variant.threads * planned.launch.ranks_per_node
             cores = 1 if variant.gpu else min(in_use, self.machine.cpu_nodes.cores)
-            kind = (variant.compiler, variant.offload, *variant.steps)
+            kind = (variant.compiler, variant.offload, *variant.invocation.steps)
             key = first[kind] if cores == 1 and kind in first else self._ceilings(plan, variant, cores)
             first.setdefault(kind, key)
             planned.ceilings = [key]
@@ -226,25 +230,25 @@ class Planner:
         define = OFFLOAD_DEFINES[like.offload]
         recipe = Recipe("", "ceilings", f'"$FC" $OFFLOAD_FFLAGS {define} {device}.F90 -o ceilings $LDFLAGS')
         env = self.site.env | self.site.setups.get(device, {}).get("env", {})
-        variant = Variant(f"{device} ceilings", "", "ceilings", device, dataclasses.replace(recipe, env=env))
-        variant.compiler, variant.gpu, variant.offload, variant.steps = (
-            like.compiler,
-            like.gpu,
-            like.offload,
-            like.steps,
-        )
-        variant.parallel, variant.threads, variant.timeout, variant.env = (
-            not like.gpu,
-            cores,
-            _CEILINGS_TIMEOUT,
-            env,
+        variant = Variant(
+            id=f"{device} ceilings",
+            experiment="",
+            application="ceilings",
+            setup=device,
+            recipe=dataclasses.replace(recipe, env=env),
+            compiler=like.compiler,
+            gpu=like.gpu,
+            parallel=not like.gpu,
+            offload=like.offload,
+            threads=cores,
+            invocation=Invocation(like.invocation.steps, env, timeout=_CEILINGS_TIMEOUT),
         )
         key = keys.key(
             device=device,
             offload=like.offload,
             cores=cores,
             compiler=[like.compiler, self.tools(like).compiler(like.compiler).version],
-            steps=self.copies.steps(like.steps),
+            steps=self.copies.steps(like.invocation.steps),
             machine=self.machine.nodes(like.gpu).identity,
         )
         if key not in plan.ceilings:

@@ -33,7 +33,11 @@ def keep_other_results(now: Progress, last: Progress, experiments: Collection[st
     present = {planned.variant.id: planned for planned in now.plan.variants}
     for name, old in timed.items():
         # What a search proposed stays with the variant that it started from.
-        if name not in present and old.variant.origin in present and present[old.variant.origin].outdated:
+        if (
+            name not in present
+            and old.variant.relations.origin in present
+            and present[old.variant.relations.origin].outdated
+        ):
             now.plan.variants.append(present.setdefault(name, _kept(old, now.plan, last.plan)))
 
 

@@ -69,7 +69,7 @@ class Surroundings:
 
     def _survey(self, planned: VariantPlan, build: Attempt[BuildRecord], progress: Progress) -> None:
         tools, copies = self.tools(planned.variant), self.copies
-        env = tools.env | planned.variant.env
+        env = tools.env | planned.variant.invocation.env
         code, data = named_files(planned.variant, env.get("PATH"))
         libraries = self._linked(build, env)
         own = [path for path in libraries if not is_system_file(path)]

@@ -33,7 +33,7 @@ def headline_of(case: Case) -> Headline | None:
     """None for runs that were never meant to be timed."""
     if not case.ranked:
         untimed = all(score.run.imported or score.run.status == "ok" for score in case.scores)
-        if untimed and not any(score.run.times for score in case.scores):
+        if untimed and not any(score.run.timed.times for score in case.scores):
             return None
         return Headline(case.name, "No variant has a valid time.")
     names = wording.short_names([score.run for score in case.scores])
@@ -74,7 +74,7 @@ def headline_of(case: Case) -> Headline | None:
     if absent := [names[score.run.id] for score in case.scores if _is_missed(score.run)]:
         details.append(f"Without a valid time, and so not ranked: {phrases.listed(absent)}.")
     caveats += _slower_overall(case, names)
-    if not best.run.checks_passed and best.baseline is not best.run:
+    if not best.run.answer.checks_passed and best.baseline is not best.run:
         caveats.append("Its answer was never checked.")
     return Headline(case.name, _headline(best, name, gain, names[rival.run.id]), details, caveats)
 
@@ -94,9 +94,9 @@ def speedup_sides(run: Run, reference: Run, gain: Estimate | None) -> str:
 def agreement(runs: list[Run]) -> str:
     names = wording.short_names(runs)
     wrong = [names[run.id] for run in runs if run.status == "wrong_answer"]
-    timed = [run for run in runs if run.status == "ok" and run.times]
+    timed = [run for run in runs if run.status == "ok" and run.timed.times]
     compared = [run for run in timed if run.baseline != run.id]
-    unchecked = [names[run.id] for run in compared or timed if not run.checks_passed]
+    unchecked = [names[run.id] for run in compared or timed if not run.answer.checks_passed]
     if wrong:
         return f"The answer is wrong in {phrases.listed(wrong)}."
     if unjudged := [names[run.id] for run in runs if run.status == "unjudged"]:
@@ -105,12 +105,12 @@ def agreement(runs: list[Run]) -> str:
         return ""
     if unchecked:
         which = "" if len(unchecked) == len(compared or timed) else f" of {phrases.listed(unchecked)}"
-        if cause := next((run.unchecked for run in compared or timed if run.unchecked), ""):
+        if cause := next((run.answer.unchecked for run in compared or timed if run.answer.unchecked), ""):
             return f"The answers{which} were never checked. {cause}"
         return f"The answers{which} were never checked: add `checks`, `fields`, or `agree` to a figure."
-    if all(agreeing := [run.agreed for run in compared or timed]):
+    if all(agreeing := [run.answer.agreed for run in compared or timed]):
         what = phrases.listed(name for each in agreeing for name in each)
-        notes = [note for run in timed for note in run.answer_notes][:1]
+        notes = [note for run in timed for note in run.answer.notes][:1]
         return " ".join(
             [f"The answers agree with the {'baseline' if compared else 'reference'} ({what}).", *notes]
         )
@@ -122,13 +122,13 @@ def _values(best: Score, rival: Score, gain: Estimate | None) -> str:
     if sides := speedup_sides(best.run, rival.run, gain):
         text += f", but the ratio is of {sides}"
     work = best.run.workers / rival.run.workers
-    if best.run.scaling == "weak" and best.run.ranking.better == "lower" and work != 1:
+    if best.run.variant.scoring.scaling == "weak" and best.run.ranking.better == "lower" and work != 1:
         text += f", for {work:.3g} times the work"
     return f"{text}."
 
 
 def _on_timing(gain: Estimate | None, *runs: Run) -> list[str]:
-    if gain and gain.timed == "apart" and lack_rounds(*(run.trials for run in runs)):
+    if gain and gain.timed == "apart" and lack_rounds(*(run.timed.trials for run in runs)):
         released = "An earlier release timed them one after the other, so drift is not in the interval."
         return [gain.caveat or released]
     if gain and gain.timed == "with a control":
@@ -145,12 +145,14 @@ def _slower_overall(case: Case, names: dict[str, str]) -> list[str]:
     """The best by a figure can still take longest, through start-up and copies."""
     best = case.ranked[0].run
     quickest = min(
-        (score.run for score in case.ranked), key=lambda run: statistics.median(run.times or [math.inf])
+        (score.run for score in case.ranked), key=lambda run: statistics.median(run.timed.times or [math.inf])
     )
     behind = fair_ratio(
-        Sample(best.times, best.trials), Sample(quickest.times, quickest.trials), len(case.ranked) - 1
+        Sample(best.timed.times, best.timed.trials),
+        Sample(quickest.timed.times, quickest.timed.trials),
+        len(case.ranked) - 1,
     )
-    if not best.rank_by or best.scaling == "weak" or not behind or not behind.excludes(1):
+    if not best.rank_by or best.variant.scoring.scaling == "weak" or not behind or not behind.excludes(1):
         return []
     return [f"By wall time, {names[quickest.id]} is {quantities.multiple(behind.value)} as fast as it."]
 

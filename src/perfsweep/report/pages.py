@@ -68,7 +68,7 @@ def study_page(report: Report, timelines: list[Timeline]) -> Page:
         glossary_section(report),
         provenance_section(report),
     ]
-    applications = phrases.listed(run.application for run in report.runs if run.application)
+    applications = phrases.listed(run.variant.application for run in report.runs if run.variant.application)
     title = f"Performance of {applications}" if applications else "Performance report"
     return Page(title, _subtitle(report), opening(report), sections)
 
@@ -90,7 +90,9 @@ def _subtitle(report: Report) -> str:
         dict.fromkeys(each[device] for each in hardware if device in each) for device in ("GPU", "CPU")
     )
     days = sorted(
-        run.provenance["date"][:10] for run in report.runs if run.times and "date" in run.provenance
+        run.context.provenance["date"][:10]
+        for run in report.runs
+        if run.timed.times and "date" in run.context.provenance
     )
     models = phrases.listed(gpus if len(gpus) > 1 else [*gpus, *cpus])
     return (

@@ -50,8 +50,8 @@ def _without_collection() -> Iterator[None]:
 
 @_without_collection()
 def write_results(runs: list[Run], folder: Path, knowledge: Knowledge) -> Verdict:
-    candidates = [run for run in runs if not run.role.is_ranked]
-    runs = [run for run in runs if run.role.is_ranked]
+    candidates = [run for run in runs if not run.variant.role.is_ranked]
+    runs = [run for run in runs if run.variant.role.is_ranked]
     report = Report(runs, knowledge, folder, candidates=candidates)
     write_csv(
         folder / "summary.csv", summary_rows([*report.scores, *candidate_scores(report)], report.places)
@@ -63,7 +63,7 @@ def write_results(runs: list[Run], folder: Path, knowledge: Knowledge) -> Verdic
     page = study_page(report, write_timelines(runs, folder))
     write_page(page, folder, "report")
     failing = (run for run in runs if run.failed or any(tool.status == "failed" for tool in run.tools))
-    failed = sorted({run.experiment for run in failing})
+    failed = sorted({run.variant.experiment for run in failing})
     return Verdict([*verdict_lines(report, page), f"Report: {folder / 'report.html'}"], failed)
 
 

@@ -4,8 +4,10 @@ import csv
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.routines import SAMPLERS
@@ -40,9 +42,7 @@ def load_variants(path: Path) -> list[Snapshot]:
 
 
 def _with_answers(variants: list[Snapshot], folder: Path) -> list[Snapshot]:
-    if not (
-        snapshot_lacks_figures(each.question for each in variants) and (folder / "summary.csv").is_file()
-    ):
+    if not (snapshot_lacks_figures(each.problem for each in variants) and (folder / "summary.csv").is_file()):
         return variants
     try:
         answers = {each.id: each.answers for each in _variants(folder / "summary.csv")}

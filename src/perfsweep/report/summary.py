@@ -24,40 +24,40 @@ def candidate_scores(analysis: Analysis) -> list[Score]:
     for run in analysis.candidates:
         origin, gain = (tried[run.id].origin, tried[run.id].gain) if run.id in tried else (None, None)
         run = replace(run, baseline=origin.id if origin else "")
-        scores.append(Score(run, median(run.times), median(run.ranking.values), origin, gain, None, []))
+        scores.append(Score(run, median(run.timed.times), median(run.ranking.values), origin, gain, None, []))
     return scores
 
 
 def _row(score: Score, place: int | None, figures: list[str]) -> dict[str, Cell]:
     run, yearly = score.run, throughput(score.run)
     return {
-        "experiment": run.experiment,
-        "setup": run.setup,
+        "experiment": run.variant.experiment,
+        "setup": run.variant.setup,
         "parameters": spell_parameters(run),
         "threads": run.threads,
         "ranks": run.ranks,
         "status": run.status,
         "reason": run.reason,
-        "repeats": len(run.times),
+        "repeats": len(run.timed.times),
         **_estimate(score.time, "median_s", "ci_low_s", "ci_high_s"),
         "speedup": score.speedup.value if score.speedup else None,
         "run": run.id,
-        "application": run.application,
-        "compiler": run.compiler,
-        "flags": run.flag_set,
+        "application": run.variant.application,
+        "compiler": run.variant.compiler,
+        "flags": run.variant.flag_set,
         "nodes": run.nodes,
         "baseline": run.baseline,
         "speedup_low": score.speedup.low if score.speedup else None,
         "speedup_high": score.speedup.high if score.speedup else None,
         "efficiency": score.efficiency.value if score.efficiency else None,
-        "ranked_by": run.rank_by or ("wall time" if run.times else ""),
+        "ranked_by": run.rank_by or ("wall time" if run.timed.times else ""),
         "place": place,
-        "checks_passed": run.checks_passed,
-        "cpu_time_s": _middle(run.cpu_times),
-        "peak_memory_bytes": max(run.peak_memory_bytes, default=None),
-        "gpu_energy_j": _middle(run.gpu_energy_joules),
+        "checks_passed": run.answer.checks_passed,
+        "cpu_time_s": _middle(run.timed.cpu_times),
+        "peak_memory_bytes": max(run.timed.peak_memory_bytes, default=None),
+        "gpu_energy_j": _middle(run.timed.gpu_energy_joules),
         **{f"figure_{name}": _figure(score, name) for name in figures},
-        "times_s": " ".join(map(repr, run.times)),
+        "times_s": " ".join(map(repr, run.timed.times)),
         "ranked_values": " ".join(map(repr, run.ranking.values)) if run.rank_by else "",
         "better": run.ranking.better if run.rank_by else "",
         "warnings": " ".join(score.warnings),
@@ -68,8 +68,8 @@ def _row(score: Score, place: int | None, figures: list[str]) -> dict[str, Cell]
         "core_hours_per_year": yearly.core_hours,
         "energy_per_year_j": yearly.joules,
         "node_energy_j": _middle(own_node_energy(run)),
-        "revision": run.revision,
-        "role": run.role.value,
+        "revision": run.variant.revision,
+        "role": run.variant.role.value,
     }
 
 

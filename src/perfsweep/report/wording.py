@@ -27,12 +27,15 @@ def short_names(runs: Sequence[Run], *, with_workers: bool = True) -> dict[str, 
     """For each run's id, its setup and whatever else tells it from the others of its experiment."""
     experiments = defaultdict(list)
     for run in runs:
-        experiments[run.experiment].append(_traits(run))
+        experiments[run.variant.experiment].append(_traits(run))
     telling = {name: _telling(traits) for name, traits in experiments.items()}
     names = {}
     for run in runs:
-        setup = run.setup + _workers(run) * with_workers
-        words = [run.experiment * (len(experiments) > 1), *map(_traits(run).get, telling[run.experiment])]
+        setup = run.variant.setup + _workers(run) * with_workers
+        words = [
+            run.variant.experiment * (len(experiments) > 1),
+            *map(_traits(run).get, telling[run.variant.experiment]),
+        ]
         rest = ", ".join(dict.fromkeys(filter(None, words)))
         names[run.id] = (
             setup + f" ({rest})" * bool(rest) if not run.imported else PurePath(run.id).name or run.id
@@ -46,13 +49,13 @@ def _telling(traits: list[dict[str, str]]) -> list[str]:
 
 
 def _traits(run: Run) -> dict[str, str]:
-    parameters = {f"{{{name}}}": f"{name}={value}" for name, value in run.parameters.items()}
+    parameters = {f"{{{name}}}": f"{name}={value}" for name, value in run.variant.parameters.items()}
     return {
         **parameters,
-        "compiler": run.compiler,
-        "flags": run.flag_set,
-        "revision": run.revision,
-        "remedies": "+".join(each.name for each in run.remedies),
+        "compiler": run.variant.compiler,
+        "flags": run.variant.flag_set,
+        "revision": run.variant.revision,
+        "remedies": "+".join(each.name for each in run.variant.search.remedies),
     }
 
 
@@ -64,7 +67,7 @@ def _workers(run: Run) -> str:
 
 def whole_of(run: Run) -> str:
     """What shares are of. An import's tools may have seen only a part of the run."""
-    return "the run" if run.times else "the recorded time"
+    return "the run" if run.timed.times else "the recorded time"
 
 
 def printable(text: str) -> str:

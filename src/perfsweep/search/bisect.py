@@ -126,7 +126,7 @@ class Bisection:
             variant.id = variant.id.replace(commit, commit[:10])
             set_apart(variant, f"bisect {like.id}", f"bisect {like.id} {self.good}")
             probes.append(candidate(variant, Role.PROBE, repeats, f"{step} {old} {new}"))
-        probes[1].origin = probes[0].id
+        probes[1].relations.origin = probes[0].id
         return probes
 
     def _symptom(self, run: Run, slowdown: Estimate | None) -> str:
@@ -139,7 +139,7 @@ class Bisection:
 
     def _why_not(self, old: Run, new: Run, slowdown: Estimate | None) -> str:
         if slowdown:
-            answer = "Its answer agrees." if new.agreed else "No answers were compared."
+            answer = "Its answer agrees." if new.answer.agreed else "No answers were compared."
             slower = f"is not measurably slower than {describe(self.folder, self.good)}"
             size = f"{factor_words(slowdown)} the time"
             return f"No commit is to blame: the newer one {slower}, at {size}. {answer}"

@@ -32,7 +32,7 @@ class Hunt:
     def search(self, runs: Runs) -> Search[Outcome]:
         run = runs[self.variant.id]
         if run.status != "wrong_answer":
-            state = "agrees with the reference" if run.agreed else f"has the status {run.status}"
+            state = "agrees with the reference" if run.answer.agreed else f"has the status {run.status}"
             return Outcome(False, [f"{run.id} {state}, so there is no culprit to find. {run.reason}".strip()])
         try:
             if not self.changes or (yield from self._flags_are_wrong([])):
@@ -56,7 +56,7 @@ class Hunt:
             return run.failed
 
         run = yield from self._try(mixed([]), "no file with those flags")
-        files = [*compiled_files(Path(run.source_folder).parent)]
+        files = [*compiled_files(Path(run.context.source_folder).parent)]
         if run.failed or not files:
             cause = "The build has to compile each file with `$FC $FFLAGS`, as separate words."
             return Outcome(True, [*lines, f"The files cannot be built each way. {cause}"])
@@ -81,7 +81,7 @@ class Hunt:
             raise Unbuildable(f"Mixed builds do not work here: that of {what} failed. {run.reason}{log}")
         if run.status == "unjudged":
             raise Unbuildable(f"The answer of the build with {what} could not be checked. {run.reason}")
-        self.builds.add(run.source_folder)
+        self.builds.add(run.context.source_folder)
         self.say(f"{what[0].upper()}{what[1:]}: {'wrong' if run.failed else 'right'}")
         return run
 
@@ -94,7 +94,11 @@ class Hunt:
         flags = [*kept, *(flag for flag in self.safe if flag not in self.own and flag not in changes)]
         if flags != self.own:
             probe.recipe.flags = " ".join(flags)
-        probe.recipe.mix, probe.warmup, probe.origin = mix, int(probe.gpu or repeats > 1), ""
+        probe.recipe.mix, probe.schedule.warmup, probe.relations.origin = (
+            mix,
+            int(probe.gpu or repeats > 1),
+            "",
+        )
         probe.id += f"/with={' '.join(flags)}" + (f"/files={len(mix.suspects)}" if mix else "")
         return probe
 
@@ -154,5 +158,7 @@ def _speed(safe: Run, mixed: Run, whole: Run) -> str:
         return f"The mixed build did not stay right. {without_step(mixed.reason or safe.reason)}"
     speed = f"{factor_words(gain)} the speed of a safe build"
     said = f"With only the files below built safely, the answer is right, at {speed}."
-    wrong = fair_ratio(Sample(safe.times, safe.trials), Sample(whole.times, whole.trials))
+    wrong = fair_ratio(
+        Sample(safe.timed.times, safe.timed.trials), Sample(whole.timed.times, whole.timed.trials)
+    )
     return said + (f" The wrong build has {factor_words(wrong)}." if wrong and not safe.rank_by else "")

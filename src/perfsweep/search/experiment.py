@@ -41,16 +41,21 @@ def search_experiment(experiment: Experiment, variants: list[Variant], runs: Run
 def most_costs(experiment: Experiment, variants: list[Variant]) -> list[Cost]:
     shares, costs = budgets(variants), []
     for variant in variants:
-        if variant.space and (trials := shares.get(variant.id, 1) - 1):
-            sizes = [*map(len, variant.space.axes.values())]
+        if variant.search.space and (trials := shares.get(variant.id, 1) - 1):
+            sizes = [*map(len, variant.search.space.axes.values())]
             builds = math.prod(sizes[axis] for axis in Tuning(experiment, variant).build_axes()) - 1
             # A round repeats its leader, the finalists run again, and the winner is timed beside the default.
             again = math.ceil(trials / LATER_ROUNDS) + min(trials, FINALISTS) * (MOST_REPEATS - 1)
-            afresh = 2 * (variant.warmup + (LOOKS[-1] if variant.auto_repeats else variant.repeats))
+            afresh = 2 * (
+                variant.schedule.warmup
+                + (LOOKS[-1] if variant.schedule.auto_repeats else variant.schedule.repeats)
+            )
             runs = (trials + again) * (2 if variant.gpu else 1) + afresh
             costs.append(Cost(variant, f"up to {trials:,} more combinations", runs, min(trials, builds)))
-    for variant in {(v.case, v.setup): v for v in variants if v.try_remedies and not v.skipped}.values():
+    for variant in {
+        (v.relations.case, v.setup): v for v in variants if v.search.try_remedies and not v.skipped
+    }.values():
         tries = count_remedies(experiment.study.knowledge) + 1
-        runs = (tries + 2) * (REMEDY_LOOKS[-1] + len(REMEDY_LOOKS) * variant.warmup)
+        runs = (tries + 2) * (REMEDY_LOOKS[-1] + len(REMEDY_LOOKS) * variant.schedule.warmup)
         costs.append(Cost(variant, "the remedies for what is found", runs, tries))
     return costs

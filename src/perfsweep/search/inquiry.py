@@ -21,11 +21,12 @@ class Outcome:
     pair: tuple[Run, Run] | None = None
 
 
-def set_apart(variant: Variant, case: str, question: str) -> Variant:
-    """Ranks it in a case of its own, and holds it to the first answer that was given to this question."""
-    variant.case, variant.series, variant.before, variant.origin = case, "", "", ""
-    variant.question = json.dumps([variant.question, question])
-    variant.problem = json.dumps([variant.problem, question])
+def set_apart(variant: Variant, case: str, inquiry: str) -> Variant:
+    """Ranks it in a case of its own, and holds it to the first answer that was given in this inquiry."""
+    relations = variant.relations
+    relations.case, relations.series, relations.before, relations.origin = case, "", "", ""
+    relations.problem = json.dumps([relations.problem, inquiry])
+    relations.baseline_key = json.dumps([relations.baseline_key, inquiry])
     return variant
 
 

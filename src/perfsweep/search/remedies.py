@@ -19,12 +19,14 @@ WORTHWHILE = 1.05
 
 def remedy_searches(variants: list[Variant], runs: Runs, knowledge: Knowledge) -> Iterator[Search[None]]:
     """For the best run of each setup in each case."""
-    wanting = {variant.id: variant for variant in variants if variant.try_remedies and variant.role.is_ranked}
+    wanting = {
+        variant.id: variant for variant in variants if variant.search.try_remedies and variant.role.is_ranked
+    }
     if not wanting:
         return
-    analysis = Analysis([run for run in runs.values() if run.role.is_ranked], knowledge)
+    analysis = Analysis([run for run in runs.values() if run.variant.role.is_ranked], knowledge)
     for case in analysis.cases:
-        for run in {score.run.setup: score.run for score in reversed(case.ranked)}.values():
+        for run in {score.run.variant.setup: score.run for score in reversed(case.ranked)}.values():
             if run.id in wanting and (
                 found := remedies_for(run, analysis.findings_by_run[run.id], knowledge)
             ):
@@ -63,8 +65,8 @@ def _settle(origin: Variant, sets: list[list[Remedy]]) -> Search[list[Estimate |
 def _remedied(origin: Variant, remedies: list[Remedy], repeats: int) -> Variant:
     variant = candidate(copy.deepcopy(origin), Role.REMEDY, repeats)
     suffix = "/remedy=" + "+".join(remedy.name for remedy in remedies)
-    variant.id, variant.series = origin.id + suffix, origin.series + suffix
-    variant.origin, variant.remedies = origin.id, remedies
+    variant.id, variant.relations.series = origin.id + suffix, origin.relations.series + suffix
+    variant.relations.origin, variant.search.remedies = origin.id, remedies
     variant.recipe.flags = " ".join(filter(None, [origin.recipe.flags, *(each.flags for each in remedies)]))
-    variant.env |= {name: value for remedy in remedies for name, value in remedy.env.items()}
+    variant.invocation.env |= {name: value for remedy in remedies for name, value in remedy.env.items()}
     return variant

@@ -20,11 +20,16 @@ def budgets(variants: list[Variant]) -> dict[str, int]:
     """By the id of each search's start. A case's setups share its budget, and a small space frees some."""
     cases = defaultdict(list)
     for variant in variants:
-        if variant.space and not variant.skipped:
-            cases[variant.case].append((variant.space.size, variant.id, variant.space.budget))
+        if variant.search.space and not variant.skipped:
+            cases[variant.relations.case].append(
+                (variant.search.space.size, variant.id, variant.search.space.budget)
+            )
     shares = {}
     for case, starts in cases.items():
-        left = starts[0][2] - sum(v.case == case and not (v.space or v.skipped or v.origin) for v in variants)
+        left = starts[0][2] - sum(
+            v.relations.case == case and not (v.search.space or v.skipped or v.relations.origin)
+            for v in variants
+        )
         for taken, (size, name, _) in enumerate(sorted(starts)):
             shares[name] = max(1, min(size, left // (len(starts) - taken)))
             left -= shares[name]
@@ -33,8 +38,8 @@ def budgets(variants: list[Variant]) -> dict[str, int]:
 
 class Tuning:
     def __init__(self, experiment: Experiment, default: Variant) -> None:
-        assert default.space
-        self.experiment, self.default, self.axes = experiment, default, default.space.axes
+        assert default.search.space
+        self.experiment, self.default, self.axes = experiment, default, default.search.space.axes
         self.start = tuple(values.index(default.choice[name]) for name, values in self.axes.items())
 
     def search(self, budget: int, runs: Runs) -> Search[None]:
@@ -44,7 +49,7 @@ class Tuning:
         seed = zlib.crc32(ascii(self.default.id).encode())
         tuner = Tuner([*self.axes.values()], self._allows, self.build_axes(), seed)
         race = tuner.race(self.start, costs_of(first), budget)
-        quickest = min(first.times) if first.status == "ok" else math.inf
+        quickest = min(first.timed.times) if first.status == "ok" else math.inf
         # A trial keeps the time limit that it first had, so that a later repeat is not held to a newer best.
         limits: dict[Point, float] = {}
         try:
@@ -54,7 +59,9 @@ class Tuning:
                 trials = {point: self._trial(point, count, limits[point]) for point, count in wanted.items()}
                 runs = yield [*trials.values()]
                 timed = {point: runs[trial.id] for point, trial in trials.items()}
-                quickest = min([quickest, *(min(run.times) for run in timed.values() if run.status == "ok")])
+                quickest = min(
+                    [quickest, *(min(run.timed.times) for run in timed.values() if run.status == "ok")]
+                )
                 wanted = race.send({point: costs_of(run) for point, run in timed.items()})
         except StopIteration as end:
             winner = end.value
@@ -74,10 +81,14 @@ class Tuning:
         return [axis for axis, point in enumerate(moved) if build(point) != build(start)]
 
     def _limit(self, quickest: float) -> float:
-        if self.default.rank_by or self.default.scaling == "weak":
-            return self.default.timeout
+        if self.default.scoring.rank_by or self.default.scoring.scaling == "weak":
+            return self.default.invocation.timeout
         patience = PATIENCE * quickest + (GPU_GRACE if self.default.gpu else GRACE)
-        return math.ceil(patience) if patience < self.default.timeout else self.default.timeout
+        return (
+            math.ceil(patience)
+            if patience < self.default.invocation.timeout
+            else self.default.invocation.timeout
+        )
 
     def _choice(self, point: Point) -> dict[str, str]:
         own = {name: values[index] for (name, values), index in zip(self.axes.items(), point, strict=True)}
@@ -88,11 +99,11 @@ class Tuning:
 
     def _variant(self, point: Point) -> Variant:
         variant = self.experiment.variant(self.default.setup, self._choice(point), self.default.revision)
-        variant.origin = self.default.id
+        variant.relations.origin = self.default.id
         return variant
 
     def _trial(self, point: Point, repeats: int, timeout: float) -> Variant:
         trial = candidate(self._variant(point), Role.TRIAL, repeats, timing_label="trial")
         # On a GPU the warm-up is the proof that it is used.
-        trial.warmup, trial.timeout = int(trial.gpu), timeout
+        trial.schedule.warmup, trial.invocation.timeout = int(trial.gpu), timeout
         return trial

@@ -6,13 +6,12 @@ import hashlib
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
 import msgspec
 
-from perfsweep.confidential import without_secrets
 from perfsweep.errors import StoreError, unwritable
 from perfsweep.store.layout import SET_ASIDE
 
@@ -61,12 +60,8 @@ def save(path: Path, record: object) -> None:
     write_atomically(path, msgspec.json.format(msgspec.json.encode(fields), indent=1) + b"\n")
 
 
-def save_for_sharing(path: Path, record: object) -> None:
-    """For a record that stays, and holds the variables of runs.yaml."""
-    save(path, without_secrets(msgspec.to_builtins(record)))
-
-
-def load(path: Path, kind: type[T]) -> T:
+def load(path: Path, kind: type[T], arrange: Callable[[Any], Any] | None = None) -> T:
+    """`arrange` gives the stored fields the shape of `kind`, where the two differ."""
     try:
         data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
         version = msgspec.json.decode(data, type=_Version).format
@@ -76,6 +71,8 @@ def load(path: Path, kind: type[T]) -> T:
                 file=path,
                 remedy="Upgrade perfsweep.",
             )
+        if arrange:
+            return msgspec.convert(arrange(msgspec.json.decode(data)), kind, str_keys=True)
         return msgspec.json.decode(data, type=kind)
     except OSError as error:
         raise StoreError(f"cannot be read: {error.strerror}", file=path, remedy="Check the path.") from error

@@ -45,26 +45,29 @@ def conditions_key(
     return key(
         setup=variant.setup,
         gpu=variant.gpu,
-        args=variant.args,
-        wrapper=variant.wrapper,
+        args=variant.invocation.args,
+        wrapper=variant.invocation.wrapper,
         inputs={staged.input.name: staged.content for staged in planned.inputs},
-        stdin=variant.stdin,
-        env={**inherited, **variant.env},
+        stdin=variant.invocation.stdin,
+        env={**inherited, **variant.invocation.env},
         steps=steps,
         threads=variant.threads,
-        ranks=variant.mpi and variant.ranks,
+        ranks=variant.invocation.mpi and variant.ranks,
         nodes=planned.launch.nodes > 1 and planned.launch.ranks_per_node,
-        launcher=variant.mpi and key(name=site.mpi.launcher, pmi=site.mpi.pmi, options=site.mpi.options),
+        launcher=variant.invocation.mpi
+        and key(name=site.mpi.launcher, pmi=site.mpi.pmi, options=site.mpi.options),
         binding=variant.gpu and key(cores=site.binding.cores, shared=not site.binding.gpu_per_rank),
         slurm_options=planned.allocation and _affecting(site.slurm.options),
         machine=dict(nodes),
-        occasion=variant.timing_label,
+        occasion=variant.schedule.timing_label,
     )
 
 
 def problem_key(variant: Variant, inputs: Mapping[str, str], env: Mapping[str, str]) -> str:
     """`inputs` has each template as it is written, and `env` no tuning variable."""
-    return key(question=variant.question, inputs=dict(inputs), stdin=variant.stdin, env=dict(env))
+    return key(
+        question=variant.relations.problem, inputs=dict(inputs), stdin=variant.invocation.stdin, env=dict(env)
+    )
 
 
 def history_key(variant: Variant) -> str:
@@ -74,7 +77,7 @@ def history_key(variant: Variant) -> str:
         compiler=variant.compiler,
         flag_set=variant.flag_set,
         revision=variant.revision,
-        remedies=[remedy.name for remedy in variant.remedies],
+        remedies=[remedy.name for remedy in variant.search.remedies],
     )
 
 

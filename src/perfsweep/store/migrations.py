@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from perfsweep.config.variant import Variant
-from perfsweep.store.files import load
 from perfsweep.store.layout import Store
 from perfsweep.store.outside import EARLIER, READ, Outside, Read, is_system_file
 from perfsweep.store.plan import TIMING, Plan
 from perfsweep.store.records import RECORD, Execution, Kept, library_stamp, read_attempts
+from perfsweep.store.variants import load_plan
 
 # Up to a583b42.
 
@@ -22,11 +22,11 @@ def plan_to_judge_first(plan: Plan, store: Store) -> Plan | None:
 
     That has to come before `plan` is measured, since the sources may have been edited since the upgrade.
     """
-    if not any(planned.variant.is_compared for planned in plan.variants):
+    if not any(planned.variant.answer.is_compared for planned in plan.variants):
         return None
     if not store.plan.exists() or store.right_builds():
         return None
-    last = load(store.plan, Plan)
+    last = load_plan(store)
     _add_problems(last, plan)
     return last
 
@@ -52,7 +52,7 @@ def unwatched_read(folder: Path, named: list[str], outside: Outside) -> Read | N
 
 def may_have_lost_an_answer(kept: Kept, variant: Variant) -> bool:
     """For a reference that lacks some file, and whose record does not name its files."""
-    return not kept.names and bool(variant.fields or variant.commands)
+    return not kept.names and bool(variant.answer.fields or variant.answer.commands)
 
 
 def hashed_flags(added: list[str]) -> dict[str, list[str]]:
@@ -67,12 +67,16 @@ def _add_problems(last: Plan, plan: Plan) -> None:
     """Its plan does not say which problem a variant solves, but today's does for the same conditions."""
     present = {planned.variant.id: planned for planned in plan.variants}
     for old in last.variants:
-        if not old.problem and (new := present.get(old.variant.id)) and new.conditions == old.conditions:
-            old.problem, old.variant = new.problem, new.variant
+        if (
+            not old.reference_key
+            and (new := present.get(old.variant.id))
+            and new.conditions == old.conditions
+        ):
+            old.reference_key, old.variant = new.reference_key, new.variant
 
 
 def problem_of(variant: Variant) -> str:
-    return variant.question or variant.problem
+    return variant.relations.problem or variant.relations.baseline_key
 
 
 def snapshot_lacks_figures(problems: Iterable[str]) -> bool:

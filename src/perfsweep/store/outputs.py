@@ -32,7 +32,7 @@ def thin(attempt: Path, first: Path, variant: Variant) -> None:
     for path in large_outputs(attempt):
         name = path.relative_to(attempt / "run")
         original = first / "run" / name
-        if not variant.reads(str(name)):
+        if not variant.answer.reads(str(name)):
             unread.append(path)
         elif original.is_file() and not original.is_symlink() and filecmp.cmp(original, path, shallow=False):
             share(original, path)

@@ -114,7 +114,9 @@ class Staged:
     files: int = 0
 
 
-class VariantPlan(msgspec.Struct, rename={"conditions": "situation", "history_key": "lineage"}):
+class VariantPlan(
+    msgspec.Struct, rename={"conditions": "situation", "history_key": "lineage", "reference_key": "problem"}
+):
     """A variant with its keys in the store, the way it is launched, and its tasks."""
 
     variant: Variant
@@ -125,7 +127,7 @@ class VariantPlan(msgspec.Struct, rename={"conditions": "situation", "history_ke
     #: Hashes the part of the conditions that is not in the config: the machine and the user's shell.
     context: str = ""
     #: Hashes what decides the right answer.
-    problem: str = ""
+    reference_key: str = ""
     #: By path, the hash of each script that prepares its shell.
     scripts: dict[str, str] = {}
     #: By path, the hash of each wrapper and library that it reads where the user keeps it.

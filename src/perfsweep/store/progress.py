@@ -106,14 +106,14 @@ def missing_repeats(executions: Executions, repeats: int) -> list[str]:
 
 
 def is_timed(executions: Executions, variant: Variant) -> bool:
-    return not missing_repeats(executions, variant.repeats) and (
-        not variant.auto_repeats or OUTCOME in executions
+    return not missing_repeats(executions, variant.schedule.repeats) and (
+        not variant.schedule.auto_repeats or OUTCOME in executions
     )
 
 
 def counted_repeats(executions: Executions, variant: Variant) -> Executions:
     """The good ones that the variant asks for, in order."""
-    names = repeat_names(LOOKS[-1] if variant.auto_repeats else variant.repeats)
+    names = repeat_names(LOOKS[-1] if variant.schedule.auto_repeats else variant.schedule.repeats)
     return {name: executions[name] for name in names if name in executions and executions[name].ok}
 
 

@@ -9,7 +9,7 @@ from typing import Generic, Literal, TypeVar
 
 import msgspec
 
-from perfsweep.config.variant import FigureRule
+from perfsweep.config.answer_rules import FigureRule
 from perfsweep.errors import unwritable
 from perfsweep.hardware import Hardware
 from perfsweep.store.files import checksum, count_files, load

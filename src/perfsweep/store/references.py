@@ -34,7 +34,9 @@ class Stored:
         if may_have_lost_an_answer(self.record, variant):
             return False
         lost = (name.partition("/")[2] for name in self.record.names if not (self.folder / name).exists())
-        return not any(name in (STDOUT, STDERR) or variant.reads(name.removeprefix("run/")) for name in lost)
+        return not any(
+            name in (STDOUT, STDERR) or variant.answer.reads(name.removeprefix("run/")) for name in lost
+        )
 
 
 class References:
@@ -56,7 +58,7 @@ class References:
 
     def has_rounding(self, planned: VariantPlan) -> bool:
         names = {name for each in self.serving([planned]) for name in each.record.rounded}
-        return names >= {*planned.variant.derived_tolerances}
+        return names >= {*planned.variant.answer.derived_tolerances}
 
     def keep(self, planned: VariantPlan, record: Kept, outputs: Mapping[str, Path]) -> Stored:
         """Hard links, so that a reference takes no room for as long as its run is stored."""
@@ -105,7 +107,9 @@ class References:
         return sorted(f"{self.store.relative(path)} {count_files(path.parent)}" for path in kept)
 
     def folders(self, plans: Iterable[VariantPlan]) -> list[Path]:
-        keys = dict.fromkeys((each.problem, each.variant.experiment) for each in plans if each.problem)
+        keys = dict.fromkeys(
+            (each.reference_key, each.variant.experiment) for each in plans if each.reference_key
+        )
         return [self.store.references(problem) / digest(experiment) for problem, experiment in keys]
 
     @contextlib.contextmanager

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 from perfsweep.confidential import is_secret
 from perfsweep.config.variant import Variant
-from perfsweep.store.files import digest, load, save_for_sharing
+from perfsweep.store.files import digest
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Plan
 from perfsweep.store.progress import Progress
 from perfsweep.store.references import References
+from perfsweep.store.variants import load_with_variants, save_with_variants
 
 
 @dataclass
@@ -22,7 +23,9 @@ class Journal:
 
 def searching_experiments(plan: Plan) -> list[str]:
     variants = (planned.variant for planned in plan.variants if planned.tasks)
-    return list(dict.fromkeys(each.experiment for each in variants if each.space or each.try_remedies))
+    return list(
+        dict.fromkeys(each.experiment for each in variants if each.search.space or each.search.try_remedies)
+    )
 
 
 def read_journal(store: Store, own: Plan, experiment: str) -> Journal:
@@ -30,7 +33,7 @@ def read_journal(store: Store, own: Plan, experiment: str) -> Journal:
     plans = [each for each in own.variants if each.variant.experiment == experiment and each.tasks]
     start = digest([(each.variant, each.conditions, each.timing.build) for each in plans])
     path = store.search(digest(experiment))
-    journal = load(path, Journal) if path.exists() else None
+    journal = load_with_variants(path, Journal) if path.exists() else None
     if not journal or journal.start != start:
         return Journal(start)
     by_setup = {each.variant.setup: each.variant for each in plans}
@@ -40,13 +43,17 @@ def read_journal(store: Store, own: Plan, experiment: str) -> Journal:
 
 
 def _restore_secrets(variant: Variant, like: Variant) -> None:
-    pairs = (variant.env, like.env), (variant.own_env, like.own_env), (variant.recipe.env, like.recipe.env)
+    pairs = (
+        (variant.invocation.env, like.invocation.env),
+        (variant.relations.own_env, like.relations.own_env),
+        (variant.recipe.env, like.recipe.env),
+    )
     for stored, given in pairs:
         stored.update({name: given[name] for name in stored.keys() & given if is_secret(name)})
 
 
 def write_journal(store: Store, experiment: str, journal: Journal) -> None:
-    save_for_sharing(store.search(digest(experiment)), journal)
+    save_with_variants(store.search(digest(experiment)), journal)
 
 
 def end_of(progress: Progress) -> str:

@@ -1,8 +1,9 @@
 """Prepares the pairs of `perfsweep compare`: holds each answer to the earlier one, and adds controls."""
 
-import dataclasses
 import statistics
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from perfsweep.analysis.comparison import Change, find_measure
 from perfsweep.analysis.drift import differences, is_in_doubt
@@ -80,7 +81,7 @@ class Comparing:
         else:
             step = f"If its answer is right, run `perfsweep accept {after.experiment}` in the later study."
             reason = f"{agreement.reason} {step}"
-            return before, dataclasses.replace(after, status=agreement.status, reason=reason)
+            return before, replace(after, status=agreement.status, reason=reason)
         if len(sides) == 2:
             return self._with_controls(pair, sides, comparisons)
         if before.trials.trials and after.trials.trials and _is_in_doubt(before, after):
@@ -114,7 +115,7 @@ def _with_trials(snapshot: Snapshot, side: Side, controls: list[Attempt[Executio
     """With those from the store, and the controls of its own study."""
     trials = side.trials(controls)
     trials.trials.extend(each for each in snapshot.trials.trials if each.is_control)
-    return dataclasses.replace(snapshot, trials=trials)
+    return replace(snapshot, trials=trials)
 
 
 def _is_in_doubt(before: Snapshot, after: Snapshot) -> bool:
@@ -139,7 +140,7 @@ def _by_stores(old: Side, new: Side) -> Agreement:
         return Agreement()
     return compare_outputs(
         new.outputs,
-        Reference(old.outputs[0], WHOSE, old.planned.variant.figures),
+        Reference(old.outputs[0], WHOSE, old.planned.variant.answer.figures),
         comparisons_of(new.planned.variant),
         lambda check: _references_of(old).rounded(check) or _references_of(new).rounded(check),
     )
@@ -147,7 +148,7 @@ def _by_stores(old: Side, new: Side) -> Agreement:
 
 def _by_figures(before: Snapshot, after: Snapshot) -> Agreement:
     is_same_program = before.trials.program and before.trials.program == after.trials.program
-    is_exact = before.question and after.question
+    is_exact = before.problem and after.problem
     return compare_saved(
         after.answers,
         before.answers,
@@ -158,8 +159,8 @@ def _by_figures(before: Snapshot, after: Snapshot) -> Agreement:
 
 def _are_other_problems(before: Snapshot, after: Snapshot, sides: list[Side]) -> bool:
     """What a side did not record is no difference."""
-    stated = {before.question, after.question} - {""}
-    with_inputs = {side.planned.problem for side in sides} - {""}
+    stated = {before.problem, after.problem} - {""}
+    with_inputs = {side.planned.reference_key for side in sides} - {""}
     return before.parameters != after.parameters or len(stated) > 1 or len(with_inputs) > 1
 
 
@@ -170,7 +171,7 @@ def _references_of(side: Side) -> GroupReferences:
     group = next(group for group in groups if side.planned.variant in group.variants)
     while group.follows and not plans[group.variants[0].id].tasks_of("rounding"):
         group = group.follows
-    runs = [Run(variant.id, variant.experiment) for variant in group.variants]
+    runs = [Run(variant) for variant in group.variants]
     return GroupReferences(
         group, runs, [plans[variant.id] for variant in group.variants], RightBuilds(side.progress)
     )

@@ -74,8 +74,8 @@ def _are_enough(members: list[Member], is_unsettled: Callable[[], bool]) -> bool
     rounds = ({each.record.round for each in member.controls.values() if each.ok} for member in members)
     count = len(set.intersection(*rounds) - {""})
     variants = [member.variant for member in members]
-    if not any(variant.auto_repeats for variant in variants):
-        asked = min(variant.repeats for variant in variants)
+    if not any(variant.schedule.auto_repeats for variant in variants):
+        asked = min(variant.schedule.repeats for variant in variants)
         if count < asked:
             return False
         return count >= MOST_FOR_THE_GATE or (count in (asked, *LOOKS) and not is_unsettled())
@@ -85,7 +85,7 @@ def _are_enough(members: list[Member], is_unsettled: Callable[[], bool]) -> bool
 
 def _check_can_run(side: Side) -> None:
     planned, cpu = side.planned, side.repeats[0].record.hardware.cpu
-    if not planned.variant.controls:
+    if not planned.variant.schedule.controls:
         raise NoControl("the study has `controls: false`")
     if not side.progress.is_whole(planned.timing.build):
         raise NoControl("a build has been deleted")

@@ -93,7 +93,12 @@ def hunt_for(planner: Planner, inquiry: Inquiry, say: Say) -> Hunt:
     if others:
         examples = ", ".join(f"'{each.id}'" for each in (variant, *others[:3]))
         raise ConfigError(f"'{inquiry.name}' names several variants", remedy=f"Name one, such as {examples}.")
-    if not (variant.tolerances or variant.commands or variant.checks or variant.figures):
+    if not (
+        variant.answer.tolerances
+        or variant.answer.commands
+        or variant.answer.checks
+        or variant.answer.figures
+    ):
         raise ConfigError(
             f"nothing checks the answer of {variant.id}", remedy="Add `agree` to a figure, or `fields`."
         )

@@ -11,11 +11,10 @@ from perfsweep.plan.cluster import ask_slurm
 from perfsweep.plan.machine import Machine, cluster_machine, this_machine
 from perfsweep.plan.planner import Planner
 from perfsweep.plan.selection import narrowed
-from perfsweep.store.files import load
 from perfsweep.store.layout import Store
-from perfsweep.store.plan import Plan
 from perfsweep.store.progress import Progress
 from perfsweep.store.searches import end_of, read_journal, searching_experiments
+from perfsweep.store.variants import load_plan
 
 
 def find_machine(study: Study, slurm: bool, submitting: bool = False) -> Machine:
@@ -33,7 +32,7 @@ def find_machine(study: Study, slurm: bool, submitting: bool = False) -> Machine
 def last_used_slurm(study: Study) -> bool:
     """As the last call did, or else if the site has Slurm settings."""
     store = Store(study.folder)
-    last = load(store.plan, Plan) if store.plan.exists() else None
+    last = load_plan(store) if store.plan.exists() else None
     return last.slurm if last and last.site == study.site.name else study.site.slurm != Slurm()
 
 

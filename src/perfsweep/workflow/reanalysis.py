@@ -1,8 +1,10 @@
 """Brings the two sides of `perfsweep compare` under the same rules, so that no change comes from those."""
 
 import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from perfsweep.analysis.analysis import Analysis
 from perfsweep.analysis.rules import rules_stamp
@@ -58,7 +60,7 @@ class Reanalysis:
         except PerfsweepError:
             return {}
         return Analysis(
-            [run for run in runs if run.id in right and run.role.is_ranked], self.knowledge
+            [run for run in runs if run.id in right and run.variant.role.is_ranked], self.knowledge
         ).snapshots
 
 

@@ -15,8 +15,10 @@ NEGLIGIBLE = 1.03
 
 class Referee:
     def controls(self, timed: list[Member], members: list[Member]) -> list[Member]:
-        stored = {m for m in members if m.variant.controls and not (m.lacks_repeats or m.failed)} - {*timed}
-        timed = [member for member in timed if member.variant.controls and not member.failed]
+        stored = {m for m in members if m.variant.schedule.controls and not (m.lacks_repeats or m.failed)} - {
+            *timed
+        }
+        timed = [member for member in timed if member.variant.schedule.controls and not member.failed]
         if not (timed and stored):
             return []
         samples = _samples(members)
@@ -36,7 +38,7 @@ def sample_of(member: Member) -> "Sample":
     repeats = list(counted_repeats(member.executions, member.variant).values())
     assert member.job.planned
     trials = read_trials(member.job.planned, member.store, repeats, list(member.controls.values()))
-    sample = Sample([], trials, bool(member.variant.rank_by))
+    sample = Sample([], trials, bool(member.variant.scoring.rank_by))
     return Sample(list(map(sample.value, trials.repeats)), trials, sample.by_figure)
 
 
@@ -61,23 +63,34 @@ def _rivals(member: Member, samples: "dict[Member, Sample]") -> list[Member]:
         return []
     variant = member.variant
     ranked = [
-        other for other in samples if other.variant.case == variant.case and other.variant.role.is_ranked
+        other
+        for other in samples
+        if other.variant.relations.case == variant.relations.case and other.variant.role.is_ranked
     ]
-    higher = bool(variant.rank_by) and variant.figures[variant.rank_by].better == "higher"
+    higher = (
+        bool(variant.scoring.rank_by) and variant.answer.figures[variant.scoring.rank_by].better == "higher"
+    )
     ranked.sort(key=lambda other: statistics.median(samples[other].values), reverse=higher)
     leaders = ranked[:2] if member in ranked[:2] else []
     others = (other for other in samples if other.job.id in member.job.rivals or other in leaders)
-    return [other for other in others if other is not member and other.variant.rank_by == variant.rank_by]
+    return [
+        other
+        for other in others
+        if other is not member and other.variant.scoring.rank_by == variant.scoring.rank_by
+    ]
 
 
 def _needs_control(one: Member, rival: Member, samples: "dict[Member, Sample]") -> bool:
     from perfsweep.analysis.drift import is_in_doubt, shared_rounds
 
     ours, theirs = samples[one], samples[rival]
-    shared, wanted = len(shared_rounds(ours, theirs)), min(one.variant.repeats, rival.variant.repeats)
+    shared, wanted = (
+        len(shared_rounds(ours, theirs)),
+        min(one.variant.schedule.repeats, rival.variant.schedule.repeats),
+    )
     if one.variant.role.is_timed_beside_its_origin:
         return True
-    if wanted < 2 or (shared >= wanted and not one.variant.auto_repeats):
+    if wanted < 2 or (shared >= wanted and not one.variant.schedule.auto_repeats):
         return False
     factor = statistics.median(ours.values) / statistics.median(theirs.values)
     return bool(shared) or is_in_doubt(factor, ours.trials, theirs.trials)

@@ -37,10 +37,10 @@ def earlier_code_to_run(progress: Progress, chosen: Plan) -> list[Variant]:
 def _comparing_groups(plan: Plan) -> list[tuple[list[VariantPlan], bool]]:
     """The variants of each, and whether it follows another."""
     plans = {planned.variant.id: planned for planned in plan.variants}
-    if not any(planned.variant.is_compared for planned in plan.variants):
+    if not any(planned.variant.answer.is_compared for planned in plan.variants):
         return []
     return [
         ([plans[variant.id] for variant in group.variants], bool(group.follows))
         for group in answer_groups([planned.variant for planned in plan.variants])
-        if group.variants[0].is_compared and group.variants[0].role.vouches_for_code
+        if group.variants[0].answer.is_compared and group.variants[0].role.vouches_for_code
     ]

@@ -14,6 +14,7 @@ from perfsweep.store.locks import locked
 from perfsweep.store.plan import Plan
 from perfsweep.store.progress import Progress
 from perfsweep.store.references import References
+from perfsweep.store.variants import load_plan
 
 if TYPE_CHECKING:
     from perfsweep.collect.run import Run
@@ -44,7 +45,7 @@ def stored_plan(store: Store) -> Plan:
     if not store.plan.exists():
         remedy = "Run `snakemake --cores N` or `snakemake --profile slurm` in a study's folder first."
         raise StoreError("no study has been started here", file=store.results, remedy=remedy)
-    return load(store.plan, Plan)
+    return load_plan(store)
 
 
 def write_study_results(store: Store, accepting: Collection[str] = ()) -> Written:

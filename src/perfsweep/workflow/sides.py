@@ -8,11 +8,11 @@ from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.collect.printed import Output
 from perfsweep.collect.trials import Trials, read_trials
 from perfsweep.errors import StoreError
-from perfsweep.store.files import load
 from perfsweep.store.layout import Store
-from perfsweep.store.plan import Plan, VariantPlan
+from perfsweep.store.plan import VariantPlan
 from perfsweep.store.progress import Progress, counted_repeats
 from perfsweep.store.records import Attempt, Execution
+from perfsweep.store.variants import load_plan
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def open_store(results: Path, other: Path) -> Progress | None:
     study = next((each for each in studies if (each / "config" / "runs.yaml").exists()), Path.cwd())
     store = Store(study, results.resolve())
     with contextlib.suppress(StoreError):
-        return Progress(load(store.plan, Plan), store)
+        return Progress(load_plan(store), store)
     return None
 
 

@@ -8,11 +8,11 @@ from perfsweep.plan.launch import small_allocation
 from perfsweep.plan.machine import Machine
 from perfsweep.plan.planner import Planner
 from perfsweep.plan.selection import keep_other_results, narrowed
-from perfsweep.store.files import load, save_for_sharing
 from perfsweep.store.layout import Store
 from perfsweep.store.migrations import plan_to_judge_first
 from perfsweep.store.plan import Job, Plan
 from perfsweep.store.progress import Progress
+from perfsweep.store.variants import load_plan, save_with_variants
 from perfsweep.workflow.plan_stages import PlanStages, Stage
 from perfsweep.workflow.planning import find_machine, make_plan, unfinished_searches
 from perfsweep.workflow.results import judged_runs
@@ -29,7 +29,7 @@ def stages(study: Study, slurm: bool, experiments: Collection[str], dry: bool = 
         if earlier := plan_to_judge_first(planner.plan, store):
             judged_runs(Progress(earlier, store), study.knowledge)
     is_partial = any(each.variant.experiment not in experiments for each in planner.plan.variants)
-    last = Progress(load(store.plan, Plan), store) if is_partial and store.plan.exists() else None
+    last = Progress(load_plan(store), store) if is_partial and store.plan.exists() else None
 
     def with_others(plan: Plan) -> Plan:
         plan = dataclasses.replace(plan, variants=[*plan.variants], builds={**plan.builds})
@@ -42,12 +42,14 @@ def stages(study: Study, slurm: bool, experiments: Collection[str], dry: bool = 
         from perfsweep.workflow.searching import search_stages
 
         yield from search_stages(
-            planner, experiments, unfinished, lambda p: save_for_sharing(store.plan, with_others(p))
+            planner, experiments, unfinished, lambda p: save_with_variants(store.plan, with_others(p))
         )
         yield Stage("end", [], Progress(with_others(planner.plan), store), is_last=True)
         return
     plan = with_others(planner.plan)
-    work = PlanStages(planner, plan, narrowed(plan, experiments), lambda: save_for_sharing(store.plan, plan))
+    work = PlanStages(
+        planner, plan, narrowed(plan, experiments), lambda: save_with_variants(store.plan, plan)
+    )
     yield from [work.foreseen()] if dry else work.stages()
 
 

@@ -21,7 +21,7 @@ class ColdStart(SeparateRuns):
     def collect(self, run, planned, task, readings):
         if readings.add_outcome(run, planned, task).status == "ok":
             attempt = readings.attempts(planned, task)[OUTCOME]
-            run.provenance["cold_start"] = (attempt.folder / STDOUT).read_text().strip()
+            run.context.provenance["cold_start"] = (attempt.folder / STDOUT).read_text().strip()
         return []
 
 

@@ -40,7 +40,7 @@ def find_clues(finding: Finding, run: Run, region: Region) -> Clues:
         and here[0].first <= (split_location(remark.location)[1] or 0) <= here[0].last
     ]
     text = _COMMENT.sub("", line_text(run, file, line or 0))
-    return Clues(source, text, "\n".join(refusals), run.offload or _offload(source))
+    return Clues(source, text, "\n".join(refusals), run.variant.offload or _offload(source))
 
 
 def _offload(source: str) -> str:

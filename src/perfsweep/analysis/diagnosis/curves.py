@@ -73,7 +73,7 @@ def _imported_curves(runs: list[Run]) -> Iterator[list[_Step]]:
     """Imports need not have done the same work, so flops or bytes for each second are their speed."""
     series: list[list[Run]] = []
     for run in sorted(runs, key=lambda run: run.workers):
-        imported = run.series and not run.ranking.values and not run.uses_gpu
+        imported = run.variant.relations.series and not run.ranking.values and not run.uses_gpu
         if imported and (run.threads or run.ranks) and run.profile.program.metrics.get("time"):
             if members := next((each for each in series if _is_same_program(each[-1], run)), None):
                 members.append(run)
@@ -91,9 +91,13 @@ def _imported_curves(runs: list[Run]) -> Iterator[list[_Step]]:
 
 def _is_same_program(one: Run, other: Run) -> bool:
     """Files do not say what they measured, so only a difference that more workers cannot cause parts them."""
-    models = {cpu.model for run in (one, other) if (cpu := run.hardware.cpu) and cpu.model}
+    models = {cpu.model for run in (one, other) if (cpu := run.context.hardware.cpu) and cpu.model}
     labels = [{region.label for region in run.profile.of_kind("region")} for run in (one, other)]
-    if one.series != other.series or len(models) > 1 or (all(labels) and labels[0].isdisjoint(labels[1])):
+    if (
+        one.variant.relations.series != other.variant.relations.series
+        or len(models) > 1
+        or (all(labels) and labels[0].isdisjoint(labels[1]))
+    ):
         return False
     first, second = one.profile.program.metrics, other.profile.program.metrics
 
@@ -106,7 +110,7 @@ def _is_same_program(one: Run, other: Run) -> bool:
 
 def _shares_cores(run: Run) -> bool:
     """More workers than cores flatten any curve."""
-    cpu = run.hardware.cpu
+    cpu = run.context.hardware.cpu
     return bool(cpu and cpu.cores and run.workers > cpu.cores * (run.nodes or 1))
 
 
@@ -126,7 +130,7 @@ def _speed(step: _Step, earlier: list[_Step]) -> dict[str, float]:
         facts["early_speedup"] = second.speed / first.speed
         if second.run.workers <= EARLY_WORKERS:
             facts["early_efficiency"] = facts["early_speedup"] / second.run.workers
-    cpu = step.run.hardware.cpu
+    cpu = step.run.context.hardware.cpu
     if cpu and cpu.cores and cpu.numa_domains and (step.run.nodes or 1) == 1:
         domain = cpu.cores / cpu.numa_domains
         within = [other for other in earlier if other.run.workers <= domain]

@@ -36,7 +36,7 @@ def point_out(finding: Finding, run: Run, region: Region, points_at: str) -> Non
         finding.label = suspect.label
         finding.evidence += f" Look first at {finding.label}."
         _locate(finding, run, suspect)
-        if run.source_folder and suspect.kind == "region" and not finding.location:
+        if run.context.source_folder and suspect.kind == "region" and not finding.location:
             finding.evidence += " It was not found in the sources: if it is a library's, look at its callers."
 
 

@@ -215,7 +215,7 @@ class _Survey:
 
     def _host(self, region: Region) -> dict[str, float]:
         run = self.run
-        cpu = run.hardware.cpu or run.profile.hardware.cpu
+        cpu = run.context.hardware.cpu or run.profile.hardware.cpu
         return self._common(region, "cpu") | _known(
             workers=run.workers if run.threads or run.ranks or not run.imported else None,
             threads=run.threads,

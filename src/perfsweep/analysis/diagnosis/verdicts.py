@@ -55,16 +55,20 @@ def diagnose(runs: list[Run], knowledge: Knowledge) -> list[Finding]:
     """What was found, by the time at stake; then what is clear; then what was not measured."""
     patterns = load_patterns(knowledge)
     # Threads that never started are no imbalance, and no step of a curve.
-    runs = [replace(run, threads=run.threads_seen) if run.lacked_threads else run for run in runs]
+    runs = [replace(run, threads=run.timed.threads_seen) if run.lacked_threads else run for run in runs]
     curves = curve_facts(runs)
-    parallel_cases = {run.case for run in runs if run.status == "ok" and run.workers > 1 and run.case}
+    parallel_cases = {
+        run.variant.relations.case
+        for run in runs
+        if run.status == "ok" and run.workers > 1 and run.variant.relations.case
+    }
     findings = []
     for run in (run for run in runs if run.status == "ok"):
         verdicts = _judge(patterns, find_scopes(run, knowledge, curves.get(run.id, {})))
         for pattern in patterns:
             # Another run, or the GPU's own patterns, answer these questions better.
             elsewhere = (pattern.device == "cpu" and uses_gpu(run)) or (
-                pattern.parallel and run.workers == 1 and run.case in parallel_cases
+                pattern.parallel and run.workers == 1 and run.variant.relations.case in parallel_cases
             )
             kept = _worth_a_row([each for each in verdicts if each.pattern is pattern])
             findings += _findings(run, [each for each in kept if each.decided or not elsewhere], knowledge)
@@ -150,7 +154,7 @@ def _findings(run: Run, verdicts: list[_Verdict], knowledge: Knowledge) -> list[
         calls = [each.scope.facts.get("calls", 0) for each in verdicts]
         kept = merge_launches(findings, calls, figures["least_gain"]["value"])
     for finding, verdict in zip(findings, verdicts, strict=True):
-        if finding.gain_at_most and verdict.rule and run.times:
+        if finding.gain_at_most and verdict.rule and run.timed.times:
             finding.gain_at_most = _with_margin(finding, verdict, run, figures["sampling_margin"]["value"])
     return kept
 
@@ -232,7 +236,7 @@ def _share(verdict: _Verdict, preferred: str = "time_share") -> float | None:
 
 
 def _how_to_settle(run: Run, pattern: Pattern) -> str:
-    gpu = run.hardware.gpu or run.profile.hardware.gpu
+    gpu = run.context.hardware.gpu or run.profile.hardware.gpu
     known = "cpu" if pattern.device == "cpu" else gpu.vendor if gpu else ""
     advice = pattern.settle.get(known) or " ".join(pattern.settle.values())
     # Asking for a profiler that was tried and refused would send the user round in a circle.

@@ -38,9 +38,9 @@ def balance(run: Run, region: Region, metric: str) -> float | None:
 
 
 def core_use(run: Run) -> float | None:
-    if not (run.cpu_times and run.times):
+    if not (run.timed.cpu_times and run.timed.times):
         return None
-    return statistics.median(run.cpu_times) / run.workers / statistics.median(run.times)
+    return statistics.median(run.timed.cpu_times) / run.workers / statistics.median(run.timed.times)
 
 
 def sample_facts(run: Run) -> dict[str, float]:
@@ -58,8 +58,8 @@ def sample_facts(run: Run) -> dict[str, float]:
     if len(team) < 2:
         return facts
     span = max(team.values())
-    if run.times and not run.cpu_times:
-        facts["core_use"] = span / statistics.median(run.times)
+    if run.timed.times and not run.timed.cpu_times:
+        facts["core_use"] = span / statistics.median(run.timed.times)
     work = {worker: program.workers.get("useful_time", {}).get(worker, 0) for worker in team}
     waits = {worker: sum(program.workers.get(name, {}).get(worker, 0) for name in _WAITS) for worker in team}
     facts["busiest_wait_share"] = waits[max(team, key=lambda worker: team[worker] - waits[worker])] / span

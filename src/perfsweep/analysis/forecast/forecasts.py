@@ -50,33 +50,44 @@ class Forecast:
 
 
 def find_forecasts(runs: list[Run], knowledge: Knowledge) -> list[Forecast]:
-    valid = [run for run in runs if run.status == "ok" and run.times]
+    valid = [run for run in runs if run.status == "ok" and run.timed.times]
     counted = [(run, run.survey) for run in valid if run.survey]
     known = targets(knowledge) if counted else {}
     return [
         _forecast(run, survey, name, known[name], valid)
         for run, survey in counted
-        for name in run.forecast
+        for name in run.variant.forecast
         if name in known
     ]
 
 
 def seconds_of(run: Run) -> float:
-    return statistics.median(run.times)
+    return statistics.median(run.timed.times)
 
 
 def _forecast(run: Run, survey: Survey, name: str, target: Target, runs: list[Run]) -> Forecast:
     nests, ranks = survey.nests, run.ranks or 1
-    best = min((each for each in runs if each.case == run.case and not each.uses_gpu), key=seconds_of)
+    best = min(
+        (
+            each
+            for each in runs
+            if each.variant.relations.case == run.variant.relations.case and not each.uses_gpu
+        ),
+        key=seconds_of,
+    )
     on_target = [each for each in runs if _ran_on(each, target)]
-    ceilings = {str(c.name): c.value for each in on_target for c in each.ceilings if c.device == "gpu"}
-    measured = [each for each in on_target if each.case == run.case]
-    model = Model(target, [*measured, run][0].compiler, ceilings)
+    ceilings = {
+        str(c.name): c.value for each in on_target for c in each.context.ceilings if c.device == "gpu"
+    }
+    measured = [each for each in on_target if each.variant.relations.case == run.variant.relations.case]
+    model = Model(target, [*measured, run][0].variant.compiler, ceilings)
     is_sampled = has_lines(run.calls)
     cpu = sampled_seconds(nests, run.calls) if is_sampled else apportioned_seconds(nests, seconds_of(run))
     gpu = {number: model.time(nest, ranks) for number, nest in enumerate(nests) if nest.is_kernel}
     # What stays on the host keeps the best variant's threads and flags, if its samples tell how fast that is.
-    is_alike = (best.ranks or 1) == ranks and best.revision == run.revision and has_lines(best.calls)
+    is_alike = (
+        (best.ranks or 1) == ranks and best.variant.revision == run.variant.revision and has_lines(best.calls)
+    )
     host, total = (sampled_seconds(nests, best.calls), best) if is_alike else (cpu, run)
     port = Planner(survey, host, seconds_of(total), gpu, model, ranks).port()
     forecast = Forecast(run, name, model, nests, cpu, is_sampled, gpu, best, port, measured)
@@ -86,5 +97,5 @@ def _forecast(run: Run, survey: Survey, name: str, target: Target, runs: list[Ru
 
 
 def _ran_on(run: Run, target: Target) -> bool:
-    gpu = run.hardware.gpu
+    gpu = run.context.hardware.gpu
     return bool(run.uses_gpu and gpu and re.search(target.match, gpu.model, re.IGNORECASE))

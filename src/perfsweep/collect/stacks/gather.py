@@ -30,14 +30,14 @@ def sampled_calls(run: Run, readings: list[Reading], locate: Locator) -> Calls:
     paths = call_paths(run, stacks, places)
     loop, costs = divide(run, [_with_io(run, *pair) for pair in zip(paths, stacks, strict=True)])
     timed = run.profile.program.metrics
-    fitted = fit(costs, timed, run.ranks or 1) if run.times else [cost for cost, _ in costs]
+    fitted = fit(costs, timed, run.ranks or 1) if run.timed.times else [cost for cost, _ in costs]
     return Calls(fitted, loop, stacks[0].period)
 
 
 def add_denormals(run: Run, plain: list[Reading], flushed: list[Reading], locate: Locator) -> None:
     if not (run.calls.costs and _mean(flushed)):
         return
-    unfitted = replace(run, times=[])
+    unfitted = run.with_times([])
     before, after = (_computing(sampled_calls(unfitted, each, locate).costs) for each in (plain, flushed))
     run.calls.denormal_seconds = {
         label: seconds * (1 - after[label] / before[label])

@@ -40,7 +40,7 @@ class Count(SeparateRuns):
 
     def tasks_for(self, planned: VariantPlan, planner: "Planner") -> list[Task]:
         variant = planned.variant
-        if not (variant.forecast and _is_counted(variant, planner.listed.get(variant.case, []))):
+        if not (variant.forecast and _is_counted(variant, planner.listed.get(variant.relations.case, []))):
             return []
         title = f"{variant.application} to count its loops"
         return [Task("count", "gcov", "gcov", planner.add_build(counting_variant(variant), title=title))]
@@ -63,7 +63,7 @@ class Count(SeparateRuns):
 
 def _is_counted(variant: Variant, case: Iterable[Variant]) -> bool:
     """One CPU variant of each case is: the one with fewest workers."""
-    usable = [each for each in case if not (each.gpu or each.skipped or each.origin)]
+    usable = [each for each in case if not (each.gpu or each.skipped or each.relations.origin)]
     usable.sort(key=lambda each: (each.threads * each.ranks, each.setup != BASELINE_SETUP))
     return any(each is variant for each in usable[:1])
 

@@ -46,14 +46,14 @@ class Debug(SeparateRuns):
         # The log of a run that crashed is the one that is wanted most.
         for attempt in readings.attempts(planned, task).values():
             if environment := attempt.record.provenance.get("environment"):
-                run.provenance["debug_environment"] = environment
+                run.context.provenance["debug_environment"] = environment
             found += [reading for _, reading in readings.of_outputs(attempt, read_runtime_log, task, tool)]
         if build := readings.progress.built(task.build):
-            run.provenance["debug_build_log"] = readings.store.relative(build.folder / BUILD_LOG)
+            run.context.provenance["debug_build_log"] = readings.store.relative(build.folder / BUILD_LOG)
         for reading in found:
             reading.execution = "debug"
             for name, text in reading.provenance.items():
-                run.provenance.setdefault(name, text)
+                run.context.provenance.setdefault(name, text)
         return found
 
 

@@ -30,14 +30,14 @@ class Rounding(SeparateRuns):
     def add_across_variants(self, plan: Plan, planner: "Planner") -> None:
         """To the variant that gives each reference for `agree: auto`."""
         plans = {planned.variant.id: planned for planned in plan.variants}
-        if not any(planned.variant.derived_tolerances for planned in plans.values()):
+        if not any(planned.variant.answer.derived_tolerances for planned in plans.values()):
             return
         for group in answer_groups([planned.variant for planned in plan.variants]):
             first = plans[group.variants[0].id]
-            names = set(first.variant.derived_tolerances)
+            names = set(first.variant.answer.derived_tolerances)
             accepted = any(each.record.accepted for each in References(planner.copies.store).own([first]))
             if group.follows and not accepted:
-                names -= set(group.follows.variants[0].derived_tolerances)
+                names -= set(group.follows.variants[0].answer.derived_tolerances)
             if names and not first.tasks_of("rounding"):
                 task = Task("rounding", "rounding", "rounding", first.timing.build, required=False)
                 task.runs, task.env = len(ROUNDING_MODES), first.timing.env

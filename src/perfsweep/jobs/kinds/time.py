@@ -38,22 +38,22 @@ class Timing(TaskKind):
 
     def timeouts(self, planned: VariantPlan, task: Task, executions: Executions) -> int:
         variant = planned.variant
-        repeats = LOOKS[-1] if variant.auto_repeats else variant.repeats
+        repeats = LOOKS[-1] if variant.schedule.auto_repeats else variant.schedule.repeats
         # A GPU setup may need one traced run to prove that it uses the GPU.
         proof = SLOWDOWN if variant.gpu else 0
-        return variant.warmup + len(missing_repeats(executions, repeats)) + proof
+        return variant.schedule.warmup + len(missing_repeats(executions, repeats)) + proof
 
     def why_begin(self, planned: VariantPlan, folder: Path) -> str:
         return why_unmeasured(planned, folder)
 
     def why_go_on(self, planned: VariantPlan, executions: Executions) -> str:
-        if planned.variant.auto_repeats:
+        if planned.variant.schedule.auto_repeats:
             return "its verdict is not settled"
-        missing = missing_repeats(executions, planned.variant.repeats)
-        return f"{len(missing)} of {planned.variant.repeats} repeats missing"
+        missing = missing_repeats(executions, planned.variant.schedule.repeats)
+        return f"{len(missing)} of {planned.variant.schedule.repeats} repeats missing"
 
     def progress_words(self, planned: VariantPlan, executions: Executions) -> str:
-        wanted = "auto" if planned.variant.auto_repeats else planned.variant.repeats
+        wanted = "auto" if planned.variant.schedule.auto_repeats else planned.variant.schedule.repeats
         return f"{len(counted_repeats(executions, planned.variant))}/{wanted}"
 
     def stored_folders(self, folder: Path) -> list[Path]:
@@ -72,8 +72,8 @@ class Timing(TaskKind):
                 loss.record_execution(folder, WARM_UP)
 
     def doing(self, job: Job, step: str) -> str:
-        if job.planned and step.startswith("repeat") and not job.planned.variant.auto_repeats:
-            step += f" of {job.planned.variant.repeats}"
+        if job.planned and step.startswith("repeat") and not job.planned.variant.schedule.auto_repeats:
+            step += f" of {job.planned.variant.schedule.repeats}"
         return super().doing(job, step)
 
     def owns(self, job: Job, attempt: Path) -> bool:
@@ -81,7 +81,9 @@ class Timing(TaskKind):
         return any(str(attempt.parent).endswith(str(folder)) for folder in folders)
 
     def like_executions(self, job: Job) -> int:
-        return job.planned.variant.warmup + job.planned.variant.repeats if job.planned else 0
+        return (
+            job.planned.variant.schedule.warmup + job.planned.variant.schedule.repeats if job.planned else 0
+        )
 
     def collect(self, run: "Run", planned: VariantPlan, task: Task, readings: "Readings") -> "list[Reading]":
         from perfsweep.collect.timings import timing_readings

@@ -19,7 +19,7 @@ COLUMNS: list[Inline] = ["Variant", "Variable", "Outcome", "Largest error", "In 
 
 
 def answers_section(report: Report) -> Section:
-    found = [(run, evidence) for run in report.runs for evidence in run.evidence]
+    found = [(run, evidence) for run in report.runs for evidence in run.answer.evidence]
     wrong = [pair for pair in found if pair[1].first_failure]
     right = sorted((pair for pair in found if not pair[1].first_failure), key=lambda pair: -_share(pair[1]))
     rows = [_row(report, *pair) for pair in (*wrong, *right)]
@@ -38,7 +38,7 @@ def answers_section(report: Report) -> Section:
 def _notes(report: Report) -> list[Block]:
     runs = defaultdict(list)
     for run in report.runs:
-        for text in run.answer_notes:
+        for text in run.answer.notes:
             runs[text].append(report.names[run.id])
     items: list[list[Inline]] = [
         [text, Span(f" ({phrases.listed(names)})", tone="quiet")] for text, names in runs.items()

@@ -20,7 +20,9 @@ COLUMNS: list[Inline] = ["Variant", "Build", "Date", "Wall time", "Its change", 
 
 def history_section(report: Report) -> Section:
     histories = {
-        run.id: past for run in report.runs if len(past := [each for each in run.history if each.times]) > 1
+        run.id: past
+        for run in report.runs
+        if len(past := [each for each in run.timed.history if each.times]) > 1
     }
     ordered = [
         run

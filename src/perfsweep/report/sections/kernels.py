@@ -63,7 +63,7 @@ def _versions(report: Report) -> dict[str, list[Run]]:
     """Each setup's most interesting run in each case, since a program's versions are often cases."""
     setups: dict[str, dict[str, Run]] = defaultdict(dict)
     for run in (run for run in report.by_interest if not run.imported and report.hotspots[run.id]):
-        setups[run.setup].setdefault(run.case, run)
+        setups[run.variant.setup].setdefault(run.variant.relations.case, run)
     several = {setup: list(runs.values())[:MOST_VERSIONS] for setup, runs in setups.items() if len(runs) > 1}
     return dict(list(several.items())[:MOST_CASES])
 

@@ -45,7 +45,9 @@ PART_WORDS = {
 
 def opening(report: Report) -> list[Section]:
     """A failure outranks any advice on tuning."""
-    agrees = agreement([*report.runs, *(each.run for each in report.tried if each.run.agreed and each.gain)])
+    agrees = agreement(
+        [*report.runs, *(each.run for each in report.tried if each.run.answer.agreed and each.gain)]
+    )
     wrong = any(run.status in ("wrong_answer", "unjudged") for run in report.runs)
     compared = summarise_changes(report.changes, report.names, "#changes") if report.changes else []
     verdict = [
@@ -72,7 +74,7 @@ def _result(report: Report) -> list[Block]:
         (only,) = headlines
         rest = " ".join([*only.details, *only.caveats])
         return [Paragraph([Span(only.sentence, style="strong")]), *[Paragraph([rest])] * bool(rest)]
-    counts = Counter(case.scores[0].run.experiment for case in report.cases)
+    counts = Counter(case.scores[0].run.variant.experiment for case in report.cases)
     interest = {run.id: place for place, run in enumerate(report.by_interest)}
 
     def order(case: Case) -> tuple[bool, int]:
@@ -91,7 +93,7 @@ def _result(report: Report) -> list[Block]:
             ]
         )
         for case, each in contests[:MOST_HEADLINES]
-        for experiment in [case.scores[0].run.experiment]
+        for experiment in [case.scores[0].run.variant.experiment]
     ]
     if len(headlines) > MOST_HEADLINES:
         more = phrases.counted(len(headlines) - MOST_HEADLINES, "more case")

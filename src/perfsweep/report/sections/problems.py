@@ -88,12 +88,12 @@ def list_problems(report: Report) -> list[Problem]:
 
 def _is_problem(candidate: Run) -> bool:
     """A search stops a trial that cannot win, which is no fault."""
-    is_dropped = candidate.role == "trial" and candidate.status == "timed_out"
+    is_dropped = candidate.variant.role == "trial" and candidate.status == "timed_out"
     return candidate.status not in ("ok", "skipped") and not is_dropped
 
 
 def _of_candidate(run: Run) -> Problem:
-    what = f"{STATUS_WORDS[run.status]} {'with a tried remedy' if run.role == 'remedy' else 'in the search'}"
+    what = f"{STATUS_WORDS[run.status]} {'with a tried remedy' if run.variant.role == 'remedy' else 'in the search'}"
     tone: Tone = "bad" if run.failed else "quiet"
     return Problem(run.id, what, tone, run.reason, run.log, run.log_tail, is_candidate=True)
 

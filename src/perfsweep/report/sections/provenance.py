@@ -55,7 +55,7 @@ def _shared(facts: list[list[tuple[str, str]]]) -> list[tuple[str, str]]:
 def _builds(report: Report, runs: list[Run], names: list[str]) -> list[Block]:
     builds = defaultdict(list)
     for run in runs:
-        if any(values := tuple(run.provenance.get(name.replace(" ", "_"), "") for name in names)):
+        if any(values := tuple(run.context.provenance.get(name.replace(" ", "_"), "") for name in names)):
             builds[values].append(report.names[run.id])
     rows: list[list[Inline]] = [
         [phrases.listed(variants, 2), *map(_shown, names, values)] for values, variants in builds.items()
@@ -67,7 +67,7 @@ def _pairs(run: Run) -> list[tuple[str, str]]:
     displayed = {
         name: value for reading in run.profile.readings for name, value in reading.provenance.items()
     }
-    own = {name.replace("_", " "): value for name, value in run.provenance.items()}
+    own = {name.replace("_", " "): value for name, value in run.context.provenance.items()}
     commands = [(f"{tool.tool} command", command) for tool in run.tools for command in tool.commands]
     sources = (
         [] if not run.imported else [f"{reading.source} ({reading.tool})" for reading in run.profile.readings]

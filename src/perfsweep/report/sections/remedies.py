@@ -16,8 +16,8 @@ def remedies_section(report: Report) -> Section:
     rows: list[list[Inline]] = [
         [
             report.names[each.origin.id],
-            phrases.listed(remedy.title for remedy in each.run.remedies),
-            Span(_settings(each.run.remedies), style="code"),
+            phrases.listed(remedy.title for remedy in each.run.variant.search.remedies),
+            Span(_settings(each.run.variant.search.remedies), style="code"),
             cells.multiple(each.gain),
             cells.interval(each.gain),
             Span(f"{_outcome(each)}. {each.run.reason}".strip(), tone="good" if is_gain(each.gain) else ""),
@@ -27,7 +27,7 @@ def remedies_section(report: Report) -> Section:
     table = cells.table(
         ["Variant", "Remedy", "Flags and environment", "Speed-up", "Interval", "Result"], rows
     )
-    is_asked = any(run.try_remedies for run in report.runs)
+    is_asked = any(run.variant.search.try_remedies for run in report.runs)
     absent = "no finding has a remedy that needs no edit." if is_asked else "set `try_remedies: true`."
     return Section("remedies", "Tried advice", table, absent)
 
@@ -45,7 +45,9 @@ def tried_in_vain(report: Report, finding: Finding) -> str:
 
 def remedy_notes(report: Report) -> list[Block]:
     """For the first screen: the winners together, what did nothing, and what could be tried."""
-    together = [each for each in report.tried if len(each.run.remedies) > 1 and is_gain(each.gain)]
+    together = [
+        each for each in report.tried if len(each.run.variant.search.remedies) > 1 and is_gain(each.gain)
+    ]
     shown = {
         each.run.id for findings in report.best_changes for each in tried_for(findings[0], report.tried)[:1]
     }
@@ -59,7 +61,7 @@ def remedy_notes(report: Report) -> list[Block]:
         blocks.append(
             Paragraph([link, f", with no measurable gain: the advice on {phrases.listed(refuted)}."], "quiet")
         )
-    runs = {run.id: run for run in report.valid if not run.try_remedies}
+    runs = {run.id: run for run in report.valid if not run.variant.search.try_remedies}
     advised = [findings[0] for findings in report.best_changes if findings[0].run in runs]
     titles = [r.title for each in advised for r in remedies_for(runs[each.run], [each], report.knowledge)]
     if titles:
@@ -69,7 +71,7 @@ def remedy_notes(report: Report) -> list[Block]:
 
 
 def _gained(tried: Tried) -> Sentence:
-    settings = Span(_settings(tried.run.remedies), style="code")
+    settings = Span(_settings(tried.run.variant.search.remedies), style="code")
     return [Span(f"measured: {_outcome(tried)}", "#remedies", style="strong"), ", with ", settings, "."]
 
 
@@ -79,14 +81,20 @@ def _outcome(tried: Tried) -> str:
         return STATUS_WORDS[run.status] if run.status != "ok" else "not compared"
     if not is_gain(tried.gain):
         return "slower" if tried.gain.excludes(1) else "no measurable gain"
-    answer = "same answer" if run.agreed else "checks passed" if run.checks_passed else "answer not checked"
+    answer = (
+        "same answer"
+        if run.answer.agreed
+        else "checks passed"
+        if run.answer.checks_passed
+        else "answer not checked"
+    )
     if run.ranking.better == "higher":
         return f"{quantities.percent(tried.gain.value - 1)} more {run.rank_by}, {answer}"
     return f"{quantities.percent(tried.saved)} faster, {answer}"
 
 
 def _titles(tried: Tried) -> str:
-    return phrases.listed(remedy.title for remedy in tried.run.remedies)
+    return phrases.listed(remedy.title for remedy in tried.run.variant.search.remedies)
 
 
 def _settings(remedies: list[Remedy]) -> str:

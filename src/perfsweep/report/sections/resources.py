@@ -14,12 +14,12 @@ def energy_section(report: Report) -> Section:
     rows = [
         _energy(report, run)
         for run in report.valid
-        if run.gpu_energy_joules or own_node_energy(run) or "cpu_energy" in run.profile.program.metrics
+        if run.timed.gpu_energy_joules or own_node_energy(run) or "cpu_energy" in run.profile.program.metrics
     ]
     blocks = cells.table(
         ["Variant", "GPU energy", "Interval", "Mean GPU power", "CPU energy", "Node energy"], rows
     )
-    if any(run.gpu_energy_joules for run in report.valid):
+    if any(run.timed.gpu_energy_joules for run in report.valid):
         blocks.append(
             note(
                 "GPU energy is the whole board's, idle draw included, and is coarse for runs under a second."
@@ -31,7 +31,7 @@ def energy_section(report: Report) -> Section:
 
 
 def memory_section(report: Report) -> Section:
-    rows = [_usage(report, run) for run in report.valid if run.cpu_times or run.peak_memory_bytes]
+    rows = [_usage(report, run) for run in report.valid if run.timed.cpu_times or run.timed.peak_memory_bytes]
     table = cells.table(
         ["Variant", "CPU time", "Cores kept busy", "Peak host memory"], rows, 2000, "summary.csv"
     )
@@ -39,12 +39,12 @@ def memory_section(report: Report) -> Section:
 
 
 def _energy(report: Report, run: Run) -> list[Inline]:
-    energy = median(run.gpu_energy_joules)
+    energy = median(run.timed.gpu_energy_joules)
     return [
         report.names[run.id],
         cells.amount(energy.value if energy else None, "J"),
         cells.interval(energy, "J"),
-        cells.amount(_per_second(run, run.gpu_energy_joules), "W"),
+        cells.amount(_per_second(run, run.timed.gpu_energy_joules), "W"),
         cells.amount(run.profile.program.metrics.get("cpu_energy"), "J"),
         cells.amount(statistics.median(nodes) if (nodes := own_node_energy(run)) else None, "J"),
     ]
@@ -53,15 +53,15 @@ def _energy(report: Report, run: Run) -> list[Inline]:
 def _usage(report: Report, run: Run) -> list[Inline]:
     return [
         report.names[run.id],
-        cells.amount(statistics.median(run.cpu_times) if run.cpu_times else None, "s"),
-        cells.amount(_per_second(run, run.cpu_times)),
-        cells.amount(max(run.peak_memory_bytes, default=None), "bytes"),
+        cells.amount(statistics.median(run.timed.cpu_times) if run.timed.cpu_times else None, "s"),
+        cells.amount(_per_second(run, run.timed.cpu_times)),
+        cells.amount(max(run.timed.peak_memory_bytes, default=None), "bytes"),
     ]
 
 
 def _per_second(run: Run, amounts: list[float]) -> float | None:
     return (
-        statistics.median(amounts) / statistics.median(run.times)
-        if amounts and all(run.times or [0])
+        statistics.median(amounts) / statistics.median(run.timed.times)
+        if amounts and all(run.timed.times or [0])
         else None
     )

@@ -179,7 +179,7 @@ def _ceilings(report: Report) -> list[Block]:
         (variant.facts.get(each.device.upper(), each.device.upper()), each): None
         for run in report.valid
         for variant in [report.snapshots[run.id]]
-        for each in (*run.ceilings, *run.profile.ceilings, *variant.ceilings)
+        for each in (*run.context.ceilings, *run.profile.ceilings, *variant.ceilings)
     }
     rows: list[list[Inline]] = [
         [

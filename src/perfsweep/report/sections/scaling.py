@@ -21,7 +21,7 @@ def scaling_section(report: Report) -> Section:
     together = defaultdict(list)
     for curve in report.curves:
         last = curve.steps[-1].run
-        together[last.experiment if not last.imported else curve.series, curve.scaling].append(curve)
+        together[last.variant.experiment if not last.imported else curve.series, curve.scaling].append(curve)
     blocks: list[Block] = [
         _picture(name, curves) for (name, _), curves in list(together.items())[:MOST_CHARTS]
     ]

@@ -49,22 +49,29 @@ def search_sentences(report: Report) -> list[Sentence]:
     tuning = max(
         report.tunings, key=lambda each: each.gain.value if each.gain and each.best is each.winner else 0
     )
-    whose = f" of {tuning.default.case}, {tuning.default.setup}" * (len(report.tunings) > 1)
+    whose = f" of {tuning.default.variant.relations.case}, {tuning.default.variant.setup}" * (
+        len(report.tunings) > 1
+    )
     return [[Span("The search", "#search"), f"{whose} {_result(tuning)}"]]
 
 
 def pasted_lines(tuning: Tuning) -> list[str]:
-    best, space = tuning.best, tuning.default.space
+    best, space = tuning.best, tuning.default.variant.search.space
     assert space
-    tuned = ", ".join(f"{_yaml(name)}: [{_yaml(best.parameters[name])}]" for name in best.tuned)
-    values = best.choice | {"flags": space.flags.get(best.flag_set, "")}
+    tuned = ", ".join(
+        f"{_yaml(name)}: [{_yaml(best.variant.parameters[name])}]" for name in best.variant.tuned
+    )
+    values = best.variant.choice | {"flags": space.flags.get(best.variant.flag_set, "")}
     others = (f"{key}: [{_yaml(values[name])}]" for name, key in _KEYS.items() if name in space.axes)
     return [*[f"tune: {{{tuned}}}"] * bool(tuned), *others]
 
 
 def _blocks(tuning: Tuning) -> list[Block]:
     default = tuning.default
-    blocks: list[Block] = [Heading(f"{default.case}, {default.setup}"), Paragraph([f"It {_result(tuning)}"])]
+    blocks: list[Block] = [
+        Heading(f"{default.variant.relations.case}, {default.variant.setup}"),
+        Paragraph([f"It {_result(tuning)}"]),
+    ]
     if tuning.best.status == "ok":
         blocks += [note("To keep that, put these lines in the experiment:"), Listing(pasted_lines(tuning))]
     rows: list[list[Inline]] = [
@@ -92,11 +99,11 @@ def _why(run: Run) -> str:
 
 def _result(tuning: Tuning) -> str:
     default, winner, gain = tuning.default, tuning.winner, tuning.gain
-    assert default.space
+    assert default.variant.search.space
     count = sum(run.status not in ("pending", "skipped") for run in tuning.tried)
     statuses = Counter(run.status for run in tuning.tried)
     lost = [f"{statuses[status]:,} {words}" for status, words in _FAULTS.items() if statuses[status]]
-    timed = f"tried {count:,} of {phrases.counted(default.space.size, 'combination')}"
+    timed = f"tried {count:,} of {phrases.counted(default.variant.search.space.size, 'combination')}"
     timed += f", and {wrong:,} gave a wrong answer." if (wrong := statuses["wrong_answer"]) else "."
     if lost:
         timed += f" Of those tried, {phrases.listed(lost)}."
@@ -117,8 +124,8 @@ def _result(tuning: Tuning) -> str:
 
 
 def _settings(run: Run, tuning: Tuning) -> str:
-    axes = tuning.default.space.axes if tuning.default.space else {}
-    return " ".join(f"{name}={run.choice[name] or 'none'}" for name in axes)
+    axes = tuning.default.variant.search.space.axes if tuning.default.variant.search.space else {}
+    return " ".join(f"{name}={run.variant.choice[name] or 'none'}" for name in axes)
 
 
 def _points(tuning: Tuning) -> list[dict[str, object]]:

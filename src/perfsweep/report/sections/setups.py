@@ -53,7 +53,7 @@ def _pictures(report: Report) -> Iterator[Picture]:
             yield from tuning_pictures(case)
         elif case.ranked:
             (score,) = case.ranked
-            lone[score.run.experiment].append(
+            lone[score.run.variant.experiment].append(
                 replace(score, speedup=None) if score.baseline is score.run else score
             )
     for experiment, scores in lone.items():
@@ -123,7 +123,7 @@ def _row(report: Report, score: Score, figures: list[str]) -> list[Inline]:
         cells.interval(score.speedup),
         cells.multiple(score.over_best_cpu),
         speedup_sides(run, score.baseline, score.speedup) if score.baseline else "",
-        _repeats(run.times),
+        _repeats(run.timed.times),
         *(_figure(run.figures.get(name)) for name in figures),
     ]
 
