@@ -55,14 +55,14 @@ def test_the_reason_tells_the_growth_of_rounding_from_a_bug(study):
     assert "`agree: auto`" in rounding.reason
     assert bug.reason.startswith("The figure ssh first differs too much in step 3: ")
     assert "jumps from 0 to 1e-09 in step 3, which is more than a rounding error" in bug.reason
-    assert (bug.evidence[0].first_failure, len(bug.evidence[0].errors)) == (3, 100)
+    assert (bug.answer.evidence[0].first_failure, len(bug.answer.evidence[0].errors)) == (3, 100)
 
 
 @pytest.mark.parametrize("rule", [FIGURE.format("all", "auto"), "fields: [{from: run.stat, agree: auto}]"])
 def test_a_derived_tolerance_passes_rounding_and_catches_the_bug(study, rule):
     rounding, bug = judged(study, rule)
-    assert (rounding.status, rounding.checks_passed) == ("ok", 1)
-    assert "on, nothing can be judged" in rounding.answer_notes[0]
+    assert (rounding.status, rounding.answer.checks_passed) == ("ok", 1)
+    assert "on, nothing can be judged" in rounding.answer.notes[0]
     assert "first differs too much in step 3" in bug.reason
 
 

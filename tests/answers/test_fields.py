@@ -29,7 +29,11 @@ def judged(study, serial, parallel):
 
 def test_a_field_is_held_to_the_reference_across_setups_and_edits(study):
     _, parallel = judged(study, "0.25", "0.2500001")
-    assert (parallel.status, parallel.agreed, parallel.evidence[0].variable) == ("ok", ["run.stat"], "ssh")
+    assert (parallel.status, parallel.answer.agreed, parallel.answer.evidence[0].variable) == (
+        "ok",
+        ["run.stat"],
+        "ssh",
+    )
     serial, parallel = judged(study, "0.26", "0.25")
     assert (serial.status, parallel.status) == ("wrong_answer", "ok")
     assert "ssh first differs too much in step 2: it is 0.26, but 0.25 in the reference" in serial.reason

@@ -95,7 +95,7 @@ def test_waits_in_mpi_get_their_own_remedy_and_blame_no_loop():
 
 def test_ranks_without_threads_get_no_advice_on_openmp():
     runs = [cpu_run(ranks=1, seconds=2), cpu_run(ranks=4, seconds=9)]
-    runs[1].id = "ranks=4"
+    runs[1].variant.id = "ranks=4"
     (finding,) = (each for each in findings(*runs) if each.pattern == "synchronization" and each.costs_time)
     assert finding.remedy.startswith("Wait less in MPI")
 

@@ -28,7 +28,7 @@ def test_an_edit_to_the_build_s_own_library_is_measured_and_a_comment_is_not(stu
     study.configure(CONFIG)
     first = measure(study)["e/cpu_serial"]
     study.edit("level = 1", "level = 1 ! metres", "app/level.f90")
-    assert measure(study)["e/cpu_serial"].timed.times == first.times
+    assert measure(study)["e/cpu_serial"].timed.times == first.timed.times
     study.edit("level = 1", "level = 2", "app/level.f90")
     assert measure(study)["e/cpu_serial"].figures["level"].values == [2]
 

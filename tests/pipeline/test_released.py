@@ -9,7 +9,11 @@ from perfsweep.bundle import BUNDLE
 from tests.pipeline.direct import measure
 from tests.pipeline.harness import Study, needs_gfortran
 
-RELEASES = ["407fbaf"]
+#: By release, what its study is asked for beside the example's own settings.
+RELEASES = {
+    "407fbaf": "ceilings: false",
+    "a583b42": "profilers: []\n    flags: [-O1, -O2]\n    budget: 4",
+}
 
 
 @needs_gfortran
@@ -22,14 +26,17 @@ def test_it_runs_no_job_and_gives_the_same_summary(tmp_path, commit):
     released = {"PYTHONPATH": str(tmp_path / "release" / "src"), "CUDA_VISIBLE_DEVICES": ""}
     Study(tmp_path / "outside", released).perfsweep("init", "../study")
     then = Study(tmp_path / "study", released)
-    assert "perfsweep.study.call" in (then.folder / "Snakefile").read_text()
     then.edit("size: [320]", "size: [32]")
-    then.edit("profilers: auto", "ceilings: false")
+    then.edit("profilers: auto", RELEASES[commit])
     then.snakemake()
     summary, records = then.summary(), set(then.results.glob("store/**/record.json"))
     shutil.copytree(then.results, tmp_path / "released results", symlinks=True)
 
     now = Study(then.folder, {"CUDA_VISIBLE_DEVICES": ""})
+    if commit == "407fbaf":
+        # The upgrade step in CHANGELOG.md.
+        now.perfsweep("init", tmp_path / "new")
+        shutil.copy(tmp_path / "new" / "Snakefile", now.folder)
     now.snakemake()
     assert set(now.results.glob("store/**/record.json")) == records
     assert [{name: row[name] for name in summary[0]} for row in now.summary()] == summary

@@ -1,7 +1,8 @@
-"""Results that an earlier release stored. A release that changes the format adds a folder, and edits none."""
+"""Results that an earlier release stored. Each release adds a folder, and edits none."""
 
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from perfsweep.plan.shell import tuning_variables
 from perfsweep.store.files import FORMAT
 from perfsweep.store.layout import Store
 from perfsweep.store.progress import Progress
+from perfsweep.store.variants import load_plan, save_with_variants
 from perfsweep.workflow.job import run
 from perfsweep.workflow.planning import make_plan
 from tests.pipeline.harness import Study
@@ -22,20 +24,49 @@ from tests.pipeline.harness import Study
 STORED = Path(__file__).parents[1] / "samples" / "stored"
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+def stored_by(release, tmp_path):
+    return Study(shutil.copytree(STORED / release, tmp_path / "study"))
+
+
+@pytest.fixture(params=sorted(path.name for path in STORED.iterdir()))
 def old(request, tmp_path):
-    return Study(shutil.copytree(STORED / f"format-{request.param}", tmp_path / "study"))
+    return stored_by(request.param, tmp_path)
 
 
 def test_they_open_whole_and_compare_with_what_was_written_then(old, tmp_path):
     then = shutil.copytree(old.results, tmp_path / "then")
     old.perfsweep("report")
-    columns = ("run", "status", "times_s", "median_s", "speedup", "figure_energy")
     with (then / "summary.csv").open(encoding="utf-8-sig") as file:
         for before, now in zip(csv.DictReader(file), old.summary(), strict=True):
-            assert [now[name] for name in columns] == [before[name] for name in columns]
-    assert {row["tool"] for row in old.measurements()} == {"perfsweep", "perf"}
+            assert {name: now[name] for name in before} == before
+    with (then / "measurements.csv").open(encoding="utf-8-sig") as file:
+        assert {row["tool"] for row in old.measurements()} == {row["tool"] for row in csv.DictReader(file)}
     old.perfsweep("compare", str(then), "results", "--fail-on-regression", "0")
+
+
+def test_a_plan_is_stored_in_the_shape_that_it_was_read_in(old, tmp_path):
+    save_with_variants(tmp_path / "plan.json", load_plan(Store(old.folder)))
+    paths = old.results / "store" / "plan.json", tmp_path / "plan.json"
+    then, now = (json.loads(path.read_text())["variants"] for path in paths)
+    for before, after in zip(then, now, strict=True):
+        variant = before["variant"] | {"recipe": after["variant"]["recipe"] | before["variant"]["recipe"]}
+        assert {name: after["variant"][name] for name in variant} == variant
+
+
+def test_a_search_a_forecast_and_a_reference_are_all_there(tmp_path):
+    old = stored_by("a583b42", tmp_path)
+    old.perfsweep("report")
+    assert "The search tried 3 of 3 combinations" in (old.results / "report.md").read_text()
+    with (old.results / "forecast.csv").open(encoding="utf-8-sig") as file:
+        hottest = next(csv.DictReader(file))
+    assert (hottest["location"], hottest["parallel"], hottest["flops"]) == ("heat.f90:13", "yes", "7840800")
+    assert measurement_jobs(Progress(load_plan(Store(old.folder)), Store(old.folder)), unbuilt=True) == []
+
+    for output in old.results.glob("store/raw/**/stdout.txt"):
+        output.write_text(re.sub(r"heat =.*", "heat = 1.0", output.read_text()))
+    shutil.rmtree(old.results / "cache")
+    old.perfsweep("report", status=1)
+    assert {row["status"] for row in old.summary()} == {"wrong_answer"}
 
 
 def test_a_finding_that_only_the_earlier_rules_made_has_not_gone(old, tmp_path):
@@ -49,7 +80,8 @@ def test_a_finding_that_only_the_earlier_rules_made_has_not_gone(old, tmp_path):
     assert "Findings" not in printed and "What differed" not in printed
 
 
-def test_on_the_machine_that_they_came_from_nothing_is_measured_again(old, monkeypatch):
+def test_on_the_machine_that_they_came_from_nothing_is_measured_again(tmp_path, monkeypatch):
+    old = stored_by("407fbaf", tmp_path)
     for name in tuning_variables(old.env):
         monkeypatch.delenv(name)
     nodes, store = Nodes({"cpu": "stored"}, 2), Store(old.folder)

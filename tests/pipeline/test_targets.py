@@ -93,7 +93,7 @@ def test_after_an_edit_only_keeps_the_other_results_and_says_that_they_are_older
     study.starts()
     after = measure(study, only=["first"])
     assert study.starts() == ["first"]
-    assert after["second/cpu_serial"].times == before["second/cpu_serial"].times
+    assert after["second/cpu_serial"].timed.times == before["second/cpu_serial"].timed.times
     assert "before the last change" in after["second/cpu_serial"].warnings[0]
     assert [run.warnings for run in measure(study).values()] == [[], []]
     assert study.starts() == ["second"]

@@ -132,7 +132,8 @@ def test_marenostrum_gets_its_twenty_cores_however_the_ranks_divide_them(job_for
 
 def test_leonardo_loads_mpi_only_for_variants_that_use_it(job_for):
     loaded = [
-        job_for("leonardo", f"setups: cpu_parallel{ranks}")[2].steps[-1].name for ranks in ("", ", ranks: 2")
+        job_for("leonardo", f"setups: cpu_parallel{ranks}")[2].invocation.steps[-1].name
+        for ranks in ("", ", ranks: 2")
     ]
     assert [name.partition("/")[0] for name in loaded] == ["cuda", "openmpi"]
 

@@ -32,7 +32,7 @@ def test_a_wrong_answer_gets_its_growth_and_a_map(tmp_path):
 
 
 def test_a_right_answer_shows_its_notes_and_its_largest_judged_error(tmp_path, blank_charts):
-    text = report(tmp_path, evidence=[RIGHT], answer_notes=["From step 3 on, nothing can be judged."])
+    text = report(tmp_path, evidence=[RIGHT], notes=["From step 3 on, nothing can be judged."])
     section = text.partition("## Differences in the answers")[2]
     assert "From step 3 on, nothing can be judged." in section
     assert "| ssh | within its tolerance | 1e-13 | 2 | 1e-12 |" in section

@@ -16,7 +16,7 @@ def study(*experiments):
 def test_only_charts_whose_data_changed_are_drawn(tmp_path, blank_charts):
     write(study("a", "b"), tmp_path)
     changed = study("a", "b", "c")
-    changed[0].times[0] = 3
+    changed[0].timed.times[0] = 3
     blank_charts.clear()
     write(changed, tmp_path)
     assert blank_charts == ["repeats-a", "repeats-c"]

@@ -39,8 +39,8 @@ def gpu_runs(folder):
     before = on_gpu(
         2, divergent(CRAY, 1.5), kernel(MARKUP, 0.02), kernel("tiny", 9e-4), source_folder=str(folder)
     )
-    before.gpu_energy_joules = [200, 210, 205]
-    before.provenance = {"command": MARKUP}
+    before.timed.gpu_energy_joules = [200, 210, 205]
+    before.context.provenance = {"command": MARKUP}
     before.profile.readings += chrome_trace(folder / "trace.json", (MARKUP, 0, 10), (CRAY, 5, 20)).readings
     before.profile.remarks = [
         Record("remark", "", "", None, location="dyn.f90:5", detail="loop <b>partitioned</b>")

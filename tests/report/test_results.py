@@ -9,6 +9,7 @@ from perfsweep.collect.imports import import_runs
 from perfsweep.collect.routine_rank import rank_by_routine
 from perfsweep.collect.run import Figure, PastTiming, ToolOutcome
 from perfsweep.collect.trials import Trial, Trials
+from perfsweep.config.roles import Role
 from perfsweep.config.variant import Space
 from perfsweep.hardware import Cpu, Hardware
 from perfsweep.knowledge.library import Knowledge
@@ -282,15 +283,15 @@ def test_the_range_of_many_cases_is_of_what_ranks_them(tmp_path):
 
 def test_a_searchs_failed_builds_and_crashes_are_on_the_first_screen_and_among_the_problems(tmp_path):
     statuses = ["build_failed", "failed", "failed", "timed_out", "ok", "unjudged"]
-    default = timed("cpu_serial", 1, space=Space({"n": [str(n) for n in range(7)]}, 7), choice={"n": "0"})
+    default = timed("cpu_serial", 1, space=Space({"n": [str(n) for n in range(7)]}, 7), parameters={"n": "0"})
     trials = [
         timed(
             "cpu_serial",
             2 * (status == "ok"),
             id=f"n={n}",
-            role="trial",
+            role=Role.TRIAL,
             origin=default.id,
-            choice={"n": str(n)},
+            parameters={"n": str(n)},
         )
         for n, status in enumerate(statuses, 1)
     ]

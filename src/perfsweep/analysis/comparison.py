@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from msgspec import structs
+
 from perfsweep.analysis.drift import Sample, fair_ratio
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.inlining import find_hosts
@@ -133,7 +135,9 @@ def _compare(before: Snapshot, after: Snapshot, comparisons: int) -> Change:
     if not before.status == after.status == "ok":
         return Change(before, after)
     hosts = find_hosts([before, after])
-    before, after = (replace(side, timings=by_routine(side.timings, hosts)) for side in (before, after))
+    before, after = (
+        structs.replace(side, timings=by_routine(side.timings, hosts)) for side in (before, after)
+    )
     labels = match_labels(before, after)
     old_place, new_place = _places(before, labels, hosts), _places(after, None, hosts)
     earlier = {(old_place(point.label), point.level): point for point in before.points}

@@ -156,7 +156,8 @@ class GroupJudge:
         elif any(each is source or each.answer.agreed for each in self.runs[:1] if each is not run):
             step = ""
         else:
-            step = f" If the change was meant to alter the answer, run `perfsweep accept {run.variant.experiment}`."
+            experiment = run.variant.experiment
+            step = f" If the change was meant to alter the answer, run `perfsweep accept {experiment}`."
         if check.name in run.figures:
             run.figures[check.name].agrees = False
         condemn(run, Fault(fault.reason + step, fault.file), run.answer.outputs[0])

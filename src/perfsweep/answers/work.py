@@ -72,8 +72,8 @@ def find_suspicion(run: Run, variant: Variant, baseline: Run | None) -> tuple[Fa
     """What shows beside its baseline, or counts only as long as no check vouches for its answer."""
     if run.timed.left_running and not run.answer.checks_passed:
         reason = (
-            f"It ended while {listed(run.timed.left_running)} still ran in the background, so its time leaves out "
-            "work. End its script with `wait`, or add a check that shows the work done."
+            f"It ended while {listed(run.timed.left_running)} still ran in the background, so its time "
+            "leaves out work. End its script with `wait`, or add a check that shows the work done."
         )
         return Fault(reason), run.answer.outputs[0]
     if baseline is None or baseline is run or not baseline.answer.outputs:

@@ -139,7 +139,7 @@ class Context:
     provenance: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass
+@dataclass(slots=True)
 class Run:
     """Paths are absolute, or relative to the results folder. Times are seconds."""
 

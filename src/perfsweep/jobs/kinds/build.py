@@ -40,12 +40,11 @@ class Building(Kind):
 
     def usual_seconds(self, job: Job) -> float | None:
         """Of the latest build of the same setup."""
-        assert job.build
         alike = []
         with contextlib.suppress(StoreError):
             for folder in Path(job.folder).parent.glob("*"):
                 for attempt in read_attempts(folder, BuildRecord).values():
-                    if attempt.ok and _is_like(attempt.record, job.build):
+                    if job.build and attempt.ok and _is_like(attempt.record, job.build):
                         alike.append(attempt.record)
         return max(alike, key=lambda record: record.started).seconds if alike else None
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from perfsweep import phrases
 from perfsweep.collect.run import Run
+from perfsweep.config.roles import Role
 from perfsweep.execute.logs import tail
 from perfsweep.report import wording
 from perfsweep.report.blocks import (
@@ -93,7 +94,8 @@ def _is_problem(candidate: Run) -> bool:
 
 
 def _of_candidate(run: Run) -> Problem:
-    what = f"{STATUS_WORDS[run.status]} {'with a tried remedy' if run.variant.role == 'remedy' else 'in the search'}"
+    where = "with a tried remedy" if run.variant.role is Role.REMEDY else "in the search"
+    what = f"{STATUS_WORDS[run.status]} {where}"
     tone: Tone = "bad" if run.failed else "quiet"
     return Problem(run.id, what, tone, run.reason, run.log, run.log_tail, is_candidate=True)
 
