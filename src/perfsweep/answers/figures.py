@@ -52,11 +52,9 @@ class FigureCheck(Check):
         return bool(values) and all(map(math.isfinite, values))
 
     def compare(self, output: Output, reference: Reference) -> Match:
-        ours, theirs, agree = (
-            read_figure(output, self.rule),
-            self._read(reference.output, reference),
-            self.rule.agree,
-        )
+        ours = read_figure(output, self.rule)
+        theirs = self._read(reference.output, reference)
+        agree = self.rule.agree
         if len(ours.texts) != len(theirs.texts):
             counts = f"{len(ours.texts)} times, but {len(theirs.texts)} times by {reference.whose}"
             return Match(Fault(f"The figure {self.name} was printed {counts}."))

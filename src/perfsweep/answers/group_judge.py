@@ -45,10 +45,8 @@ class GroupJudge:
         for run in self.runs:
             if run.status == "ok" and (reason := self._unjudged.get(run.id) or why):
                 leave_unjudged(run, reason)
-            run.answer.accepted, run.answer.compared = (
-                self.references.accepted,
-                [check.name for check in self.checks],
-            )
+            run.answer.accepted = self.references.accepted
+            run.answer.compared = [check.name for check in self.checks]
             for past in run.timed.history:
                 past.differs = any(
                     check.is_in(Reference(past.output, "")) and check.compare(past.output, reference).fault

@@ -95,10 +95,8 @@ class Readings:
             errors = (result for result in results if isinstance(result, FormatError))
             problems = [error for error in errors if not (read and isinstance(error, UnknownFormatError))]
             if problems and outcome.status == "ok":
-                outcome.status, outcome.reason = (
-                    "failed" if task.required else "not_measured",
-                    str(problems[0]),
-                )
+                outcome.status = "failed" if task.required else "not_measured"
+                outcome.reason = str(problems[0])
             readings += [(rank, reading) for reading in read]
         return readings
 

@@ -44,10 +44,8 @@ def add_status(run: Run, planned: VariantPlan, progress: Progress) -> Repeats:
         run.status, run.reason = "build_failed", build.record.reason
         if planned.variant.recipe.commit and _LACKS_A_FILE.search(run.reason):
             run.reason += " A revision's copy has the files of its commit, and no others apart from clones."
-        run.log, run.log_tail = (
-            store.relative(build.folder / BUILD_LOG),
-            first_error(build.folder / BUILD_LOG)[1],
-        )
+        run.log = store.relative(build.folder / BUILD_LOG)
+        run.log_tail = first_error(build.folder / BUILD_LOG)[1]
         return {}
     executions = progress.executions(progress.folder(planned, planned.timing))
     repeats, complete = counted_repeats(executions, planned.variant), is_timed(executions, planned.variant)

@@ -137,6 +137,10 @@ class Schedule(msgspec.Struct, rename={"timing_label": "occasion"}):
     #: Keeps its timings apart from those of the same variant with any other label.
     timing_label: str = ""
 
+    @property
+    def most_repeats(self) -> int:
+        return LOOKS[-1] if self.auto_repeats else self.repeats
+
 
 @dataclass
 class Scoring:

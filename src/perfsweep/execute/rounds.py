@@ -104,7 +104,7 @@ class Rounds:
         folder, known = (
             (member.folder, member.executions) if repeat else (member.controls_folder, member.controls)
         )
-        most = LOOKS[-1] if member.variant.schedule.auto_repeats else member.variant.schedule.repeats
+        most = member.variant.schedule.most_repeats
         name = missing_repeats(known, most)[0] if repeat else f"control-{len(known) + 1}"
         try:
             if member.timer is None:

@@ -5,7 +5,6 @@ import math
 from collections import Counter
 from collections.abc import Container
 
-from perfsweep.config.variant import LOOKS
 from perfsweep.jobs.pending import task_job
 from perfsweep.jobs.registry import kind_of
 from perfsweep.phrases import counted, listed
@@ -99,9 +98,7 @@ def _may_control(job: Job) -> bool:
 
 def _as_control(job: Job, beside: list[Job]) -> Job:
     variants = [member.planned.variant for member in beside if member.planned]
-    repeats = max(
-        LOOKS[-1] if variant.schedule.auto_repeats else variant.schedule.repeats for variant in variants
-    )
+    repeats = max(variant.schedule.most_repeats for variant in variants)
     assert job.planned
     own = job.planned.variant
     timeouts = own.schedule.warmup + repeats + (SLOWDOWN if own.gpu else 0)

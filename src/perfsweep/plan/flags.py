@@ -25,10 +25,8 @@ def offload_entry(compiler: dict[str, Any], variant: Variant, gpu: Gpu | None) -
 
 def refusal(compiler: dict[str, Any], variant: Variant, gpu: Gpu, version: str) -> str:
     if offload_entry(compiler, variant, gpu):
-        first, majors = (
-            compiler.get("since", {}).get(gpu.architecture, 0),
-            re.findall(r"(\d+)\.\d+\.\d+", version),
-        )
+        first = compiler.get("since", {}).get(gpu.architecture, 0)
+        majors = re.findall(r"(\d+)\.\d+\.\d+", version)
         if majors and int(majors[0]) < first:
             cause = f"{variant.compiler} {majors[0]} cannot build for {gpu.architecture}"
             return f"{cause}. Use version {first} or later, or another compiler."

@@ -116,10 +116,8 @@ class RightBuilds:
 
     def _of(self, planned: VariantPlan) -> RightBuild:
         variant, recipe = planned.variant, planned.variant.recipe
-        build, built = (
-            self.progress.plan.builds[planned.timing.build],
-            self.progress.built(planned.timing.build),
-        )
+        build = self.progress.plan.builds[planned.timing.build]
+        built = self.progress.built(planned.timing.build)
         assert built
         flags = recipe.written_flags or recipe.flags
         return RightBuild(

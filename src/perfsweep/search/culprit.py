@@ -94,11 +94,9 @@ class Hunt:
         flags = [*kept, *(flag for flag in self.safe if flag not in self.own and flag not in changes)]
         if flags != self.own:
             probe.recipe.flags = " ".join(flags)
-        probe.recipe.mix, probe.schedule.warmup, probe.relations.origin = (
-            mix,
-            int(probe.gpu or repeats > 1),
-            "",
-        )
+        probe.recipe.mix = mix
+        probe.schedule.warmup = int(probe.gpu or repeats > 1)
+        probe.relations.origin = ""
         probe.id += f"/with={' '.join(flags)}" + (f"/files={len(mix.suspects)}" if mix else "")
         return probe
 

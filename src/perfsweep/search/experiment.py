@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from perfsweep.analysis.remedies import count_remedies
 from perfsweep.analysis.searches import REMEDY_LOOKS
 from perfsweep.config.expand import Experiment
-from perfsweep.config.variant import LOOKS, Variant
+from perfsweep.config.variant import Variant
 from perfsweep.search.remedies import remedy_searches
 from perfsweep.search.steps import Runs, Search, together
 from perfsweep.search.tuner import FINALISTS, LATER_ROUNDS, MOST_REPEATS
@@ -46,10 +46,7 @@ def most_costs(experiment: Experiment, variants: list[Variant]) -> list[Cost]:
             builds = math.prod(sizes[axis] for axis in Tuning(experiment, variant).build_axes()) - 1
             # A round repeats its leader, the finalists run again, and the winner is timed beside the default.
             again = math.ceil(trials / LATER_ROUNDS) + min(trials, FINALISTS) * (MOST_REPEATS - 1)
-            afresh = 2 * (
-                variant.schedule.warmup
-                + (LOOKS[-1] if variant.schedule.auto_repeats else variant.schedule.repeats)
-            )
+            afresh = 2 * (variant.schedule.warmup + (variant.schedule.most_repeats))
             runs = (trials + again) * (2 if variant.gpu else 1) + afresh
             costs.append(Cost(variant, f"up to {trials:,} more combinations", runs, min(trials, builds)))
     for variant in {

@@ -28,12 +28,10 @@ def together(searches: Iterable[Search[None]]) -> Search[None]:
 
 def candidate(variant: Variant, role: Role, repeats: int, timing_label: str = "") -> Variant:
     """Makes it one that is only timed and checked. With a `timing_label` it never serves as a control."""
-    variant.role, variant.schedule.timing_label, variant.search.space, variant.search.try_remedies = (
-        role,
-        timing_label,
-        None,
-        False,
-    )
+    variant.role = role
+    variant.schedule.timing_label = timing_label
+    variant.search.space = None
+    variant.search.try_remedies = False
     variant.schedule.repeats, variant.schedule.auto_repeats = repeats, False
     variant.schedule.controls = variant.schedule.controls and not timing_label
     profilers = ["perf"] if variant.scoring.ranked_routine else []

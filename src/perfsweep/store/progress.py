@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from perfsweep.config.variant import LOOKS, Variant
+from perfsweep.config.variant import Variant
 from perfsweep.store.files import digest
 from perfsweep.store.hashes import FileHashes
 from perfsweep.store.layout import CONTROLS, Store
@@ -113,7 +113,7 @@ def is_timed(executions: Executions, variant: Variant) -> bool:
 
 def counted_repeats(executions: Executions, variant: Variant) -> Executions:
     """The good ones that the variant asks for, in order."""
-    names = repeat_names(LOOKS[-1] if variant.schedule.auto_repeats else variant.schedule.repeats)
+    names = repeat_names(variant.schedule.most_repeats)
     return {name: executions[name] for name in names if name in executions and executions[name].ok}
 
 

@@ -33,7 +33,7 @@ def load_plan(store: Store) -> Plan:
 
 def _flattened(variant: Fields) -> Fields:
     for group in GROUPS:
-        variant |= variant.pop(group)
+        variant.update(variant.pop(group))
     return variant
 
 

@@ -84,10 +84,8 @@ def _needs_control(one: Member, rival: Member, samples: "dict[Member, Sample]") 
     from perfsweep.analysis.drift import is_in_doubt, shared_rounds
 
     ours, theirs = samples[one], samples[rival]
-    shared, wanted = (
-        len(shared_rounds(ours, theirs)),
-        min(one.variant.schedule.repeats, rival.variant.schedule.repeats),
-    )
+    shared = len(shared_rounds(ours, theirs))
+    wanted = min(one.variant.schedule.repeats, rival.variant.schedule.repeats)
     if one.variant.role.is_timed_beside_its_origin:
         return True
     if wanted < 2 or (shared >= wanted and not one.variant.schedule.auto_repeats):

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from perfsweep.config.variant import LOOKS
 from perfsweep.execute.attempts import Loss
 from perfsweep.execute.rounds import Member, Rounds
 from perfsweep.execute.runner import Runner
@@ -38,7 +37,7 @@ class Timing(TaskKind):
 
     def timeouts(self, planned: VariantPlan, task: Task, executions: Executions) -> int:
         variant = planned.variant
-        repeats = LOOKS[-1] if variant.schedule.auto_repeats else variant.schedule.repeats
+        repeats = variant.schedule.most_repeats
         # A GPU setup may need one traced run to prove that it uses the GPU.
         proof = SLOWDOWN if variant.gpu else 0
         return variant.schedule.warmup + len(missing_repeats(executions, repeats)) + proof
