@@ -133,7 +133,8 @@ def _from_trace(run: Run, metrics: Mapping[str, float], on_gpu: dict[str, float]
     idle = max(span, whole - outside) - busy
     calls: dict[Cause, float] = defaultdict(float)
     for api in run.profile.of_kind("api"):
-        calls[gpu_cause(api.name)] += api.metrics.get("time", 0.0) * (not api.name.upper().startswith("MPI"))
+        if not api.name.upper().startswith("MPI"):
+            calls[gpu_cause(api.name)] += api.metrics.get("time", 0.0)
     in_runtime = min(idle, max(0.0, sum(calls.values()) - calls["gpu_setup"] - busy - edges))
     parts["GPU allocation"] = min(in_runtime, calls["gpu_allocation"])
     parts["launches"] = in_runtime - parts["GPU allocation"]

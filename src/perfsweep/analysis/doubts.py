@@ -72,7 +72,9 @@ def doubts_about_gain(run: Run, baseline: Run, gain: Estimate) -> list[Doubt]:
             baseline.nodes,
             baseline.timed.trials.node_kind,
         )
-        again = " `perfsweep remeasure --timing` times them together." * (gain.timed == "apart" and can_share)
+        again = ""
+        if gain.timed == "apart" and can_share:
+            again = " `perfsweep remeasure --timing` times them together."
         control = " The speed-up is from a control." if gain.timed == "with a control" else ""
         doubts.append(Doubt("timed apart", f"{gain.caveat}{control} Its baseline is {baseline.id}.{again}"))
     alike = run.uses_gpu == baseline.uses_gpu and all(

@@ -105,7 +105,7 @@ def _apart(plain: Estimate, one: Trials, other: Trials) -> Estimate:
         return replace(plain, timed="apart")
     caveat = f"They were timed {listed(found, 4) or 'apart'}"
     if plain.low is None or plain.high is None:
-        return replace(plain, timed="apart", caveat=f"{caveat}." * bool(found))
+        return replace(plain, timed="apart", caveat=f"{caveat}." if found else "")
     factor = _allowance(one, other)
     low, high = plain.low / factor, plain.high * factor
     if one.program and one.program == other.program and not found:

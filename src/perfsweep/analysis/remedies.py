@@ -24,7 +24,8 @@ def remedies_for(run: Run, findings: Iterable[Finding], knowledge: Knowledge) ->
             if _applies(entry, run) and _is_new(flags, env, run):
                 remedy = found.setdefault(name, Remedy(name, entry["title"], flags, env))
                 remedy.patterns.append(pattern)
-                remedy.settles.extend([pattern] * entry.get("settles", False))
+                if entry.get("settles"):
+                    remedy.settles.append(pattern)
     return list(found.values())
 
 

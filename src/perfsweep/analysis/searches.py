@@ -122,18 +122,19 @@ def effects(tuning: Tuning) -> dict[str, tuple[float, str, str]]:
     ]
     axes = tuning.default.variant.search.space.axes if tuning.default.variant.search.space and timed else {}
     fitted: dict[str, dict[str, float]] = {name: {} for name in axes}
-    for _ in range(20 * bool(axes)):
+    for _ in range(20):
         for name in axes:
             others = [other for other in axes if other != name]
             rests = defaultdict(list)
             for choice, cost in timed:
                 rests[choice[name]].append(cost - sum(fitted[o].get(choice[o], 0) for o in others))
             centre = statistics.fmean(rest for each in rests.values() for rest in each)
-            prior = 0.3 * bool(others)
+            prior = 0.3 if others else 0.0
             fitted[name] = {v: (sum(r) - centre * len(r)) / (len(r) + prior) for v, r in rests.items()}
     found = {}
     for name, values in fitted.items():
-        best, *_, worst = [*sorted(values, key=values.__getitem__)] * (1 + (len(values) == 1))
+        ordered = sorted(values, key=values.__getitem__)
+        best, worst = ordered[0], ordered[-1]
         if best != worst:
             found[name] = math.exp(values[worst] - values[best]), worst, best
     return dict(sorted(found.items(), key=lambda pair: -pair[1][0]))

@@ -138,9 +138,11 @@ def _cpp(signature: str) -> Name | None:
     text = re.sub(r"(\(anonymous namespace\)|<unnamed>)::", "", signature)
     outline, depth = [], 0
     for character in text:
-        depth -= character in ">)"
+        if character in ">)":
+            depth -= 1
         outline.append(character if depth == 0 else "~")
-        depth += character in "<("
+        if character in "<(":
+            depth += 1
     found = re.search(r"(?:^|[ *&])((?:\w+(?:<~*>)?::)*)(\w+)(<~*>)?(\(~*\))?(?: const)?$", "".join(outline))
     if not found or not (found[3] or found[4]):
         return None

@@ -52,7 +52,9 @@ def compare_folders(before: Path, after: Path, prepare: Callable[[Pairs], Pairs]
     for index, (side, variants) in enumerate({"before": old, "after": new}.items()):
         paired = {pair[index].id for pair in pairs}
         if alone := [
-            each.id + f" ({each.status})" * each.failed for each in variants if each.id not in paired
+            f"{each.id} ({each.status})" if each.failed else each.id
+            for each in variants
+            if each.id not in paired
         ]:
             unpaired.append(f"Only {side}: {phrases.listed(alone, 6)}.")
     partnered = {later.id for _, later in pairs}

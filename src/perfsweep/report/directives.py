@@ -14,7 +14,7 @@ def suggested(nest: Nest) -> list[str]:
     if not outer.name:
         loop = "! In OpenMP, write it as a loop under:"
         return [*lines, "!$acc kernels default(present)", loop, "!$omp target teams distribute parallel do"]
-    clauses = [f"collapse({nest.collapsed})"] * (nest.collapsed > 1)
+    clauses = [f"collapse({nest.collapsed})"] if nest.collapsed > 1 else []
     clauses += [f"private({', '.join(names)})"] if (names := [*nest.private, *nest.kept]) else []
     clauses += [f"reduction({operator}:{name})" for name, operator in nest.reductions.items()]
     has_lanes = nest.traffic.has_inner_lanes
@@ -40,7 +40,7 @@ def _lanes(inner: list[Level]) -> list[Level]:
 
 
 def _lines(levels: list[Level]) -> str:
-    return f"line{'s' * (len(levels) > 1)} {', '.join(str(level.line) for level in levels)}"
+    return f"line{'s' if len(levels) > 1 else ''} {', '.join(str(level.line) for level in levels)}"
 
 
 def _wrapped(sentinel: str, words: list[str], mark: str = " &") -> list[str]:

@@ -45,8 +45,11 @@ def speedup_words(forecast: Forecast, step: Step) -> str:
 
 def outlook(forecast: Forecast, names: Mapping[str, str]) -> list[Inline]:
     steps, best = forecast.port.steps, names[forecast.best.id]
-    doubt = _hope(forecast) + " Not validated for this GPU and compiler." * (not forecast.model.is_validated)
-    doubt += " The CPU's times are estimated from the counts." * (not forecast.is_sampled)
+    doubt = _hope(forecast)
+    if not forecast.model.is_validated:
+        doubt += " Not validated for this GPU and compiler."
+    if not forecast.is_sampled:
+        doubt += " The CPU's times are estimated from the counts."
     if not steps or forecast.speedup(steps[-1])[1] < _LEAST_SPEEDUP:
         return [Span(f"A port would not beat {best}:", style="strong"), f" {_hindrance(forecast)}.{doubt}"]
     loops = "this loop" if len(steps) == 1 else f"these {len(steps):,} loops"
@@ -67,7 +70,7 @@ def _hope(forecast: Forecast) -> str:
     conditions = (_CONDITIONS[each.unless] for each in obstacles)
     loops = phrases.counted(len(hoped.port.steps), "loop")
     gain = f"{loops} would give {speedup_words(hoped, hoped.port.steps[-1])}"
-    return f" If {phrases.listed(conditions)}, {gain}." * bool(assumed(hoped))
+    return f" If {phrases.listed(conditions)}, {gain}." if assumed(hoped) else ""
 
 
 def _early(forecast: Forecast) -> str:
@@ -76,14 +79,14 @@ def _early(forecast: Forecast) -> str:
     steps = enumerate(forecast.port.steps[:-1], 1)
     eaten = [place for place, step in steps if step.seconds - step.copies <= pays < step.seconds]
     first = f"the first {eaten[-1]:,}".removesuffix(" 1") if eaten else ""
-    return f"; with only {first}, copies eat the gain" * bool(eaten)
+    return f"; with only {first}, copies eat the gain" if eaten else ""
 
 
 def _next(forecast: Forecast) -> str:
     steps = forecast.port.steps
     done = [step for step in steps if forecast.nests[step.nest].has_directive]
     if not done or len(done) == len(steps):
-        return " They all have directives." * bool(done)
+        return " They all have directives." if done else ""
     nest = forecast.nests[steps[len(done)].nest]
     have = f"The {len(done):,} with directives give" if len(done) > 1 else "The one with a directive gives"
     return f" {have} {speedup_words(forecast, done[-1])}; move {nest.label} ({nest.location}) next."

@@ -51,7 +51,9 @@ def headline_of(case: Case) -> Headline | None:
     details = [_values(best, rival, gain)]
     caveats = _on_timing(gain, best.run, rival.run)
     if rival is not others[0] and (lead := speedup(best.run, others[0].run, len(others))):
-        second = names[others[0].run.id] + " (the best CPU variant)" * (best.best_cpu is others[0].run)
+        second = names[others[0].run.id]
+        if best.best_cpu is others[0].run:
+            second += " (the best CPU variant)"
         if lead.low is not None and not lead.excludes(1):
             caveats.append(f"There is no measurable difference from the runner-up, {second}.")
         else:

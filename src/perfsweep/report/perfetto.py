@@ -70,7 +70,8 @@ class _Tracks:
             self._announce("process_name", f'"pid":{self._processes[event.device]}', device)
         place = f'"pid":{self._processes[event.device]},"tid":{self._new_id()}'
         stream = "" if event.stream is None else f", stream {event.stream}"
-        self._announce("thread_name", place, TRACK_NAMES[event.kind] + stream + f" ({lane})" * (lane > 1))
+        number = f" ({lane})" if lane > 1 else ""
+        self._announce("thread_name", place, TRACK_NAMES[event.kind] + stream + number)
         return place
 
     def _new_id(self) -> int:

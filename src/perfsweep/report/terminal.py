@@ -31,7 +31,9 @@ def verdict_lines(report: Report, page: Page) -> list[str]:
     for failure in failures[:MOST_FAILURES]:
         log = f" Log: {find_file(report.folder, failure.log)}" if failure.log else ""
         said = f"{failure.run}: {failure.what}. {failure.reason[:800]}".rstrip()
-        lines.append(said + "." * (said[-1] not in ".?") + log)
+        if not said.endswith((".", "?")):
+            said += "."
+        lines.append(said + log)
     if len(failures) > MOST_FAILURES:
         lines.append(f"The report has {phrases.counted(len(failures) - MOST_FAILURES, 'more failure')}.")
     return [wording.one_line(wording.printable(line)).rstrip() for line in lines]

@@ -31,15 +31,14 @@ def short_names(runs: Sequence[Run], *, with_workers: bool = True) -> dict[str, 
     telling = {name: _telling(traits) for name, traits in experiments.items()}
     names = {}
     for run in runs:
-        setup = run.variant.setup + _workers(run) * with_workers
-        words = [
-            run.variant.experiment * (len(experiments) > 1),
-            *map(_traits(run).get, telling[run.variant.experiment]),
-        ]
+        setup = run.variant.setup + _workers(run) if with_workers else run.variant.setup
+        experiment = run.variant.experiment if len(experiments) > 1 else ""
+        words = [experiment, *map(_traits(run).get, telling[run.variant.experiment])]
         rest = ", ".join(dict.fromkeys(filter(None, words)))
-        names[run.id] = (
-            setup + f" ({rest})" * bool(rest) if not run.imported else PurePath(run.id).name or run.id
-        )
+        if run.imported:
+            names[run.id] = PurePath(run.id).name or run.id
+        else:
+            names[run.id] = f"{setup} ({rest})" if rest else setup
     return names if len(set(names.values())) == len(names) else {run.id: run.id for run in runs}
 
 

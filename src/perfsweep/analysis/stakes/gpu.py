@@ -65,8 +65,11 @@ def _moves(run: Run, loop: list[Cost]) -> tuple[list[Cost], list[Cost]]:
     ).items():
         is_mapping = copying.get(name, 0) >= _REASON_SHARE * seconds_of(costs)
         for cost in costs:
-            share = is_mapping * (fields if at_launch(cost) else 1)
-            moves += [cost._replace(seconds=cost.seconds * share)] * bool(share)
+            share = 0.0
+            if is_mapping:
+                share = fields if at_launch(cost) else 1.0
+            if share:
+                moves.append(cost._replace(seconds=cost.seconds * share))
             allocations.append(cost._replace(seconds=cost.seconds * (1 - share)))
     moves += [c for c in loop if c.cause == "gpu_launch" and not at_launch(c) and copying.get(c.site.label)]
     return moves, allocations
@@ -79,9 +82,9 @@ def _copy_stake(run: Run, moves: list[Cost], parts: dict[str, float]) -> Stake:
     text = line_text(run, site.file, site.line)[:160]
     paths = grouped((cost for cost in moves if cost.site == site), lambda cost: cost.path[-2:-1])
     callers = [f"{each[0].label} ({each[0].location})" for each in paths if each and each[0].location]
-    note = f"It is called from {listed(callers)}. " * bool(
-        callers
-    ) + f"The line is: {text}" * text.startswith("!$")
+    note = f"It is called from {listed(callers)}. " if callers else ""
+    if text.startswith("!$"):
+        note += f"The line is: {text}"
     return Stake(copying + seconds_of(cost for cost in moves if cost.cause != "gpu_copy"), site, note)
 
 

@@ -107,7 +107,9 @@ def _calls_per_point(run: Run, loop: list[Cost]) -> tuple[Stake, Stake]:
     distant = sum(
         seconds_of(costs) for (caller, called), costs in pairs.items() if caller.file != called.file
     )
-    return Stake(seconds, next(iter(pairs))[0], note), Stake(distant + seconds_of(passing) * bool(distant))
+    if distant:
+        distant += seconds_of(passing)
+    return Stake(seconds, next(iter(pairs))[0], note), Stake(distant)
 
 
 def _denormals(run: Run) -> Stake:
@@ -131,5 +133,6 @@ def _start_up(run: Run) -> Stake:
     own = [cost for cost in costs if cost.cause != "gpu_setup" and cost.path]
     if seconds_of(own) < seconds_of(costs) / 2:
         is_opening = any(cost.cause == "gpu_setup" for cost in costs)
-        return Stake(seconds_of(costs), note="Most of it opens the GPU and loads its code." * is_opening)
+        note = "Most of it opens the GPU and loads its code." if is_opening else ""
+        return Stake(seconds_of(costs), note=note)
     return Stake(seconds_of(costs), hottest_site(own))

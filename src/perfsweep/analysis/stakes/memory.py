@@ -26,9 +26,8 @@ def memory_stake(run: Run, costs: list[Cost]) -> Stake:
             if arrays:
                 site = max(arrays, key=lambda each: each[1] in words)[0]
                 names = listed(name for other, name in arrays if other.label == site.label)
-                first_use = f" Most is first used in {used.label}." * (
-                    used.label not in (site.label, "", "main")
-                )
+                is_elsewhere = used.label not in (site.label, "", "main")
+                first_use = f" Most is first used in {used.label}." if is_elsewhere else ""
                 return Stake(seconds_of(costs), site, f"Its {kind} arrays: {names}.{first_use}")
     return Stake(seconds_of(costs), next(iter(owners), used))
 

@@ -54,7 +54,7 @@ def _read(path: Path) -> Reading:
         group = name if level == 1 else group
         kind: Kind = "region" if level == 2 else "program"
         region, prefix = (name, "") if level == 2 else ("", f"{name} ")
-        label = runtime_name(_GROUPS.get(group, "program")) * (level == 2)
+        label = runtime_name(_GROUPS.get(group, "program")) if level == 2 else ""
         values = {
             column: numbers.optional(text.removesuffix("%"), line)
             for column, text in cells.items()
@@ -68,7 +68,7 @@ def _read(path: Path) -> Reading:
         for column, value in values.items():
             if value is not None and column != "Time":
                 scale, unit = (0.01, "fraction") if column.endswith("%") else (1, "count")
-                counted = "calls" * (column == "Calls" and level == 2)
+                counted = "calls" if column == "Calls" and level == 2 else ""
                 reading.records.append(
                     Record(kind, region, prefix + column, round(value * scale, 9), unit, counted, label)
                 )

@@ -41,10 +41,12 @@ def sample_records(
             by_owner[routine.owner] += value
         for metric, (words, owners) in _SPLIT.items():
             total = math.fsum(value for owner, value in by_owner.items() if owner in owners)
-            yield Record("program", "", event + words, total, unit, metric * timed, rank=rank, thread=thread)
+            yield Record(
+                "program", "", event + words, total, unit, metric if timed else "", rank=rank, thread=thread
+            )
         for routine, value in sorted(routines.items(), key=lambda item: -item[1]):
             yield Record(
-                *("region", routine.name, event, value, unit, "self_time" * timed),
+                *("region", routine.name, event, value, unit, "self_time" if timed else ""),
                 label=runtime_name(routine.owner),
                 rank=rank,
                 thread=thread,

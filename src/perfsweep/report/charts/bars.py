@@ -56,7 +56,7 @@ def draw_repeats(figure: Figure, chart: Chart) -> None:
         for index, row in enumerate(rows)
     ]
     axes.plot([x for x, _ in dots], [y for _, y in dots], "o", color=style.INK, markersize=2.8)
-    details = ", ".join(filter(None, [style.label(symbol), "logarithmic" * logarithmic]))
+    details = ", ".join(filter(None, [style.label(symbol), "logarithmic" if logarithmic else ""]))
     measure = style.label(chart.labels["measure"]) + (f" ({details})" if details else "")
     axes.set_xlabel(f"{measure}; {chart.labels['better']} is better")
 

@@ -47,7 +47,10 @@ def draw_growth(figure: Figure, chart: Chart) -> None:
         axes.axvline(int(first), color=style.VERMILION, linestyle=":", label=f"first failure: step {first}")
     powers = range(high, low - 1, -math.ceil((high - low) / 7))
     has_zero = (errors == 0).any() or (allowed == 0).any()
-    axes.set_yticks([*powers, *[zero] * int(has_zero)], [*map(_POWERS, powers), *["0"] * int(has_zero)])
+    if has_zero:
+        axes.set_yticks([*powers, zero], [*map(_POWERS, powers), "0"])
+    else:
+        axes.set_yticks(powers, list(map(_POWERS, powers)))
     axes.set_ylim((zero if has_zero else low) - gap / 2, high + gap / 2)
     axes.set(xlabel="Step", ylabel=f"Error in {style.label(chart.labels['variable'])}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -28,7 +28,8 @@ def save_charts(charts: list[Chart], folder: Path, owner: str) -> dict[str, byte
     digests = {chart.stem: digest([_drawing_code(), ascii(chart)]) for chart in charts}
     if digests != earlier:
         # If drawing is interrupted, no digest may vouch for a file that was already replaced.
-        save(index, _Index({stem: old * (old == digests.get(stem)) for stem, old in earlier.items()}))
+        unchanged = {stem: old if old == digests.get(stem) else "" for stem, old in earlier.items()}
+        save(index, _Index(unchanged))
     for chart in charts:
         present = all((folder / f"{chart.stem}.{suffix}").is_file() for suffix in SUFFIXES)
         if not present or earlier.get(chart.stem) != digests[chart.stem]:

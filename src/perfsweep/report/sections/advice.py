@@ -51,7 +51,7 @@ def _sentence(report: Report, findings: list[Finding]) -> Sentence:
     if first.confidence != "measured":
         sentence.append(f" ({first.confidence})")
     if first.label:
-        sentence += [" in ", cells.name(first.label, link), f" ({first.location})" * bool(first.location)]
+        sentence += [" in ", cells.name(first.label, link), f" ({first.location})" if first.location else ""]
     if len(findings) > 1:
         sentence += [" and ", Span(phrases.counted(len(findings) - 1, "more place"), "#findings")]
     name, gain = report.names[first.run], joint_gain(findings)

@@ -69,7 +69,7 @@ def _row(report: Report, run: Run, evidence: Evidence) -> list[Inline]:
     )
     has_steps = len(steps) > 1
     if evidence.first_failure:
-        outcome = Span("fails" + f" from step {evidence.first_failure}" * has_steps, tone="bad")
+        outcome = Span(f"fails from step {evidence.first_failure}" if has_steps else "fails", tone="bad")
     else:
         outcome = Span("within its tolerance")
     return [
@@ -110,6 +110,8 @@ def _map(subject: str, variable: str, plane: DifferenceMap) -> Picture:
         ("row", "column"), plane.axes, plane.shape, plane.strides, strict=True
     ):
         labels |= {name: axis, f"{name}s": str(size), f"{name}_stride": str(stride)}
-    pooled = f" A cell shows the largest of {plane.strides[1]} × {plane.strides[0]} points."
-    caption = f"Where it differs{f' in {plane.where}' * bool(plane.where)}. White is equal."
-    return Picture(Chart("map", subject, rows, labels), caption + pooled * (plane.strides != (1, 1)))
+    where = f" in {plane.where}" if plane.where else ""
+    caption = f"Where it differs{where}. White is equal."
+    if plane.strides != (1, 1):
+        caption += f" A cell shows the largest of {plane.strides[1]} × {plane.strides[0]} points."
+    return Picture(Chart("map", subject, rows, labels), caption)

@@ -35,7 +35,9 @@ def _of_run(run: Run) -> list[Block]:
 
 
 def _branch(node: Node, total: float) -> Branch:
-    name = wording.shortened(node.name, 80) + " (inlined)" * node.is_inlined
+    name = wording.shortened(node.name, 80)
+    if node.is_inlined:
+        name += " (inlined)"
     own = [quantity(node.own, "s"), percent(node.own / total)] if node.own else ["", ""]
     kind = "own" if not node.cause else "gpu" if node.cause.startswith("gpu") else "other"
     beside = [quantity(node.seconds, "s"), *own, node.called_at]

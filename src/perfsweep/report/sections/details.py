@@ -135,8 +135,10 @@ def _hot_source(spot: Hotspot) -> list[Block]:
         around = {n for line in hot for n in range(line - 2, line + 2) if 0 < n <= len(source)}
         listing, marked = list[str](), list[int]()
         for number in sorted(around):
-            listing += ["  …"] * bool(listing and number - 1 not in around)
-            marked += [len(listing)] * (number in hot)
+            if listing and number - 1 not in around:
+                listing.append("  …")
+            if number in hot:
+                marked.append(len(listing))
             share = quantities.percent(hot[number]) if number in hot else ""
             listing.append(f"{share:>5} {number:>5}  {source[number - 1].rstrip()[:200]}")
         if listing:

@@ -43,7 +43,8 @@ def forecast_section(report: Report) -> Section:
         own = [each for each in report.forecasts if each.run.id == run]
         blocks += [Heading(f"The loops of {report.names[run]}"), *_loops(own[0])]
         blocks += [block for each in own for block in _plan(each, report)]
-    blocks += [note("forecast.csv has the other cases.")] * (len(runs) > MOST_CASES)
+    if len(runs) > MOST_CASES:
+        blocks.append(note("forecast.csv has the other cases."))
     return Section("forecast", "Forecast of a GPU port", blocks, "give an experiment `forecast: [h200]`.")
 
 
@@ -84,7 +85,8 @@ def _loops(forecast: Forecast) -> list[Block]:
 def _why(nest: Nest) -> str:
     if nest.parallel != "yes":
         why = _obstacles(nest.levels[0]) or "each iteration repeats work on the same large arrays"
-        return f"Over {_name(nest.levels[0])}: {why}." + " Its directive is followed." * nest.has_directive
+        followed = " Its directive is followed." if nest.has_directive else ""
+        return f"Over {_name(nest.levels[0])}: {why}.{followed}"
     free = [_name(level) for level in nest.levels if level.parallel == "yes"]
     parts = [f"Over {phrases.listed(free, 4)}."]
     if nest.reductions:
@@ -104,7 +106,7 @@ def _name(level: Level) -> str:
 
 def _obstacles(level: Level, most: int = 3) -> str:
     return "; ".join(
-        f"{each.why} ({each.file.rpartition('/')[2]}:{each.line}{', which never ran' * (not each.ran)})"
+        f"{each.why} ({each.file.rpartition('/')[2]}:{each.line}{'' if each.ran else ', which never ran'})"
         for each in level.obstacles[:most]
     )
 
@@ -121,7 +123,7 @@ def _plan(forecast: Forecast, report: Report) -> list[Block]:
         Heading(f"A port to {forecast.model.target.model}"),
         Paragraph(outlook(forecast, report.names)),
         *_steps(forecast),
-        *[Fold(["The plan if remote obstacles are ruled out"], hoped, open=True)] * bool(hoped),
+        *([Fold(["The plan if remote obstacles are ruled out"], hoped, open=True)] if hoped else []),
         *_measured(forecast, report),
         note(_sources(forecast)),
     ]
@@ -133,7 +135,7 @@ def _steps(forecast: Forecast) -> list[Block]:
         [
             cells.amount(place, "count"),
             *_place(nests[step.nest]),
-            "yes" * nests[step.nest].has_directive,
+            "yes" if nests[step.nest].has_directive else "",
             cells.amount(forecast.cpu[step.nest], "s"),
             *_time(forecast.gpu[step.nest]),
             forecast.gpu[step.nest].bound,
@@ -150,7 +152,7 @@ def _steps(forecast: Forecast) -> list[Block]:
     return [
         *cells.table(columns, rows),
         *_arrays(forecast),
-        *[Fold(["Suggested directives, in OpenACC and OpenMP"], shown)] * bool(shown),
+        *([Fold(["Suggested directives, in OpenACC and OpenMP"], shown)] if shown else []),
     ]
 
 
@@ -162,7 +164,7 @@ def _arrays(forecast: Forecast) -> list[Block]:
     costly = [key for key in ordered if arrays[key] > 0.01 * steps[-1].seconds]
     text = f"Keep these arrays on the GPU: {phrases.listed(map(name_of, sorted(arrays)), MOST_ARRAYS)}."
     copies = (f"{name_of(key)} ({quantities.quantity(arrays[key], 's')})" for key in costly)
-    return [Paragraph([text, f" Host code forces copies of {phrases.listed(copies, 6)}." * bool(costly)])]
+    return [Paragraph([text, f" Host code forces copies of {phrases.listed(copies, 6)}." if costly else ""])]
 
 
 def _measured(forecast: Forecast, report: Report) -> list[Block]:
@@ -192,7 +194,7 @@ def _measured(forecast: Forecast, report: Report) -> list[Block]:
 
 def _sources(forecast: Forecast) -> str:
     model = forecast.model
-    ceilings = "The ceilings are those measured in this study. " * bool(model.measured)
+    ceilings = "The ceilings are those measured in this study. " if model.measured else ""
     checked = "Validated" if model.is_validated else "Not validated"
     return (
         f"{checked} for this GPU with {model.compiler}. The GPU's start-up is left out, and each rank has a "

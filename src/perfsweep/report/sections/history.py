@@ -74,5 +74,9 @@ def _row(name: str, past: PastTiming, earlier: PastTiming | None, comparisons: i
         past.date[:16].replace("T", " "),
         cells.amount(statistics.median(past.times), "s"),
         Span(quantities.change(slowdown.value), value=slowdown.value) if slowdown else "",
-        outcome_cell(judge(slowdown)) if slowdown else "another answer than the reference" * past.differs,
+        outcome_cell(judge(slowdown)) if slowdown else _not_compared(past),
     ]
+
+
+def _not_compared(past: PastTiming) -> str:
+    return "another answer than the reference" if past.differs else ""

@@ -73,7 +73,8 @@ def _result(report: Report) -> list[Block]:
     if len(headlines) == 1:
         (only,) = headlines
         rest = " ".join([*only.details, *only.caveats])
-        return [Paragraph([Span(only.sentence, style="strong")]), *[Paragraph([rest])] * bool(rest)]
+        first = Paragraph([Span(only.sentence, style="strong")])
+        return [first, Paragraph([rest])] if rest else [first]
     counts = Counter(case.scores[0].run.variant.experiment for case in report.cases)
     interest = {run.id: place for place, run in enumerate(report.by_interest)}
 

@@ -119,7 +119,7 @@ def problem_sentences(report: Report, listed: list[Problem]) -> list[Sentence]:
                 Span(what[0].upper() + what[1:], tone=first.tone),
                 f": {who}. ",
                 *([reason] if first.quotes_the_user else with_code(reason)),
-                f" Also {phrases.counted(others, 'other variant')}." * bool(others),
+                f" Also {phrases.counted(others, 'other variant')}." if others else "",
                 *log,
             ]
         )

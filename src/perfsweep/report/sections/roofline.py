@@ -84,10 +84,8 @@ def roofline_chart(
         for point in (point for points in regions for point in points):
             number = numbers.setdefault(loops.get((variant.id, point.label), point.label), len(numbers) + 1)
             old = earlier.get((variant.id, point.region, point.level))
-            rows.append(
-                shared
-                | _row(point.label + " (counted)" * point.counted, point.performance, number, point, old)
-            )
+            label = f"{point.label} (counted)" if point.counted else point.label
+            rows.append(shared | _row(label, point.performance, number, point, old))
         if machines.get(machine) != ceilings:
             machines[machine] = ceilings
             rows += [shared | _row(each.name, each.value) for each in ceilings]
@@ -103,8 +101,8 @@ def _points_table(
             point, intensities = points[0], {str(each.level): each.intensity for each in points}
             notes = [
                 point.origin,
-                "declared counts" * point.declared,
-                "counted, not measured" * point.counted,
+                "declared counts" if point.declared else "",
+                "counted, not measured" if point.counted else "",
             ]
             rows.append(
                 [
@@ -149,7 +147,7 @@ def _machine(variant: Snapshot, points: list[Point]) -> tuple[str, list[Ceiling]
         each for name in wanted for each in variant.ceilings if (each.device, each.name) == (device, name)
     ]
     cores = next((phrases.counted(each.cores, "core") for each in ceilings if each.cores), "")
-    origin = "data sheet" * any(each.origin.startswith(DATA_SHEET) for each in ceilings)
+    origin = "data sheet" if any(each.origin.startswith(DATA_SHEET) for each in ceilings) else ""
     model = wording.shortened(variant.facts.get(device.upper(), device.upper()), 26)
     return ", ".join(filter(None, [model, cores, origin if ceilings else "no roofs known"])), ceilings
 

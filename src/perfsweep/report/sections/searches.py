@@ -49,9 +49,8 @@ def search_sentences(report: Report) -> list[Sentence]:
     tuning = max(
         report.tunings, key=lambda each: each.gain.value if each.gain and each.best is each.winner else 0
     )
-    whose = f" of {tuning.default.variant.relations.case}, {tuning.default.variant.setup}" * (
-        len(report.tunings) > 1
-    )
+    variant = tuning.default.variant
+    whose = f" of {variant.relations.case}, {variant.setup}" if len(report.tunings) > 1 else ""
     return [[Span("The search", "#search"), f"{whose} {_result(tuning)}"]]
 
 
@@ -63,7 +62,7 @@ def pasted_lines(tuning: Tuning) -> list[str]:
     )
     values = best.variant.choice | {"flags": space.flags.get(best.variant.flag_set, "")}
     others = (f"{key}: [{_yaml(values[name])}]" for name, key in _KEYS.items() if name in space.axes)
-    return [*[f"tune: {{{tuned}}}"] * bool(tuned), *others]
+    return [f"tune: {{{tuned}}}", *others] if tuned else list(others)
 
 
 def _blocks(tuning: Tuning) -> list[Block]:
@@ -79,7 +78,8 @@ def _blocks(tuning: Tuning) -> list[Block]:
         for name, (factor, worst, best) in effects(tuning).items()
     ]
     blocks += cells.table(["Setting", "Worst value over best", "Best value", "Worst value"], rows)
-    blocks += [note("The factors are fitted to the trials, most of which ran once.")] * bool(rows)
+    if rows:
+        blocks.append(note("The factors are fitted to the trials, most of which ran once."))
     if len(points := _points(tuning)) > 1:
         unit, measure = tuning.best.ranking.unit, default.rank_by or "Wall time"
         caption = "Each combination with a right answer, in the order of the search, and the best so far."

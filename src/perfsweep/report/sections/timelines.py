@@ -91,5 +91,7 @@ def native_files(report: Report, runs: list[Run]) -> list[Sentence]:
 
 
 def _file(report: Report, path: str, more: int = 0) -> Span:
-    name = PurePath(path).name + f" and {more} beside it" * bool(more)
+    name = PurePath(path).name
+    if more:
+        name += f" and {more} beside it"
     return cells.name(name, link_to(report.folder, path))

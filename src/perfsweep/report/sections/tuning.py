@@ -32,7 +32,7 @@ def tuning_pictures(case: Case) -> Iterator[Picture]:
         if len({row["value"] for row in rows}) > 1:
             unit = case.ranked[0].run.ranking.unit
             labels = {"parameter": name, "measure": run.rank_by or "Wall time", "unit": unit}
-            others = ", with the best values of the other parameters" * (len(run.variant.tuned) > 1)
+            others = ", with the best values of the other parameters" if len(run.variant.tuned) > 1 else ""
             caption = f"{case.name}: the median and range for each {name} that gave a right answer{others}."
             yield Picture(Chart("tuning", f"{case.name} {name}", rows, labels), caption)
 
