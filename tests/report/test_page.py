@@ -14,7 +14,7 @@ from pypdf import PdfReader
 from perfsweep.collect.costs import Calls, Cost, Site
 from perfsweep.collect.run import Figure, PastTiming, ToolOutcome
 from perfsweep.readers.records import Record
-from perfsweep.report.blocks import Fold, Page, Section, Span, Table
+from perfsweep.report.blocks import Fold, Page, Section, Table, TextSpan
 from perfsweep.report.pages import write_page
 from perfsweep.table.profile import Profile, Region
 from tests.report.studies import chrome_trace, counted, divergent, kernel, on_gpu, read_csv, timed, write
@@ -196,8 +196,8 @@ def test_on_a_phone_each_call_shows_its_name_beside_its_times(page):
 
 
 def test_on_a_laptop_a_table_with_many_columns_keeps_its_last(browser, tmp_path, blank_charts):
-    name = Span("ocean_dynamics::vertical_advection_of_tracers")
-    row = [name, "dynamics_vertical.F90:1200", *[Span("2.91 ms to 5.70 ms", value=1)] * 8]
+    name = TextSpan("ocean_dynamics::vertical_advection_of_tracers")
+    row = [name, "dynamics_vertical.F90:1200", *[TextSpan("2.91 ms to 5.70 ms", value=1)] * 8]
     table = Table(["Routine", "Loop", *["Whole run so far"] * 8], [row])
     write_page(
         Page("", "", [], [Section("plan", "Plan", [table, Fold(["More"], [table])])]), tmp_path, "wide"

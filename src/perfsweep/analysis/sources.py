@@ -18,7 +18,7 @@ from perfsweep.table.profile import Region
 _ORDINAL = re.compile(r"_omp_fn[.$](\d+)")
 
 
-class Span(NamedTuple):
+class SourceSpan(NamedTuple):
     """The lines of a loop nest or routine, and the one among them to point at."""
 
     file: str
@@ -60,13 +60,13 @@ def _remarks_near(run: Run, region: Region) -> list[Record]:
     line = line or name.line
     # Without the source a nest's extent is unknown, but its loops follow the directive closely.
     if line:
-        return remarks_in(run, Span(file, line, line - 1, line + 3), name.routine)
+        return remarks_in(run, SourceSpan(file, line, line - 1, line + 3), name.routine)
     return _in_order(
         each for each in _remark_index(run).get(name.routine.lower(), []) if name.ordinal is None
     )
 
 
-def remarks_in(run: Run, span: Span, routine: str = "") -> list[Record]:
+def remarks_in(run: Run, span: SourceSpan, routine: str = "") -> list[Record]:
     """Those on the span's lines. A remark that names no file, or a span that has none, matches by routine."""
     index = _remark_index(run)
     by_routine = (each for each in index.get(routine.lower(), []) if not (each.file and span.file))
@@ -74,25 +74,25 @@ def remarks_in(run: Run, span: Span, routine: str = "") -> list[Record]:
     return _in_order(each for each in candidates if span.first <= each.line <= span.last)
 
 
-def span_lines(run: Run, span: Span) -> list[str]:
+def span_lines(run: Run, span: SourceSpan) -> list[str]:
     return folder_of(run).lines(span.file)[span.first - 1 : span.last]
 
 
-def inner_loops(run: Run, span: Span) -> list[Loop]:
+def inner_loops(run: Run, span: SourceSpan) -> list[Loop]:
     """The counted loops that hold no other, in every branch of the preprocessor."""
     loops = (loop for loop in outline_of(run, span.file).loops if loop.is_innermost and loop.indices)
     return [loop for loop in loops if span.first <= loop.first and loop.last <= span.last]
 
 
-def called_spans(run: Run, span: Span) -> list[Span]:
+def called_spans(run: Run, span: SourceSpan) -> list[SourceSpan]:
     """The routines of the source folder that the span's lines name."""
     names = {name for line, name in outline_of(run, span.file).calls if span.first <= line <= span.last}
     called = (each for name in names for each in folder_of(run).routines(name, macros_of(run)))
-    spans = (Span(file, routine.first, routine.first, routine.last) for file, routine in called)
+    spans = (SourceSpan(file, routine.first, routine.first, routine.last) for file, routine in called)
     return [each for each in spans if each.file != span.file or not each.first <= span.line <= each.last]
 
 
-def find_span(run: Run, region: Region) -> Span | None:
+def find_span(run: Run, region: Region) -> SourceSpan | None:
     if not run.context.source_folder or region.kind not in ("kernel", "region"):
         return None
     folder = folder_of(run)
@@ -108,9 +108,9 @@ def find_span(run: Run, region: Region) -> Span | None:
     start = line if region.kind == "kernel" and line else _construct_line(run, file, routine, region)
     if start is None or not routine.first <= start <= routine.last:
         inside = line is not None and routine.first <= line <= routine.last
-        return Span(file, line if line and inside else routine.first, routine.first, routine.last)
+        return SourceSpan(file, line if line and inside else routine.first, routine.first, routine.last)
     last = outline_of(run, file).construct_end(start, routine.last)
-    return Span(file, line if line and start <= line <= last else start, start, last)
+    return SourceSpan(file, line if line and start <= line <= last else start, start, last)
 
 
 def _routine(run: Run, name: str, module: str, line: int | None) -> tuple[str, Routine] | None:

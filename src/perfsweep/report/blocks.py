@@ -11,7 +11,7 @@ Tone = Literal["", "good", "bad", "doubt", "quiet"]
 
 
 @dataclass(frozen=True)
-class Span:
+class TextSpan:
     """A piece of a sentence, or a cell of a table."""
 
     text: str
@@ -26,7 +26,7 @@ class Span:
     value: float | None = None
 
 
-Inline = str | Span
+Inline = str | TextSpan
 Sentence = Sequence[Inline]
 
 
@@ -147,8 +147,8 @@ class Page:
         return _charts(blocks)
 
 
-def as_span(inline: Inline) -> Span:
-    return Span(inline) if isinstance(inline, str) else inline
+def as_span(inline: Inline) -> TextSpan:
+    return TextSpan(inline) if isinstance(inline, str) else inline
 
 
 def plain(sentence: Sentence) -> str:
@@ -159,7 +159,7 @@ def plain(sentence: Sentence) -> str:
 def with_code(text: str) -> list[Inline]:
     """For our own sentences, in which backticks mark code."""
     pieces = re.split(r"`([^`]+)`", text)
-    return [Span(piece, style="code") if index % 2 else piece for index, piece in enumerate(pieces)]
+    return [TextSpan(piece, style="code") if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
 def note(text: str) -> Paragraph:

@@ -13,7 +13,7 @@ from perfsweep.analysis.pairing import pair_variants
 from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.errors import StoreError
 from perfsweep.report import wording
-from perfsweep.report.blocks import Block, Page, Paragraph, Picture, Section, Span, plain
+from perfsweep.report.blocks import Block, Page, Paragraph, Picture, Section, TextSpan, plain
 from perfsweep.report.edits import describe_edit
 from perfsweep.report.pages import write_page
 from perfsweep.report.sections import cells
@@ -144,7 +144,7 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
 def _first_lines(lines: list[str], most: int, link: str) -> list[Block]:
     blocks: list[Block] = [Paragraph([line]) for line in lines[:most]]
     if len(lines) > most:
-        blocks.append(Paragraph(["And ", Span(f"{len(lines) - most:,} more", link), "."], "quiet"))
+        blocks.append(Paragraph(["And ", TextSpan(f"{len(lines) - most:,} more", link), "."], "quiet"))
     return blocks
 
 

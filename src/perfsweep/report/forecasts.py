@@ -8,7 +8,7 @@ from perfsweep.analysis.forecast.forecasts import Forecast, seconds_of
 from perfsweep.analysis.forecast.model import gpu_flops
 from perfsweep.analysis.forecast.port import Step
 from perfsweep.fortran.survey import Nest
-from perfsweep.report.blocks import Inline, Span
+from perfsweep.report.blocks import Inline, TextSpan
 from perfsweep.report.spreadsheet import Cell
 
 COLUMNS = (
@@ -51,10 +51,13 @@ def outlook(forecast: Forecast, names: Mapping[str, str]) -> list[Inline]:
     if not forecast.is_sampled:
         doubt += " The CPU's times are estimated from the counts."
     if not steps or forecast.speedup(steps[-1])[1] < _LEAST_SPEEDUP:
-        return [Span(f"A port would not beat {best}:", style="strong"), f" {_hindrance(forecast)}.{doubt}"]
+        return [
+            TextSpan(f"A port would not beat {best}:", style="strong"),
+            f" {_hindrance(forecast)}.{doubt}",
+        ]
     loops = "this loop" if len(steps) == 1 else f"these {len(steps):,} loops"
     gain = f"Porting {loops} would give {speedup_words(forecast, steps[-1])} the speed of {best}"
-    return [Span(gain, style="strong"), f"{_early(forecast)}.{_next(forecast)}{doubt}"]
+    return [TextSpan(gain, style="strong"), f"{_early(forecast)}.{_next(forecast)}{doubt}"]
 
 
 def assumed(forecast: Forecast) -> list[Nest]:

@@ -51,9 +51,8 @@ def headline_of(case: Case) -> Headline | None:
     details = [_values(best, rival, gain)]
     caveats = _on_timing(gain, best.run, rival.run)
     if rival is not others[0] and (lead := speedup(best.run, others[0].run, len(others))):
-        second = names[others[0].run.id]
-        if best.best_cpu is others[0].run:
-            second += " (the best CPU variant)"
+        which = " (the best CPU variant)" if best.best_cpu is others[0].run else ""
+        second = names[others[0].run.id] + which
         if lead.low is not None and not lead.excludes(1):
             caveats.append(f"There is no measurable difference from the runner-up, {second}.")
         else:

@@ -6,7 +6,7 @@ from perfsweep.analysis.diagnosis.workers import routines
 from perfsweep.analysis.loops import is_chain, is_short, jumps
 from perfsweep.analysis.shares import routine_seconds, time_share
 from perfsweep.analysis.sources import (
-    Span,
+    SourceSpan,
     called_spans,
     find_span,
     inner_loops,
@@ -56,5 +56,5 @@ def lost_vector_share(run: Run, other: Run) -> float:
     return sum(share for span, share in scalar if _has_vectors(other, span))
 
 
-def _has_vectors(run: Run, span: Span) -> bool:
+def _has_vectors(run: Run, span: SourceSpan) -> bool:
     return any(remark.metric == "vectorised" for remark in remarks_in(run, span))

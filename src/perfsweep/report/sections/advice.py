@@ -5,7 +5,7 @@ from perfsweep.analysis.breakdown import break_down
 from perfsweep.analysis.findings import Finding, joint_gain
 from perfsweep.analysis.quantities import percent
 from perfsweep.report import wording
-from perfsweep.report.blocks import Block, Inline, Items, Paragraph, Sentence, Span, note, with_code
+from perfsweep.report.blocks import Block, Inline, Items, Paragraph, Sentence, TextSpan, note, with_code
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.report.sections.order import promises_more, why_later
@@ -26,7 +26,7 @@ def advice(report: Report) -> list[Block]:
         costly -= {each.pattern for each in report.refuted} - {findings[0].pattern for findings in changes}
         if len(costly) == len(changes):
             return [items]
-        rest = Span(phrases.counted(len(costly) - len(changes), "more pattern"), "#findings")
+        rest = TextSpan(phrases.counted(len(costly) - len(changes), "more pattern"), "#findings")
         return [
             items,
             Paragraph(
@@ -39,7 +39,7 @@ def advice(report: Report) -> list[Block]:
     if not judged:
         return [note("Not known: what was measured settles no pattern.")] if report.valid else []
     unknown = {finding.pattern for finding in report.findings} - judged
-    patterns = Span(phrases.counted(len(judged), "pattern"), "#patterns")
+    patterns = TextSpan(phrases.counted(len(judged), "pattern"), "#patterns")
     blind = f" That says nothing of the {len(unknown)} that could not be measured." if unknown else ""
     return [Paragraph(["Nothing was found to cost time in the ", patterns, f" that could be judged.{blind}"])]
 
@@ -47,13 +47,15 @@ def advice(report: Report) -> list[Block]:
 def _sentence(report: Report, findings: list[Finding]) -> Sentence:
     first = findings[0]
     link = report.link_to_finding(first) or "#findings"
-    sentence: list[Inline] = [Span(first.title or first.pattern, "" if first.label else link, style="strong")]
+    sentence: list[Inline] = [
+        TextSpan(first.title or first.pattern, "" if first.label else link, style="strong")
+    ]
     if first.confidence != "measured":
         sentence.append(f" ({first.confidence})")
     if first.label:
         sentence += [" in ", cells.name(first.label, link), f" ({first.location})" if first.location else ""]
     if len(findings) > 1:
-        sentence += [" and ", Span(phrases.counted(len(findings) - 1, "more place"), "#findings")]
+        sentence += [" and ", TextSpan(phrases.counted(len(findings) - 1, "more place"), "#findings")]
     name, gain = report.names[first.run], joint_gain(findings)
     if gained := measured(report, first):
         return [*sentence, f", in {name}; ", *gained]

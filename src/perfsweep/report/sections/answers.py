@@ -6,7 +6,7 @@ from collections import defaultdict
 from perfsweep import phrases
 from perfsweep.collect.run import Run
 from perfsweep.fields.evidence import DifferenceMap, Evidence
-from perfsweep.report.blocks import Block, Heading, Inline, Items, Paragraph, Picture, Section, Span, note
+from perfsweep.report.blocks import Block, Heading, Inline, Items, Paragraph, Picture, Section, TextSpan, note
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
@@ -41,7 +41,7 @@ def _notes(report: Report) -> list[Block]:
         for text in run.answer.notes:
             runs[text].append(report.names[run.id])
     items: list[list[Inline]] = [
-        [text, Span(f" ({phrases.listed(names)})", tone="quiet")] for text, names in runs.items()
+        [text, TextSpan(f" ({phrases.listed(names)})", tone="quiet")] for text, names in runs.items()
     ]
     return [Items(items[:MOST_NOTES])] if items else []
 
@@ -57,7 +57,7 @@ def _share(evidence: Evidence) -> float:
 
 def _number(value: float, infinite: str) -> Inline:
     if math.isfinite(value):
-        return Span(f"{value:.3g}", value=value)
+        return TextSpan(f"{value:.3g}", value=value)
     return infinite if math.isinf(value) else ""
 
 
@@ -69,15 +69,15 @@ def _row(report: Report, run: Run, evidence: Evidence) -> list[Inline]:
     )
     has_steps = len(steps) > 1
     if evidence.first_failure:
-        outcome = Span(f"fails from step {evidence.first_failure}" if has_steps else "fails", tone="bad")
+        outcome = TextSpan(f"fails from step {evidence.first_failure}" if has_steps else "fails", tone="bad")
     else:
-        outcome = Span("within its tolerance")
+        outcome = TextSpan("within its tolerance")
     return [
         report.names[run.id],
         cells.name(_variable(evidence)),
         outcome,
         _number(error, "a number against none"),
-        Span(str(step), value=step) if has_steps else "",
+        TextSpan(str(step), value=step) if has_steps else "",
         _number(allowed, "not judged"),
     ]
 

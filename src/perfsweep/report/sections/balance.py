@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from perfsweep.analysis.routines import loads_by_routine
 from perfsweep.collect.run import Run
-from perfsweep.report.blocks import Block, Inline, Picture, Section, Span
+from perfsweep.report.blocks import Block, Inline, Picture, Section, TextSpan
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
@@ -16,13 +16,13 @@ from perfsweep.table.profile import Region
 LOADS = ["useful_time", "self_time", "flops", "kernel_time", "time", "instructions"]
 MOST_CHARTS = 2
 MOST_REGIONS = 5
-BALANCE = Span("Balance", hint="The mean over the largest: 100% if all have the same load.")
+BALANCE = TextSpan("Balance", hint="The mean over the largest: 100% if all have the same load.")
 COLUMNS: list[Inline] = [
     "Variant",
     "Where",
     "Measure",
     "Workers",
-    Span("Least busy", hint="The smallest load over the largest."),
+    TextSpan("Least busy", hint="The smallest load over the largest."),
     BALANCE,
     "Busiest",
 ]
@@ -82,7 +82,7 @@ def _row(report: Report, loads: _Loads) -> list[Inline]:
         cells.name(
             loads.region.label or "whole program", report.link_to_detail(loads.run.id, loads.region.name)
         ),
-        Span(metric.title, hint=metric.meaning),
+        TextSpan(metric.title, hint=metric.meaning),
         cells.amount(len(values), "count"),
         cells.amount(min(values) / max(values), "fraction"),
         cells.amount(mean / max(values), "fraction"),

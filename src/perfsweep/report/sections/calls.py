@@ -6,7 +6,7 @@ from perfsweep.analysis.stakes.stake import grouped, seconds_of
 from perfsweep.collect.run import Run
 from perfsweep.collect.source import line_text
 from perfsweep.report import wording
-from perfsweep.report.blocks import Block, Branch, Fold, Heading, Inline, Section, Span, Tree, note
+from perfsweep.report.blocks import Block, Branch, Fold, Heading, Inline, Section, TextSpan, Tree, note
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 
@@ -53,7 +53,7 @@ def _hot_lines(run: Run) -> list[Block]:
             cells.name(label),
             cells.amount(seconds_of(costs) / total, "fraction"),
             CAUSE_WORDS.get(next(iter(grouped(costs, lambda cost: cost.cause))), "its own instructions"),
-            Span(wording.shortened(line_text(run, file, line), 100), style="code"),
+            TextSpan(wording.shortened(line_text(run, file, line), 100), style="code"),
         ]
         for (label, file, line), costs in list(lines.items())[:MOST_LINES]
     ]

@@ -7,7 +7,7 @@ from perfsweep.analysis import quantities
 from perfsweep.analysis.statistics import Estimate
 from perfsweep.collect.run import Run
 from perfsweep.report import wording
-from perfsweep.report.blocks import Block, Inline, Span, Table, note
+from perfsweep.report.blocks import Block, Inline, Table, TextSpan, note
 
 NAME_CHARACTERS = 60
 
@@ -15,11 +15,11 @@ NAME_CHARACTERS = 60
 def amount(value: float | None, unit: str = "") -> Inline:
     if value is None:
         return ""
-    return Span(quantities.quantity(value, unit), value=value if math.isfinite(value) else None)
+    return TextSpan(quantities.quantity(value, unit), value=value if math.isfinite(value) else None)
 
 
 def multiple(estimate: Estimate | None) -> Inline:
-    return Span(quantities.multiple(estimate.value), value=estimate.value) if estimate else ""
+    return TextSpan(quantities.multiple(estimate.value), value=estimate.value) if estimate else ""
 
 
 def speedup_title(runs: list[Run]) -> str:
@@ -32,21 +32,21 @@ def speedup_title(runs: list[Run]) -> str:
 def interval(estimate: Estimate | None, unit: str = "") -> Inline:
     if estimate is None or estimate.low is None:
         return ""
-    return Span(quantities.interval(estimate, unit), tone="quiet", value=estimate.low)
+    return TextSpan(quantities.interval(estimate, unit), tone="quiet", value=estimate.low)
 
 
-def name(text: str, link: str = "") -> Span:
+def name(text: str, link: str = "") -> TextSpan:
     """A kernel's name can run to a thousand characters."""
     short = wording.shortened(text, NAME_CHARACTERS)
-    return Span(short, link, hint="" if short == text else wording.shortened(text, 200))
+    return TextSpan(short, link, hint="" if short == text else wording.shortened(text, 200))
 
 
-def routine(label: str, included: list[str]) -> Span:
+def routine(label: str, included: list[str]) -> TextSpan:
     """Of a routine whose time includes that of others."""
     if not included:
         return name(label)
     text = f"{name(label).text} with {phrases.counted(len(included), 'routine')} that it calls"
-    return Span(text, hint=phrases.listed(included, 12))
+    return TextSpan(text, hint=phrases.listed(included, 12))
 
 
 def table(

@@ -16,7 +16,7 @@ from perfsweep.report.blocks import (
     Inline,
     Picture,
     Sentence,
-    Span,
+    TextSpan,
     Tone,
     first_few,
     note,
@@ -63,23 +63,23 @@ def summarise_changes(changes: list[Change], names: dict[str, str], table: str =
     """A headline, then a sentence for each of the changes that matter most. `table` links to all."""
     counts = Counter(change.outcome for change in changes)
     if len(changes) == 1:
-        return [[Span(describe_change(changes[0], names), style="strong")]]
+        return [[TextSpan(describe_change(changes[0], names), style="strong")]]
     if (
         not counts.keys() - {"no measurable difference", "not compared"}
         and counts["no measurable difference"]
     ):
         same = phrases.counted(counts["no measurable difference"], "variant")
         rest = f" {counts['not compared']} could not be compared." if counts["not compared"] else ""
-        return [[Span(f"No measurable difference in {same}.", style="strong"), rest]]
+        return [[TextSpan(f"No measurable difference in {same}.", style="strong"), rest]]
     tally = ", ".join(f"{counts[each]} {TALLY_WORDS.get(each, each)}" for each in URGENCY if counts[each])
     notable = [change for change in by_urgency(changes) if change.outcome in URGENCY[:5]]
     sentences: list[Sentence] = [
-        [Span(f"Of {len(changes)} variants: {tally}.", style="strong")],
+        [TextSpan(f"Of {len(changes)} variants: {tally}.", style="strong")],
         *([describe_change(each, names)] for each in notable[:MOST_SENTENCES]),
     ]
     if others := notable[MOST_SENTENCES:]:
         causes = ", with the cause of each failure" if others[0].outcome == "now fails" else ""
-        sentences.append([Span("The table", table), f" has {len(others):,} more{causes}."])
+        sentences.append([TextSpan("The table", table), f" has {len(others):,} more{causes}."])
     return sentences
 
 
@@ -208,7 +208,7 @@ def difference_blocks(changes: list[Change], folders: tuple[Path, ...]) -> list[
     rows: list[list[Inline]] = [
         [
             name,
-            *(Span(text[:600] or "(none)", style="code") for text in (before, after)),
+            *(TextSpan(text[:600] or "(none)", style="code") for text in (before, after)),
             _who(runs, len(changes)),
         ]
         for (name, before, after), runs in alike.items()
@@ -229,8 +229,8 @@ def change_blocks(changes: list[Change], folder: Path) -> list[Block]:
     return [*variant_blocks(changes, "experiments"), *titled]
 
 
-def outcome_cell(outcome: str) -> Span:
-    return Span(outcome, tone=TONES.get(outcome, "quiet"))
+def outcome_cell(outcome: str) -> TextSpan:
+    return TextSpan(outcome, tone=TONES.get(outcome, "quiet"))
 
 
 def _who(runs: list[str], total: int) -> str:
@@ -266,8 +266,8 @@ def _bar(name: str, measure: Measure) -> dict[str, str | float | None]:
 def _change_cells(ratio: Estimate | None) -> list[Inline]:
     if not ratio:
         return ["", ""]
-    change = Span(quantities.change(ratio.value), value=ratio.value)
-    return [change, Span(_interval(ratio), tone="quiet", value=ratio.low)]
+    change = TextSpan(quantities.change(ratio.value), value=ratio.value)
+    return [change, TextSpan(_interval(ratio), tone="quiet", value=ratio.low)]
 
 
 def _note(change: Change) -> str:
@@ -301,7 +301,7 @@ def _kernel_row(kernel: KernelChange) -> list[Inline]:
         cells.routine(kernel.timing.label, kernel.includes),
         KIND_WORDS[kernel.timing.kind],
         *(cells.amount(side.time, "s") if side else "" for side in (kernel.before, kernel.after)),
-        Span(" to ".join(calls), value=kernel.timing.calls),
+        TextSpan(" to ".join(calls), value=kernel.timing.calls),
         *_change_cells(kernel.ratio),
         outcome_cell(kernel_verdict(kernel)),
     ]

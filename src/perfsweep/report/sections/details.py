@@ -20,7 +20,7 @@ from perfsweep.report.blocks import (
     Paragraph,
     Section,
     Sentence,
-    Span,
+    TextSpan,
     note,
 )
 from perfsweep.report.report import Report
@@ -60,7 +60,7 @@ def _detail(report: Report, spot: Hotspot) -> Fold:
     ]
     found = [finding for finding in findings if finding.status == "found"]
     title: list[Inline] = [
-        Span(wording.shortened(region.label, 90), style="strong"),
+        TextSpan(wording.shortened(region.label, 90), style="strong"),
         f" in {report.names[run.id]}",
     ]
     if spot.time is not None:
@@ -70,7 +70,7 @@ def _detail(report: Report, spot: Hotspot) -> Fold:
     if found:
         title += [
             " ",
-            Span(phrases.listed(finding.title or finding.pattern for finding in found), tone="bad"),
+            TextSpan(phrases.listed(finding.title or finding.pattern for finding in found), tone="bad"),
         ]
     blocks = [
         *(block for finding in found for block in describe_finding(finding)),
@@ -79,7 +79,7 @@ def _detail(report: Report, spot: Hotspot) -> Fold:
         Heading("Metrics"),
         *metrics_table(report, _as_shown(spot)),
         Paragraph(
-            ["As the tool names it: ", Span(wording.shortened(region.name, 600), style="code")], "quiet"
+            ["As the tool names it: ", TextSpan(wording.shortened(region.name, 600), style="code")], "quiet"
         ),
     ]
     return Fold(title, blocks, anchor=report.link_to_detail(run.id, region.name).removeprefix("#"))
@@ -105,7 +105,7 @@ def _source(spot: Hotspot) -> list[Block]:
     blocks = _hot_source(spot) or _first_lines(spot)
     if remarks := sources.remarks_near(spot.run, spot.region):
         items: list[Sentence] = [
-            [Span(remark.location, style="code"), f" {remark.detail[:300]}"]
+            [TextSpan(remark.location, style="code"), f" {remark.detail[:300]}"]
             for remark in remarks[:MOST_REMARKS]
         ]
         blocks += [Heading("What the compiler said"), Items(items)]

@@ -16,8 +16,8 @@ from perfsweep.report.blocks import (
     Items,
     Paragraph,
     Section,
-    Span,
     Table,
+    TextSpan,
     Tone,
     note,
     with_code,
@@ -35,7 +35,9 @@ STATES: dict[str, tuple[str, Tone]] = {
     "clear": ("✓ clear", "good"),
     "not_measured": ("? not measured", "quiet"),
 }
-GAIN = Span("Gain at most", hint="An upper bound on the share of the run's time that the remedy could save.")
+GAIN = TextSpan(
+    "Gain at most", hint="An upper bound on the share of the run's time that the remedy could save."
+)
 
 
 def findings_section(report: Report) -> Section:
@@ -49,7 +51,7 @@ def findings_section(report: Report) -> Section:
     remedies = dict.fromkeys((each.title or each.pattern, each.remedy) for each in (*costly, *harmless))
     if remedies:
         items = [
-            [Span(f"{title}.", style="strong"), " ", *with_code(text)]
+            [TextSpan(f"{title}.", style="strong"), " ", *with_code(text)]
             for title, text in list(remedies)[:MOST_REMEDIES]
         ]
         blocks += [Heading("What to do"), Items(items)]
@@ -63,12 +65,12 @@ def describe_finding(finding: Finding) -> list[Block]:
     return [
         Paragraph(
             [
-                Span(_title(finding), tone="bad"),
+                TextSpan(_title(finding), tone="bad"),
                 f". {finding.evidence}",
                 stake if finding.costs_time else " It costs little time.",
             ]
         ),
-        Paragraph([Span("Remedy:", style="strong"), " ", *with_code(finding.remedy)]),
+        Paragraph([TextSpan("Remedy:", style="strong"), " ", *with_code(finding.remedy)]),
     ]
 
 
@@ -148,7 +150,7 @@ def _row(report: Report, findings: list[Finding]) -> list[Inline]:
     ]
 
 
-def _where(report: Report, places: list[Finding]) -> Span:
+def _where(report: Report, places: list[Finding]) -> TextSpan:
     """A finding about the whole program may name a routine, but its share is not that routine's."""
     first = places[0]
     where = cells.name(first.label, report.link_to_finding(first))
@@ -160,7 +162,7 @@ def _where(report: Report, places: list[Finding]) -> Span:
 def _grid(report: Report, runs: list[str]) -> Table:
     rows: list[list[Inline]] = [
         [
-            Span(pattern.title, hint=pattern.signature),
+            TextSpan(pattern.title, hint=pattern.signature),
             pattern.device.upper(),
             *(_cell(report, run, pattern.id) for run in runs),
         ]
@@ -169,16 +171,16 @@ def _grid(report: Report, runs: list[str]) -> Table:
     return Table(["Pattern", "On", *(report.names[run] for run in runs)], rows)
 
 
-def _cell(report: Report, run: str, pattern: str) -> Span:
+def _cell(report: Report, run: str, pattern: str) -> TextSpan:
     state = report.snapshots[run].patterns.get(pattern)
     if state is None:
-        return Span("–", tone="quiet")
+        return TextSpan("–", tone="quiet")
     finding = next(
         each for each in report.findings_by_run[run] if (each.pattern, each.status) == (pattern, state)
     )
     link = (report.link_to_finding(finding) or "#findings") if state == "found" else ""
     text, tone = STATES[state]
-    return Span(text, link, tone, hint=finding.evidence[:400])
+    return TextSpan(text, link, tone, hint=finding.evidence[:400])
 
 
 def _unsettled(report: Report) -> list[Block]:
@@ -187,7 +189,7 @@ def _unsettled(report: Report) -> list[Block]:
         if report.snapshots[finding.run].patterns[finding.pattern] == "not_measured":
             titles[finding.remedy].append(finding.title or finding.pattern)
     items = [
-        [Span(f"{'; '.join(dict.fromkeys(names))}.", style="strong"), " ", *with_code(remedy)]
+        [TextSpan(f"{'; '.join(dict.fromkeys(names))}.", style="strong"), " ", *with_code(remedy)]
         for remedy, names in titles.items()
     ]
     return [Fold(["How to measure the rest"], [Items(items[:MOST_FINDINGS])])] if items else []

@@ -15,7 +15,7 @@ from perfsweep.report.blocks import (
     Listing,
     Paragraph,
     Section,
-    Span,
+    TextSpan,
     Tone,
     first_few,
     note,
@@ -70,8 +70,8 @@ def _loops(forecast: Forecast) -> list[Block]:
         [
             *_place(nest),
             cells.amount(forecast.share(seconds), "fraction"),
-            Span(_VERDICTS[nest.parallel], tone=_TONES[nest.parallel]),
-            Span(_why(nest), style="prose"),
+            TextSpan(_VERDICTS[nest.parallel], tone=_TONES[nest.parallel]),
+            TextSpan(_why(nest), style="prose"),
             cells.amount(nest.work.get("flops", 0), "flop"),
             cells.amount(nest.traffic.bytes, "bytes"),
         ]
@@ -115,7 +115,7 @@ def _plan(forecast: Forecast, report: Report) -> list[Block]:
     hoped: list[Block] = []
     if forecast.hoped:
         rows: list[list[Inline]] = [
-            [*_place(nest), Span(_obstacles(nest.levels[0]), style="prose")]
+            [*_place(nest), TextSpan(_obstacles(nest.levels[0]), style="prose")]
             for nest in assumed(forecast.hoped)
         ]
         hoped = [*cells.table(["Routine", "Loop", "To rule out"], rows), *_steps(forecast.hoped)]
@@ -140,7 +140,7 @@ def _steps(forecast: Forecast) -> list[Block]:
             *_time(forecast.gpu[step.nest]),
             forecast.gpu[step.nest].bound,
             cells.amount(step.copies, "s"),
-            Span(speedup_words(forecast, step), value=forecast.speedup(step)[1]),
+            TextSpan(speedup_words(forecast, step), value=forecast.speedup(step)[1]),
         ]
         for place, step in enumerate(steps, 1)
     ]
@@ -175,7 +175,7 @@ def _measured(forecast: Forecast, report: Report) -> list[Block]:
             report.names[pair.run.id],
             *_time(pair.forecast),
             cells.amount(pair.seconds, "s"),
-            Span(quantities.multiple(ratio), tone="bad" if pair.is_far_below else "", value=ratio),
+            TextSpan(quantities.multiple(ratio), tone="bad" if pair.is_far_below else "", value=ratio),
         ]
         for pair in measured_kernels(forecast)
         for ratio in [pair.seconds / pair.forecast.value]
@@ -203,9 +203,9 @@ def _sources(forecast: Forecast) -> str:
 
 
 def _place(nest: Nest) -> list[Inline]:
-    return [cells.name(nest.label), Span(nest.location.rpartition("/")[2], hint=nest.location)]
+    return [cells.name(nest.label), TextSpan(nest.location.rpartition("/")[2], hint=nest.location)]
 
 
 def _time(time: Time) -> list[Inline]:
     low, high = (quantities.quantity(each, "s") for each in (time.low, time.high))
-    return [cells.amount(time.value, "s"), Span(f"{low} to {high}", tone="quiet", value=time.low)]
+    return [cells.amount(time.value, "s"), TextSpan(f"{low} to {high}", tone="quiet", value=time.low)]

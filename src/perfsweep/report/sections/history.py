@@ -6,7 +6,7 @@ from perfsweep.analysis import quantities
 from perfsweep.analysis.comparison import judge
 from perfsweep.analysis.drift import Sample, fair_ratio
 from perfsweep.collect.run import PastTiming, Run
-from perfsweep.report.blocks import Block, Inline, Picture, Section, Span, tip
+from perfsweep.report.blocks import Block, Inline, Picture, Section, TextSpan, tip
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
@@ -73,7 +73,7 @@ def _row(name: str, past: PastTiming, earlier: PastTiming | None, comparisons: i
         _build(past),
         past.date[:16].replace("T", " "),
         cells.amount(statistics.median(past.times), "s"),
-        Span(quantities.change(slowdown.value), value=slowdown.value) if slowdown else "",
+        TextSpan(quantities.change(slowdown.value), value=slowdown.value) if slowdown else "",
         outcome_cell(judge(slowdown)) if slowdown else _not_compared(past),
     ]
 

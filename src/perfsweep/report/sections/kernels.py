@@ -18,7 +18,7 @@ from perfsweep.report.blocks import (
     Heading,
     Inline,
     Section,
-    Span,
+    TextSpan,
     note,
 )
 from perfsweep.report.report import Report
@@ -99,7 +99,7 @@ def _routines(report: Report, runs: list[Run]) -> list[Block]:
     ]
     timed = {column for times in matched.values() for column in times}
     wholes = [run_seconds(run) if (run.id, kind) in timed else None for run, kind in columns]
-    rows.append([Span("The whole run", style="strong"), *(cells.amount(each, "s") for each in wholes)])
+    rows.append([TextSpan("The whole run", style="strong"), *(cells.amount(each, "s") for each in wholes)])
     titles = [names[run.id] + (": its kernels" if kind == "kernel" else "") for run, kind in columns]
     blocks = cells.table(["Routine", *titles], rows)
     sampled = [each for each in variants if any(timing.is_sampled for timing in each.timings)]
@@ -129,7 +129,7 @@ def _kernel_name(kernels: dict[str, Timing], names: dict[str, str]) -> Inline:
         return cells.name(first)
     endings = [label.removeprefix(routine_of(first)) for label in others]
     hint = "; ".join(f"{kernel.label} in {names[run]}" for run, kernel in kernels.items())
-    return Span(cells.name(" / ".join([first, *endings])).text, hint=wording.shortened(hint, 600))
+    return TextSpan(cells.name(" / ".join([first, *endings])).text, hint=wording.shortened(hint, 600))
 
 
 def _longest(rows: Sequence[Mapping[_Column, float]]) -> list[int]:

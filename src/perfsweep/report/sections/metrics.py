@@ -2,7 +2,7 @@
 
 from perfsweep import phrases
 from perfsweep.report import wording
-from perfsweep.report.blocks import Block, Fold, Inline, Section, Span
+from perfsweep.report.blocks import Block, Fold, Inline, Section, TextSpan
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.table.metrics import Metric, Native, describe
@@ -24,9 +24,9 @@ UNPROFILED = {
 def metrics_table(report: Report, region: Region) -> list[Block]:
     rows: list[list[Inline]] = []
     for metric in _described(report, set(region.metrics)):
-        origin = Span(wording.shortened(region.origins.get(metric.name, ""), 200), tone="quiet")
+        origin = TextSpan(wording.shortened(region.origins.get(metric.name, ""), 200), tone="quiet")
         value = cells.amount(region.metrics[metric.name], "" if metric.unit == "ratio" else metric.unit)
-        rows.append([Span(metric.title, hint=_hint(metric)), value, origin])
+        rows.append([TextSpan(metric.title, hint=_hint(metric)), value, origin])
     return cells.table(["Metric", "Value", "Measured as"], rows)
 
 
@@ -38,7 +38,7 @@ def glossary_section(report: Report) -> Section:
     names = {name for region in regions for name in region.metrics}
     rows: list[list[Inline]] = [
         [
-            Span(metric.title, hint=metric.name),
+            TextSpan(metric.title, hint=metric.name),
             metric.meaning,
             *map(_native, (metric.amd, metric.nvidia, metric.cpu)),
         ]

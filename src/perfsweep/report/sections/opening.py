@@ -11,7 +11,7 @@ from perfsweep.analysis.ranking import Case
 from perfsweep.analysis.stakes.stake import seconds_of as seconds_in
 from perfsweep.collect.run import Run
 from perfsweep.report import wording
-from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, Span, note, with_code
+from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, TextSpan, note, with_code
 from perfsweep.report.forecasts import outlook
 from perfsweep.report.headlines import agreement
 from perfsweep.report.report import Report
@@ -73,7 +73,7 @@ def _result(report: Report) -> list[Block]:
     if len(headlines) == 1:
         (only,) = headlines
         rest = " ".join([*only.details, *only.caveats])
-        first = Paragraph([Span(only.sentence, style="strong")])
+        first = Paragraph([TextSpan(only.sentence, style="strong")])
         return [first, Paragraph([rest])] if rest else [first]
     counts = Counter(case.scores[0].run.variant.experiment for case in report.cases)
     interest = {run.id: place for place, run in enumerate(report.by_interest)}
@@ -89,7 +89,7 @@ def _result(report: Report) -> list[Block]:
         Paragraph(
             [
                 f"{each.case if counts[experiment] > 1 else experiment}: ",
-                Span(each.sentence, style="strong"),
+                TextSpan(each.sentence, style="strong"),
                 *(f" {text}" for text in each.caveats),
             ]
         )
@@ -98,7 +98,9 @@ def _result(report: Report) -> list[Block]:
     ]
     if len(headlines) > MOST_HEADLINES:
         more = phrases.counted(len(headlines) - MOST_HEADLINES, "more case")
-        blocks.append(Paragraph(["The report has ", Span(more, "#setups"), f". {_range(report)}".rstrip()]))
+        blocks.append(
+            Paragraph(["The report has ", TextSpan(more, "#setups"), f". {_range(report)}".rstrip()])
+        )
     return blocks
 
 
@@ -125,7 +127,7 @@ def _port(report: Report) -> list[Block]:
     if not report.forecasts:
         return []
     forecast = max(report.forecasts, key=lambda each: seconds_of(each.run))
-    link = Span(f"Forecast for {forecast.model.target.model}", "#forecast")
+    link = TextSpan(f"Forecast for {forecast.model.target.model}", "#forecast")
     return [Paragraph([link, ": ", *outlook(forecast, report.names)])]
 
 
@@ -144,7 +146,7 @@ def _time(report: Report) -> list[Block]:
     return [
         Paragraph(
             [
-                Span(f"{report.names[run.id]}.", style="strong"),
+                TextSpan(f"{report.names[run.id]}.", style="strong"),
                 " ",
                 *_parts(run),
                 *_hottest(report, run),

@@ -17,7 +17,7 @@ from perfsweep.report.blocks import (
     Paragraph,
     Section,
     Sentence,
-    Span,
+    TextSpan,
     Tone,
     first_few,
     with_code,
@@ -116,7 +116,7 @@ def problem_sentences(report: Report, listed: list[Problem]) -> list[Sentence]:
         log: Sentence = [" ", _log_link(ends[first], "Log")] if first in ends and first.tone == "bad" else []
         sentences.append(
             [
-                Span(what[0].upper() + what[1:], tone=first.tone),
+                TextSpan(what[0].upper() + what[1:], tone=first.tone),
                 f": {who}. ",
                 *([reason] if first.quotes_the_user else with_code(reason)),
                 f" Also {phrases.counted(others, 'other variant')}." if others else "",
@@ -135,7 +135,8 @@ def summarise_problems(report: Report) -> list[Block]:
     return [
         Items(sentences[:MOST_SUMMARISED]),
         Paragraph(
-            ["The section ", Span("Problems", "#problems"), f" has every cause and next step{more}."], "quiet"
+            ["The section ", TextSpan("Problems", "#problems"), f" has every cause and next step{more}."],
+            "quiet",
         ),
     ]
 
@@ -148,9 +149,9 @@ def problems_section(report: Report) -> Section:
         alike[problem.what, problem.reason].append(problem)
     rows: list[list[Inline]] = [
         [
-            Span(first.what, tone=first.tone),
+            TextSpan(first.what, tone=first.tone),
             "; ".join(report.names[each.run] for each in same) if len(same) <= 4 else f"{len(same)} variants",
-            Span(first.reason[:2000], style="" if first.quotes_the_user else "prose"),
+            TextSpan(first.reason[:2000], style="" if first.quotes_the_user else "prose"),
             _log_link(ends[first], "log") if first in ends else first.log,
         ]
         for same in alike.values()
@@ -178,12 +179,12 @@ def _anchor(end: str) -> str:
     return f"log-{digest(wording.printable(end))}"
 
 
-def _log_link(end: str, text: str) -> Span:
-    return Span(text, f"#{_anchor(end)}")
+def _log_link(end: str, text: str) -> TextSpan:
+    return TextSpan(text, f"#{_anchor(end)}")
 
 
 def _log(report: Report, problem: Problem, end: str) -> Block:
     blocks: list[Block] = [Listing(end.split("\n"))]
     if problem.log:
-        blocks.append(Paragraph(["All of it is in ", Span(problem.log, style="code"), "."], "quiet"))
+        blocks.append(Paragraph(["All of it is in ", TextSpan(problem.log, style="code"), "."], "quiet"))
     return Fold([f"{report.names[problem.run]}: the end of the log"], blocks, _anchor(end))

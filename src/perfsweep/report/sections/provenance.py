@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from perfsweep import phrases
 from perfsweep.analysis.snapshot import describe_hardware
 from perfsweep.collect.run import Run
-from perfsweep.report.blocks import Block, Facts, Fold, Inline, Items, Section, Span, first_few, note
+from perfsweep.report.blocks import Block, Facts, Fold, Inline, Items, Section, TextSpan, first_few, note
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.report.sections.timelines import native_files
@@ -83,7 +83,7 @@ def _facts(pairs: list[tuple[str, str]]) -> Facts:
 
 def _shown(name: str, value: str) -> Inline:
     return (
-        Span(value, style="code")
+        TextSpan(value, style="code")
         if name.endswith(("command", "flags", "variables", "environment"))
         else value
     )

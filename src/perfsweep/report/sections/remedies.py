@@ -6,7 +6,7 @@ from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.remedies import remedies_for
 from perfsweep.analysis.searches import Tried, is_gain, tried_for
 from perfsweep.config.variant import Remedy
-from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, Span
+from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, TextSpan
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.report.sections.problems import STATUS_WORDS
@@ -17,10 +17,12 @@ def remedies_section(report: Report) -> Section:
         [
             report.names[each.origin.id],
             phrases.listed(remedy.title for remedy in each.run.variant.search.remedies),
-            Span(_settings(each.run.variant.search.remedies), style="code"),
+            TextSpan(_settings(each.run.variant.search.remedies), style="code"),
             cells.multiple(each.gain),
             cells.interval(each.gain),
-            Span(f"{_outcome(each)}. {each.run.reason}".strip(), tone="good" if is_gain(each.gain) else ""),
+            TextSpan(
+                f"{_outcome(each)}. {each.run.reason}".strip(), tone="good" if is_gain(each.gain) else ""
+            ),
         ]
         for each in report.tried
     ]
@@ -57,7 +59,7 @@ def remedy_notes(report: Report) -> list[Block]:
         if each.run.id not in shown
     ]
     if refuted := [each.title for each in report.refuted]:
-        link = Span("Tried", "#remedies")
+        link = TextSpan("Tried", "#remedies")
         blocks.append(
             Paragraph([link, f", with no measurable gain: the advice on {phrases.listed(refuted)}."], "quiet")
         )
@@ -65,14 +67,14 @@ def remedy_notes(report: Report) -> list[Block]:
     advised = [findings[0] for findings in report.best_changes if findings[0].run in runs]
     titles = [r.title for each in advised for r in remedies_for(runs[each.run], [each], report.knowledge)]
     if titles:
-        key = Span("try_remedies: true", style="code")
+        key = TextSpan("try_remedies: true", style="code")
         blocks.append(Paragraph(["With ", key, f", perfsweep measures {phrases.listed(titles)}."], "quiet"))
     return blocks
 
 
 def _gained(tried: Tried) -> Sentence:
-    settings = Span(_settings(tried.run.variant.search.remedies), style="code")
-    return [Span(f"measured: {_outcome(tried)}", "#remedies", style="strong"), ", with ", settings, "."]
+    settings = TextSpan(_settings(tried.run.variant.search.remedies), style="code")
+    return [TextSpan(f"measured: {_outcome(tried)}", "#remedies", style="strong"), ", with ", settings, "."]
 
 
 def _outcome(tried: Tried) -> str:

@@ -18,7 +18,7 @@ from perfsweep.report.blocks import (
     Picture,
     Section,
     Sentence,
-    Span,
+    TextSpan,
     note,
 )
 from perfsweep.report.charts.chart import Chart
@@ -51,7 +51,7 @@ def search_sentences(report: Report) -> list[Sentence]:
     )
     variant = tuning.default.variant
     whose = f" of {variant.relations.case}, {variant.setup}" if len(report.tunings) > 1 else ""
-    return [[Span("The search", "#search"), f"{whose} {_result(tuning)}"]]
+    return [[TextSpan("The search", "#search"), f"{whose} {_result(tuning)}"]]
 
 
 def pasted_lines(tuning: Tuning) -> list[str]:
@@ -74,7 +74,7 @@ def _blocks(tuning: Tuning) -> list[Block]:
     if tuning.best.status == "ok":
         blocks += [note("To keep that, put these lines in the experiment:"), Listing(pasted_lines(tuning))]
     rows: list[list[Inline]] = [
-        [name, Span(quantities.multiple(factor), value=factor), best, worst]
+        [name, TextSpan(quantities.multiple(factor), value=factor), best, worst]
         for name, (factor, worst, best) in effects(tuning).items()
     ]
     blocks += cells.table(["Setting", "Worst value over best", "Best value", "Worst value"], rows)

@@ -11,7 +11,7 @@ from perfsweep.analysis import quantities
 from perfsweep.analysis.ranking import Score
 from perfsweep.collect.run import Figure
 from perfsweep.report import wording
-from perfsweep.report.blocks import Block, Inline, Paragraph, Picture, Section, Span
+from perfsweep.report.blocks import Block, Inline, Paragraph, Picture, Section, TextSpan
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.headlines import speedup_sides
 from perfsweep.report.report import Report
@@ -38,7 +38,7 @@ def setups_section(report: Report) -> Section:
     )
     everything: list[Inline] = [
         explained,
-        Span("summary.csv", "summary.csv"),
+        TextSpan("summary.csv", "summary.csv"),
         " has every column and variant.",
     ]
     return Section("setups", "Setups", [*blocks, *_variants(report), Paragraph(everything, "quiet")])
@@ -98,7 +98,7 @@ def _variants(report: Report) -> list[Block]:
         cells.speedup_title(report.runs),
         "Interval",
         "Over the best CPU variant",
-        Span("The speed-up is of", hint="Given where it is not the ratio of the medians."),
+        TextSpan("The speed-up is of", hint="Given where it is not the ratio of the medians."),
         "Repeats",
         *figures,
     ]
@@ -113,10 +113,10 @@ def _variants(report: Report) -> list[Block]:
 def _row(report: Report, score: Score, figures: list[str]) -> list[Inline]:
     run = score.run
     doubts = ", ".join(doubt.kind for doubt in score.doubts)
-    status = Span(STATUS_WORDS[run.status], tone="bad" if run.failed else "quiet", hint=run.reason[:400])
+    status = TextSpan(STATUS_WORDS[run.status], tone="bad" if run.failed else "quiet", hint=run.reason[:400])
     return [
         report.names[run.id],
-        status if run.status != "ok" else Span(f"ok, {doubts}", tone="doubt") if doubts else "ok",
+        status if run.status != "ok" else TextSpan(f"ok, {doubts}", tone="doubt") if doubts else "ok",
         cells.amount(score.time.value if score.time else None, "s"),
         cells.interval(score.time, "s"),
         cells.multiple(score.speedup),
@@ -137,7 +137,7 @@ def _repeats(times: list[float]) -> Inline:
         quantities.number(time / factor) for time in times[:MOST_LISTED_REPEATS]
     )
     more = f" and {len(times) - MOST_LISTED_REPEATS} more" if len(times) > MOST_LISTED_REPEATS else ""
-    return Span(f"{listed}\xa0{symbol}{more}", tone="quiet")
+    return TextSpan(f"{listed}\xa0{symbol}{more}", tone="quiet")
 
 
 def _figure(figure: Figure | None) -> Inline:
@@ -147,4 +147,6 @@ def _figure(figure: Figure | None) -> Inline:
     value = statistics.median(figure.values) if broken is None else broken
     digits = f"{value:,.0f}" if 1e5 <= abs(value) < 1e10 else f"{value:,.6g}"
     text = f"{digits} {figure.unit}".rstrip() + (" (differs)" if figure.agrees is False else "")
-    return Span(text, tone="bad" if figure.agrees is False else "", value=value if broken is None else None)
+    return TextSpan(
+        text, tone="bad" if figure.agrees is False else "", value=value if broken is None else None
+    )

@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 from perfsweep.analysis.activity import Activity
 from perfsweep.collect.run import Run
-from perfsweep.report.blocks import Block, Fold, Inline, Items, Picture, Section, Sentence, Span, note
+from perfsweep.report.blocks import Block, Fold, Inline, Items, Picture, Section, Sentence, TextSpan, note
 from perfsweep.report.charts.chart import Chart
 from perfsweep.report.links import link_to
 from perfsweep.report.report import Report
@@ -74,9 +74,9 @@ def _row(report: Report, timeline: Timeline) -> list[Inline]:
     return [
         report.names[timeline.run.id],
         *measures,
-        Span("timeline", timeline.file) if timeline.file else "",
+        TextSpan("timeline", timeline.file) if timeline.file else "",
         _file(report, timeline.sources[0], len(timeline.sources) - 1),
-        Span(timeline.problem, tone="bad"),
+        TextSpan(timeline.problem, tone="bad"),
     ]
 
 
@@ -90,7 +90,7 @@ def native_files(report: Report, runs: list[Run]) -> list[Sentence]:
     return sentences
 
 
-def _file(report: Report, path: str, more: int = 0) -> Span:
+def _file(report: Report, path: str, more: int = 0) -> TextSpan:
     name = PurePath(path).name
     if more:
         name += f" and {more} beside it"
