@@ -3,8 +3,17 @@ from pathlib import Path
 import pytest
 
 from tests.pipeline.harness import Study
+from tests.tools import need
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Before any fixture, since those use the tools too."""
+    for mark in item.iter_markers("needs"):
+        for tool in mark.args:
+            need(tool)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """Other people's runs whose cause is known, and NVIDIA's own before-and-after reports."""
 
-import shutil
 from pathlib import Path
 
 import pytest
@@ -9,6 +8,7 @@ from perfsweep.analysis.diagnosis import diagnose
 from perfsweep.collect.imports import import_runs
 from tests.diagnosis.made import findings, found, imported, verdict
 from tests.table.made import KNOWLEDGE
+from tests.tools import missing, need
 
 
 @pytest.fixture
@@ -103,10 +103,10 @@ def test_every_finding_is_complete_and_within_bounds(corpus, tool):
     ],
 )
 def test_the_bound_is_close_to_what_nvidia_s_own_fix_saved(faulty, fixed, pattern, saved):
-    ncu = Path(shutil.which("ncu") or pytest.skip("ncu is not installed")).resolve()
+    ncu = Path(need("ncu")).resolve()
     reports = {path.stem: path for up in ncu.parents[:3] for path in up.glob("extras/samples/*/*.ncu-rep")}
     if faulty not in reports:
-        pytest.skip("Nsight Compute's samples are not installed")
+        missing("Nsight Compute's samples")
     finding = verdict(pattern, *imported(reports[faulty]))
     assert saved <= finding.gain_at_most < saved + 0.05
     assert finding.costs_time == (saved > 0.01)

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
+from tests.tools import FLANGS, need
 
 ROOT = Path(__file__).resolve().parents[2]
 HOST_OPENMP = "-fopenmp -foffload=disable"
@@ -15,13 +15,8 @@ _QUIET = {"OMP_NUM_THREADS": "1", "OMP_WAIT_POLICY": "passive", "CUDA_VISIBLE_DE
 _BUILD_VARIABLES = ("FC", "MPIFC", "FFLAGS", "HOST_FFLAGS", "OFFLOAD_FFLAGS", "LDFLAGS", "OFFLOAD", "MPI")
 
 
-def need(*names):
-    """The first of these programs that is installed."""
-    return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"{names[0]} is not installed")
-
-
 def flang():
-    return need("flang", "flang-new", "flang-new-19")
+    return need(*FLANGS)
 
 
 def run(command, folder, *, check=True, **env):

@@ -4,7 +4,8 @@ from perfsweep.errors import FormatError
 from perfsweep.hardware import Ceiling
 from perfsweep.readers.ceilings import read_ceilings
 from perfsweep.readers.registry import read_path
-from tests.examples.fortran import HOST_OPENMP, ROOT, flang, need, run
+from tests.examples.fortran import HOST_OPENMP, ROOT, flang, run
+from tests.tools import need
 
 SOURCES = ROOT / "src" / "perfsweep" / "ceilings"
 SAMPLE = ROOT / "tests" / "samples" / "ceilings" / "h200.txt"

@@ -2,7 +2,8 @@ import pytest
 import yaml
 
 from perfsweep.knowledge.library import Knowledge
-from tests.examples.fortran import ROOT, build, figures, need, run
+from tests.examples.fortran import ROOT, build, figures, run
+from tests.tools import need
 
 GALLERY = ROOT / "examples" / "patterns"
 EXPERIMENTS = yaml.safe_load((GALLERY / "config" / "runs.yaml").read_text())["experiments"]

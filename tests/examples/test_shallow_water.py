@@ -3,7 +3,8 @@ import re
 import pytest
 import yaml
 
-from tests.examples.fortran import HOST_OPENMP, ROOT, build, figures, flang, need, run
+from tests.examples.fortran import HOST_OPENMP, ROOT, build, figures, flang, run
+from tests.tools import need
 
 SMALL = ["--size", "45", "--steps", "60"]
 ANSWERS = ("mass", "water", "energy", "rain")

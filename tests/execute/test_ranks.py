@@ -1,13 +1,12 @@
 """How the ranks of one execution add up."""
 
-import shutil
-
 import pytest
 
 from tests.pipeline.direct import measure
+from tests.tools import needs
 
 
-@pytest.mark.skipif(not shutil.which("mpirun"), reason="MPI is not installed")
+@needs("mpirun")
 @pytest.mark.parametrize("slow", [0, 1])
 def test_the_slowest_rank_sets_the_time(study, slow):
     study.script(f'[ "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" != {slow} ] || sleep 1')

@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,16 +10,10 @@ import textwrap
 import time
 from pathlib import Path
 
-import pytest
-
 from perfsweep.bundle import BUNDLE
+from tests.tools import needs
 
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
-
-
-needs_mpi, needs_gfortran = needs("mpif90"), needs("gfortran")
+needs_mpi, needs_gfortran = needs("mpif90", "mpirun"), needs("gfortran")
 
 #: Notes each start in $TALLY, which no hash holds, and then does what its test asks.
 TALLYING = '#!/bin/sh\necho "$*" >> "$TALLY"\n'

@@ -1,7 +1,6 @@
 """Crashes that others have met, and the causes that they are given."""
 
 import os
-from pathlib import Path
 
 import pytest
 
@@ -10,6 +9,7 @@ from perfsweep.execute.logs import first_error
 from perfsweep.plan.shell import ShellError, prepare
 from tests.pipeline.direct import measure
 from tests.pipeline.harness import ONE_VARIANT, SCRIPT_APPLICATION, needs_gfortran, needs_mpi
+from tests.tools import LMOD, needs
 
 #: OpenMP puts the 32 MB of `field` on each thread's stack.
 DEEP = """\
@@ -34,7 +34,6 @@ call mpi_barrier(mpi_comm_world, error)
 call mpi_finalize(error)
 end
 """
-LMOD = "/usr/share/lmod/lmod/init/bash"
 
 
 def outcome(study, source, workers="threads: 2", site="{}", link=""):
@@ -77,7 +76,7 @@ def test_a_makefiles_own_stars_are_not_taken_for_its_error(tmp_path):
     assert first_error(tmp_path / "log")[0].startswith("make: ***")
 
 
-@pytest.mark.skipif(not Path(LMOD).exists(), reason="Lmod is not installed")
+@needs(LMOD)
 def test_lmods_message_is_given_from_its_start(study):
     modules = study.write("modules/other/1.lua", "").parents[1]
     with pytest.raises(ShellError, match=r'Lmod has detected.*unknown: "absent/1".*spider'):

@@ -2,7 +2,6 @@
 
 import shutil
 import statistics
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -15,6 +14,7 @@ from perfsweep.analysis.throughput import throughput
 from perfsweep.knowledge.library import Knowledge
 from tests.pipeline.direct import measure
 from tests.pipeline.harness import Study, needs_gfortran, needs_mpi
+from tests.tools import need_sampling
 
 pytestmark = [needs_gfortran, pytest.mark.xdist_group("explained")]
 
@@ -52,8 +52,7 @@ def findings_of(run):
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    if subprocess.run("perf stat -e cpu-clock true", shell=True, capture_output=True).returncode:
-        pytest.skip("perf is missing or denied")
+    need_sampling()
     study = Study(tmp_path_factory.mktemp("explained") / "study")
     shutil.copytree(SOURCE, study.folder / "model")
     study.configure(STUDY)

@@ -9,6 +9,7 @@ import pytest
 from perfsweep.store.records import BuildRecord, read_attempts
 from tests.pipeline.direct import measure
 from tests.pipeline.harness import needs_gfortran
+from tests.tools import need
 
 pytestmark = needs_gfortran
 
@@ -64,8 +65,7 @@ def built(study):
     ("build", "binary"), [("make", "app"), ("cmake -B out && cmake --build out", "out/app")]
 )
 def test_an_edit_compiles_one_file_and_gives_the_code_of_a_clean_build(edited, build, binary):
-    if not shutil.which(build.split()[0]):
-        pytest.skip("cmake is not installed")
+    need(build.split()[0])
     configure(edited, build, binary)
     _, first = built(edited)
     edit(edited, 2)

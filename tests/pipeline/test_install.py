@@ -13,6 +13,7 @@ from perfsweep.bundle import BUNDLE
 from perfsweep.cli.bundle import shippable_copy
 from tests.pipeline.harness import Study, needs_gfortran
 from tests.plan.test_commits import commit
+from tests.tools import need
 
 pytestmark = needs_gfortran
 
@@ -27,7 +28,8 @@ def from_wheel(folder):
 
 
 def from_git(folder):
-    if not shutil.which("git") or not (BUNDLE / ".git").exists():
+    need("git")
+    if not (BUNDLE / ".git").exists():
         pytest.skip("this is no git checkout")
     return f"git+{BUNDLE.as_uri()}"
 

@@ -6,7 +6,8 @@ import os
 import pytest
 
 from tests.pipeline.direct import measure
-from tests.pipeline.harness import COUNTING, COUNTING_APPLICATION, SCRIPT_APPLICATION, needs, needs_mpi
+from tests.pipeline.harness import COUNTING, COUNTING_APPLICATION, SCRIPT_APPLICATION, needs_mpi
+from tests.tools import needs
 
 needs_two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is only one core")
 TIMED = "setups: cpu_serial, repeats: 2, warmup: 0, profilers: []"

@@ -8,6 +8,7 @@ import pytest
 from perfsweep.bundle import BUNDLE
 from tests.pipeline.direct import measure
 from tests.pipeline.harness import Study, needs_gfortran
+from tests.tools import need
 
 #: By release, what its study is asked for beside the example's own settings.
 RELEASES = {
@@ -19,7 +20,7 @@ RELEASES = {
 @needs_gfortran
 @pytest.mark.parametrize("commit", RELEASES)
 def test_it_runs_no_job_and_gives_the_same_summary(tmp_path, commit):
-    if not shutil.which("git") or subprocess.run(["git", "-C", BUNDLE, "cat-file", "-e", commit]).returncode:
+    if subprocess.run([need("git"), "-C", BUNDLE, "cat-file", "-e", commit]).returncode:
         pytest.skip("the release is not in this checkout's history")
     archive = subprocess.check_output(["git", "-C", BUNDLE, "archive", commit])
     subprocess.run(["tar", "-x", "--one-top-level=release"], input=archive, cwd=tmp_path, check=True)

@@ -9,8 +9,9 @@ import pytest
 
 from perfsweep.execute.scrubbing import erase_environment
 from tests.pipeline.direct import measure
-from tests.pipeline.harness import needs, needs_gfortran
+from tests.pipeline.harness import needs_gfortran
 from tests.profilers.studies import flow_study
+from tests.tools import needs
 
 SECRETS = {
     "ACC_PASSWD": "hunter2",

@@ -1,17 +1,14 @@
 """Whole studies for the shipped sites, through stand-ins."""
 
 import re
-import shutil
 
 import pytest
 
 from tests.pipeline.harness import needs_gfortran
 from tests.profilers.studies import ARGUMENTS, builds, flow_study, found_patterns, only, page, remarks, values
+from tests.tools import needs
 
-needs_modules = pytest.mark.skipif(
-    not shutil.which("modulecmd"), reason="environment-modules is not installed"
-)
-pytestmark = [needs_gfortran, needs_modules]
+pytestmark = [needs_gfortran, needs("modulecmd")]
 
 ADVECT = "flow::advect:7"
 SETUPS = ["cpu_serial", "cpu_parallel", "gpu_serial", "gpu_parallel"]

@@ -11,8 +11,11 @@ from perfsweep.folders.commit import Views
 from perfsweep.store.hashes import FileHashes
 from perfsweep.store.trees import source_tree
 from tests.pipeline.direct import inquire, measure
-from tests.pipeline.harness import needs, state_of
+from tests.pipeline.harness import state_of
 from tests.plan.test_trees import write
+from tests.tools import needs
+
+pytestmark = needs("git")
 
 
 def commit(folder, files=None):

@@ -9,11 +9,12 @@ from perfsweep.hardware import Cpu, Gpu, Hardware
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.profilers.interface import Request, find_outputs
 from tests.standins import STANDINS
+from tests.tools import FLANGS
 
 MI250X = Hardware(Cpu(architecture="zen3"), Gpu("amd", architecture="gfx90a"))
 H100 = Hardware(Cpu(architecture="SPR"), Gpu("nvidia", architecture="sm_90"))
 WITH_STANDINS = {"PATH": os.pathsep.join([*map(str, sorted(STANDINS.glob("bin/*"))), os.environ["PATH"]])}
-FLANG = next(filter(shutil.which, ["flang", "flang-new", *(f"flang-new-{n}" for n in range(19, 25))]), None)
+FLANG = next(filter(shutil.which, FLANGS), None)
 AWKWARD = ["8 8 1", "a   b", "step$flow_mod_$ck_L40_1", 'x"y"z', "n=`echo 4`", "it's", "", "*"]
 #: Prints each argument on a line of its own.
 ECHO = ["printf", r"[%s]\n"]

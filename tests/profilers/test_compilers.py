@@ -7,11 +7,12 @@ import pytest
 
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.remarks import read_remarks
-from tests.profilers.running import FLANG, WITH_STANDINS
+from tests.profilers.running import WITH_STANDINS
 from tests.standins import STANDINS
+from tests.tools import FLANGS, missing, need
 
 COMPILERS = Knowledge().topic("compilers")
-REAL = {"gfortran": "gfortran", "flang": FLANG}
+REAL = {"gfortran": ["gfortran"], "flang": FLANGS}
 #: Prints which directives are on. Its loop is vectorised, and needs the device's maths library.
 SOURCE = """\
 program main
@@ -37,11 +38,9 @@ end program
 
 def build(name, flags, folder):
     """The directives that are on, and the classes of the compiler's remarks."""
-    if not REAL[name]:
-        pytest.skip(f"{name} is not installed")
     (folder / "main.F90").write_text(SOURCE)
     with (folder / "build.log").open("w") as log:
-        command = [REAL[name], "main.F90", *shlex.split(flags.replace("{arch}", "sm_80"))]
+        command = [need(*REAL[name]), "main.F90", *shlex.split(flags.replace("{arch}", "sm_80"))]
         status = subprocess.run(command, cwd=folder, stderr=log, check=False).returncode
     assert status == 0, (folder / "build.log").read_text()
     printed = subprocess.check_output(["./a.out"], cwd=folder, text=True)
@@ -63,13 +62,11 @@ def test_a_debug_build_is_not_optimised(name, tmp_path):
     assert "vectorised" not in build(name, f"{entry['debug']['flags']} {entry['remarks']}", tmp_path)[1]
 
 
-@pytest.mark.skipif(
-    not os.path.isabs(subprocess.getoutput("gfortran -print-prog-name=accel/nvptx-none/mkoffload")),  # noqa: PTH117
-    reason="gfortran has no NVIDIA offload compiler",
-)
 @pytest.mark.parametrize("model", ["openacc", "openmp"])
 @pytest.mark.parametrize("debug", [False, True], ids=["timed", "debug"])
 def test_gfortran_links_device_code(model, debug, tmp_path):
+    if not subprocess.getoutput("gfortran -print-prog-name=accel/nvptx-none/mkoffload").startswith("/"):
+        missing("gfortran's NVIDIA offload compiler")
     entry = COMPILERS["gfortran"]
     offload = entry["offload"][model]["nvidia"]
     first = f"{entry['debug']['flags']} {entry['debug']['gpu_flags']}" if debug else entry["optimise"]

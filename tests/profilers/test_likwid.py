@@ -1,5 +1,4 @@
 import dataclasses
-import shutil
 import subprocess
 
 import pytest
@@ -8,6 +7,7 @@ from perfsweep.errors import ConfigError
 from perfsweep.hardware import Cpu, Hardware
 from perfsweep.profilers.registry import PROFILERS
 from tests.profilers.running import AWKWARD, ECHO, H100, MI250X, after, echoed, request, run_pass
+from tests.tools import needs
 
 LIKWID, ON_GPU = PROFILERS["likwid"], PROFILERS["likwid_gpu"]
 
@@ -107,7 +107,7 @@ def test_an_unknown_processor_is_named_before_the_denied_access_that_follows(fam
     assert "does not know the processor" in LIKWID.explain(log)
 
 
-@pytest.mark.skipif(not shutil.which("likwid-perfctr"), reason="LIKWID is not installed")
+@needs("likwid-perfctr")
 def test_the_real_likwid_without_counter_access_is_explained(tmp_path):
     step = LIKWID.passes(request(["true"], options={"groups": ["BRANCH"]}))[0]
     # Direct access to the registers fails at once, where the daemon would wait for ten seconds.

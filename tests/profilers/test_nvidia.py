@@ -1,11 +1,11 @@
 import re
-import shutil
 
 import pytest
 
 from perfsweep.profilers.interface import TracedKernel
 from perfsweep.profilers.registry import PROFILERS
 from tests.profilers.running import AWKWARD, ECHO, H100, after, echoed, request, run_pass
+from tests.tools import needs
 
 NSYS, NCU = PROFILERS["nsys"], PROFILERS["ncu"]
 STEP = TracedKernel("__flow_MOD_step$_omp_fn$1", "flow::step", 50, 2.0)
@@ -47,14 +47,14 @@ def test_ncu_leaves_the_clocks_alone():
     assert after(NCU.passes(request())[0].command, "--clock-control") == "none"
 
 
-@pytest.mark.skipif(not shutil.which("nsys"), reason="nsys is not installed")
+@needs("nsys")
 def test_the_real_nsys_accepts_its_commands(tmp_path):
     (step,) = NSYS.passes(request(["true"], offload="openacc", mpi="openmpi"))
     outcome = run_pass(step, tmp_path, environment={})
     assert (outcome.status, [path.name for path in outcome.outputs]) == (0, ["trace.sqlite"])
 
 
-@pytest.mark.skipif(not shutil.which("ncu"), reason="ncu is not installed")
+@needs("ncu")
 def test_the_real_ncu_accepts_its_command_and_a_run_without_kernels_is_explained(tmp_path):
     options = {"set": "basic", "warm_caches": True, "stop_early": True}
     (step,) = NCU.passes(request(["true"], kernels=[STEP], options=options))

@@ -1,12 +1,11 @@
-import shutil
-
 import pytest
 
 from perfsweep.profilers.registry import PROFILERS
 from tests.profilers.running import after, request, run_pass
+from tests.tools import needs
 
 PERF = PROFILERS["perf"]
-needs_perf = pytest.mark.skipif(not shutil.which("perf"), reason="perf is not installed")
+needs_perf = needs("perf")
 
 
 @pytest.mark.parametrize(

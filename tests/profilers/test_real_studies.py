@@ -10,6 +10,7 @@ from perfsweep.bundle import BUNDLE
 from tests.pipeline.harness import Study, needs_gfortran
 from tests.profilers.running import FLANG
 from tests.profilers.studies import builds, flow_study, page, values
+from tests.tools import FLANGS, missing, need, need_sampling, needs
 
 pytestmark = needs_gfortran
 
@@ -45,8 +46,7 @@ class TestRealTools:
         return study
 
     def test_perf_finds_the_hot_routine(self, here):
-        if subprocess.run("perf stat -e cpu-clock true", shell=True, capture_output=True).returncode:
-            pytest.skip("perf is missing or denied")
+        need_sampling()
         rows = [row for row in here.measurements() if (row["tool"], row["metric"]) == ("perf", "self_time")]
         hottest = max(rows, key=lambda row: float(row["value"]))
         assert hottest["label"] == "flow::advect"
@@ -56,7 +56,7 @@ class TestRealTools:
     def test_a_missing_tool_is_not_measured_with_the_way_to_get_it(self, here):
         assert "hpcrun is not on PATH. Load the site's hpctoolkit module" in page(here)
 
-    @pytest.mark.skipif(not shutil.which("likwid-perfctr"), reason="LIKWID is not installed")
+    @needs("likwid-perfctr")
     def test_likwid_without_counters_is_not_measured_and_no_failure(self, here):
         (outcome,) = here.records("likwid-*/outcome.*")
         if outcome["status"] == "ok":
@@ -95,8 +95,8 @@ class TestRealCompilers:
     def test_what_the_openmp_runtime_displays_is_in_the_report(self, built):
         assert "OMP_WAIT_POLICY" in page(built)
 
-    @pytest.mark.skipif(not FLANG, reason="flang is not installed")
     def test_flang_runs_the_cpu_setups_and_refuses_the_others(self, built):
+        need(*FLANGS)
         rows = [row for row in built.summary() if row["experiment"] == "llvm"]
         refusal = "flang cannot offload OpenACC to NVIDIA GPUs. Use another compiler."
         assert {row["setup"]: (row["status"], row["reason"]) for row in rows} == {
@@ -108,7 +108,7 @@ class TestRealCompilers:
 
 def test_the_real_caliper_times_the_examples_regions_in_focus(tmp_path):
     if not subprocess.getoutput("gfortran -print-file-name=libcaliper.so").startswith("/"):
-        pytest.skip("Caliper is not on LIBRARY_PATH")
+        missing("Caliper")
     study = Study(tmp_path / "study")
     shutil.copytree(BUNDLE / "examples" / "shallow_water", study.folder / "model")
     study.configure(CALIPER_STUDY)

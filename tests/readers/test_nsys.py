@@ -1,6 +1,5 @@
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -9,6 +8,7 @@ from pytest import approx
 from perfsweep.errors import FormatError
 from perfsweep.readers.registry import read_events, read_path
 from tests.readers.gpu import SAMPLES, database, edited, figures, written
+from tests.tools import needs
 
 TRACE = "nsys/trace.sql"
 STATS = ["stats.txt", "stats.table.txt", "stats.csv", "stats.tsv", "stats.json", "stats.html"]
@@ -177,7 +177,7 @@ def test_a_report_without_nsys_says_how_to_export_it(tmp_path, monkeypatch):
         read_path(written(tmp_path, b"NVIDIA Tegra Profiler Report 1.\n\0", "my run.nsys-rep"))
 
 
-@pytest.mark.skipif(not shutil.which("nsys"), reason="nsys is not on PATH")
+@needs("nsys")
 def test_a_report_is_exported_by_the_real_nsys_without_leaving_files(tmp_path):
     subprocess.run(["nsys", "profile", "--sample=none", "-o", tmp_path / "run", "true"], check=True)
     assert figures(read_path(tmp_path / "run.nsys-rep"))["kernel_time"] == 0

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import pytest
@@ -6,6 +5,7 @@ import pytest
 from perfsweep.readers.registry import read_path
 from perfsweep.readers.remarks import read_remarks
 from tests.readers.cpu.reading import SAMPLES, read_saved, sample
+from tests.tools import need
 
 
 def classes(reading):
@@ -63,8 +63,7 @@ def test_intel_reports_pass_over_remainder_loops():
     ],
 )
 def test_a_real_compiler_tells_which_loop_is_vectorised_and_why_another_is_not(tmp_path, command):
-    if not shutil.which(command.split()[0]):
-        pytest.skip("the compiler is not installed")
+    need(command.split()[0])
     (tmp_path / "sweep.F90").write_text(sample("remarks/model.F90").partition("program model")[0])
     done = subprocess.run(
         [*command.split(), "-O3", "-c", "sweep.F90"], cwd=tmp_path, capture_output=True, check=True

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 from collections import defaultdict
 from pathlib import Path
 from unittest import mock
@@ -21,6 +20,7 @@ from tests.pipeline.direct import measure
 from tests.pipeline.harness import Study, needs_gfortran
 from tests.report.studies import cost, kernel, on_gpu, timed, with_stacks, write
 from tests.report.tables import read_page, seconds
+from tests.tools import need_sampling
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "shallow_water"
 STUDY = """\
@@ -92,8 +92,7 @@ def assert_one_account(folder):
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
     """The serial build inlines the routines of the dynamics, and the parallel one outlines their loops."""
-    if subprocess.run("perf stat -e cpu-clock true", shell=True, capture_output=True).returncode:
-        pytest.skip("perf is missing or denied")
+    need_sampling()
     study = Study(tmp_path_factory.mktemp("account") / "study")
     shutil.copytree(EXAMPLE, study.folder / "model")
     study.configure(STUDY)

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
+from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
 
 from perfsweep.collect.costs import Calls, Cost, Site
@@ -18,6 +19,7 @@ from perfsweep.report.blocks import Fold, Page, Section, Table, TextSpan
 from perfsweep.report.pages import write_page
 from perfsweep.table.profile import Profile, Region
 from tests.report.studies import chrome_trace, counted, divergent, kernel, on_gpu, read_csv, timed, write
+from tests.tools import need
 
 MARKUP = "=1+1 <img src=x onerror=alert(1)> | *a* [b](c) `d` $e^$"
 CRAY = "flux$dyn_$ck_L4_1"
@@ -90,11 +92,8 @@ def results(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not program:
-        pytest.skip("no Chromium on PATH")
-    with playwright.sync_playwright() as driver:
+    program = need("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as driver:
         options = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
         chromium = driver.chromium.launch(
             executable_path=program, args=options, chromium_sandbox=os.geteuid() != 0

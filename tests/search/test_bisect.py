@@ -12,7 +12,9 @@ from perfsweep.search.bisect import verdict
 from perfsweep.search.commits import Range
 from tests.made import make_run
 from tests.pipeline.direct import inquire, measure
+from tests.tools import needs
 
+pytestmark = needs("git")
 CONFIG = """\
 applications:
   app:

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from tests.pipeline.harness import wait_for
+from tests.tools import missing, need
 
 PROGRAMS = (
     "munged",
@@ -23,15 +24,14 @@ PROGRAMS = (
 )
 
 
-def why_not():
-    if missing := [name for name in PROGRAMS if not shutil.which(name)]:
-        return f"the Slurm tests need {', '.join(missing)}"
+def need_slurm():
+    for program in PROGRAMS:
+        need(program)
     if os.geteuid():
-        return "the Slurm tests need root"
+        missing("root's rights, for Slurm")
     # The daemons bind to whatever the host's name stands for.
     if not socket.gethostbyname(socket.gethostname()).startswith("127."):
-        return "the Slurm tests need a host name that resolves to loopback"
-    return ""
+        missing("a host name that resolves to loopback, for Slurm")
 
 
 class Cluster(contextlib.ExitStack):

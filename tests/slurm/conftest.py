@@ -1,17 +1,15 @@
 import contextlib
-import os
 
 import pytest
 
 from tests.pipeline.harness import Study
-from tests.slurm.cluster import Cluster, why_not
+from tests.slurm.cluster import Cluster, need_slurm
 
 
 @pytest.fixture(scope="module")
 def on_cluster(tmp_path_factory):
     """Starts a cluster, and returns it with an empty study that would submit to it."""
-    if reason := why_not():
-        (pytest.fail if os.environ.get("PERFSWEEP_REQUIRE_SLURM") else pytest.skip)(reason)
+    need_slurm()
     with contextlib.ExitStack() as stack:
 
         def start(**settings):

@@ -1,14 +1,13 @@
 """A debug queue that takes one short job, with accounting, Lmod and MPICH; and jobs that exist."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
 from tests.pipeline.harness import COUNTING, COUNTING_APPLICATION, ONE_VARIANT, SCRIPT_APPLICATION, wait_for
+from tests.tools import LMOD, needs
 
 SLURM = ("--profile", "slurm")
-LMOD = Path("/usr/share/lmod/lmod/init/bash")
 SITE = """\
 site:
   script: lmod.sh
@@ -30,6 +29,7 @@ def denying_sinfo(study):
 
 
 @pytest.mark.xdist_group("debug queue")
+@needs(LMOD)
 class TestDebugQueue:
     @pytest.fixture(scope="class")
     @classmethod

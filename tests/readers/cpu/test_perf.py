@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import pytest
@@ -6,6 +5,7 @@ from pytest import approx
 
 from perfsweep.readers.registry import read_path
 from tests.readers.cpu.reading import SAMPLES, read_saved, refusal, sample, values
+from tests.tools import need, needs
 
 COUNTS = {"task-clock": 2.0045, "cycles:u": 6000000123, "instructions:u": 9000000456, "page-faults": 1216}
 STAT = sample("perf/stat.txt")
@@ -18,8 +18,7 @@ def script(*samples):
 
 
 def perf(folder, *arguments):
-    if not shutil.which("perf"):
-        pytest.skip("perf is not installed")
+    need("perf")
     done = subprocess.run(["perf", *arguments], cwd=folder, capture_output=True, text=True)
     if done.returncode:
         pytest.skip(f"perf cannot do this here: {done.stderr[-200:]}")
@@ -152,7 +151,7 @@ def test_a_report_gives_times_from_shares_and_tells_if_rows_are_missing(tmp_path
     assert "ends at line 13 with 81%" in cut.warnings[0]
 
 
-@pytest.mark.skipif(not shutil.which("gfortran"), reason="gfortran is not installed")
+@needs("gfortran")
 def test_the_real_perf_finds_the_thread_that_waits(tmp_path, monkeypatch):
     source = SAMPLES / "remarks" / "model.F90"
     subprocess.run(
