@@ -94,6 +94,24 @@ def test_a_tenfold_gain_or_the_user_spares_the_control(study, cost, settings, is
     assert any("widened" in warning for warning in later.warnings) != is_faster
 
 
+@pytest.mark.parametrize(
+    ("better", "new", "controls"),
+    [
+        ("higher", "9000", {"10000"}),
+        ("higher", "1.1", set()),
+        ("lower", "1.1", {"1"}),
+        ("lower", "9000", set()),
+    ],
+)
+def test_a_new_variant_is_timed_beside_the_leader_only_if_it_is_the_runner_up(study, better, new, controls):
+    """The baseline, 100, is too far from all others to need a control."""
+    for costs in ("100, 1, 10000", f"100, 1, 10000, {new}"):
+        configure(study, costs, "repeats: 3")
+        study.edit("t: 't = (\\S+)'", f"t: {{pattern: 't = (\\S+)', better: {better}}}")
+        measure(study)
+    assert set(started(study)[9:]) == {new, *controls}
+
+
 def test_another_processor_and_date_are_named(study):
     configure(study, "1", "controls: false")
     score(study)
