@@ -1,6 +1,7 @@
 """Writes the loops from which the forecast's GPU figures were fitted: `python -m benchmarks.calibration`.
 
 The program takes the sides of its square grids as arguments, and runs each loop five times on each grid.
+calibration-h200.csv holds their times on an H200, on the grid of 1024.
 """
 
 _LEVELS = 40

@@ -1,34 +1,61 @@
-"""The time of one nest. h200.csv holds the calibration loops' times on an H200, on the grid of 1024."""
-
-import csv
-import statistics
-from pathlib import Path
+"""The time of one nest."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from benchmarks.calibration import program
 from perfsweep.analysis.forecast.model import Model, gpu_flops
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.knowledge.targets import targets
+from tests.diagnosis.made import SAMPLES, imported
+from tests.examples.fortran import ROOT
 from tests.forecast.counting import surveyed
 from tests.forecast.made import nest
 
 TARGETS = targets(Knowledge())
 H200 = Model(TARGETS["h200"], "gfortran")
+GALLERY = ROOT / "examples" / "patterns"
+TOO_LONG = pytest.mark.xfail(strict=True, reason="its forecast is 2.1 times the measured time")
 
 
-def test_the_shipped_figures_give_the_measured_times(tmp_path):
-    found = surveyed(tmp_path, program(), "1024", optimisation="-O1").nests
-    nests = {each.label.removeprefix("loops::"): each for each in found}
-    with Path(__file__).with_name("h200.csv").open() as file:
-        measured = {row["routine"]: float(row["microseconds"]) * 1e-6 for row in csv.DictReader(file)}
+@pytest.mark.parametrize(
+    ("program", "capture", "routine"),
+    [
+        ("healthy_streaming", "healthy_streaming", "leapfrog::leap"),
+        ("global_memory_traffic", "global_memory_traffic-fixed", "hydrostatics::integrate"),
+        ("kernel_granularity", "kernel_granularity-fixed", "tracers::add_tendency"),
+        ("device_occupancy", "device_occupancy-fixed", "forcing::relax"),
+        ("divergent_branching", "divergent_branching-fixed", "surface::balance"),
+        pytest.param("healthy_compute", "healthy_compute", "moisture::find_wet_bulb", marks=TOO_LONG),
+    ],
+)
+def test_kernels_that_it_was_not_fitted_to_are_within_a_factor_of_two(tmp_path, program, capture, routine):
+    """The gallery's programs are counted here, and ran under nsys and ncu on an H200."""
+    parts = [(GALLERY / name).read_text() for name in ("gallery.F90", f"gpu/{program}.F90")]
+    found = surveyed(tmp_path, "".join(["#define FIXED\n", *parts]), "1", name="main.F90", optimisation="-O1")
+    (counted,) = (each for each in found.nests if each.label == routine)
+    (run,) = imported(SAMPLES / "gallery" / "gpu" / capture)
+    (measured,) = (each.metrics for each in run.profile.of_kind("kernel") if each.label == f"{routine}#0")
+    scale = counted.launches / measured["calls"]
 
-    ratios = [H200.time(nests[name]).value / 5 / seconds for name, seconds in measured.items()]
+    assert gpu_flops(counted) == pytest.approx(scale * measured["flops"], rel=0.1)
+    assert 0.5 < H200.time(counted).value / (scale * measured["time"]) < 2
 
-    assert 0.6 < min(ratios) < max(ratios) < 1.5
-    assert statistics.median(abs(ratio - 1) for ratio in ratios) < 0.15
-    # ncu counted 9 additions, 8 products and 56 fused multiply-adds at each point.
-    assert gpu_flops(nests["divide8_passed"]) == pytest.approx(5 * 1024**2 * (9 + 8 + 2 * 56))
+
+@given(st.sampled_from(sorted(TARGETS)), st.floats(1, 1e9), st.floats(0, 1e4), st.floats(1.01, 10))
+def test_more_work_is_never_faster(name, width, flops, factor):
+    model = Model(TARGETS[name], "gfortran")
+    least = model.time(nest(width=width, flops=flops)).value * (1 - 1e-9)
+    assert model.time(nest(width=width, flops=flops * factor)).value >= least
+    assert model.time(nest(width=width * factor, flops=flops)).value >= least
+
+
+@given(st.sampled_from(sorted(TARGETS)), st.floats(1e8, 1e9), st.floats(0, 1e4))
+def test_a_nest_far_larger_than_the_cache_beats_no_peak_of_the_data_sheet(name, width, flops):
+    target, large = TARGETS[name], nest(width=width, flops=flops)
+    seconds = Model(target, "gfortran").time(large).value
+    assert large.traffic.moved / seconds < target.peaks["memory"]
+    assert gpu_flops(large) / seconds < target.peaks["fp64"]
 
 
 @pytest.mark.parametrize(
