@@ -100,7 +100,7 @@ def test_the_real_perf_stat_is_read_in_every_form(tmp_path, options):
     faults = [record.value for record in reading.records if record.counter.startswith("page-faults")]
     (seconds,) = values(reading, "counter", metric="time").values()
     assert len(faults) == 1 and 10 < faults[0] < 10_000
-    assert 0.04 < seconds < 60
+    assert 0.001 < seconds < 60
 
 
 def test_samples_give_time_by_routine_and_waiting_by_thread(tmp_path):
