@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=runs.schema.json
 site: local                    # detected; or lumi-g, marenostrum5-acc, leonardo, or a file in config/sites/
 
 applications:

@@ -1,8 +1,14 @@
-"""Renders a schema's keys as the manual's tables. `python -m tests.docs.reference` rewrites them."""
+"""Renders a schema's keys as the manual's tables.
+
+`python -m tests.docs.reference` rewrites them, and the checkout's schema for editors.
+"""
 
 import re
 from pathlib import Path
 
+from perfsweep.cli.init import SCHEMA
+from perfsweep.config.study import runs_schema
+from perfsweep.knowledge.editor_schema import editor_schema
 from perfsweep.knowledge.library import load_schema
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -42,3 +48,4 @@ def rendered(page):
 if __name__ == "__main__":
     for page in PAGES:
         (DOCS / page).write_text(rendered((DOCS / page).read_text()))
+    (DOCS.parent / SCHEMA).write_text(editor_schema(runs_schema()))
