@@ -9,7 +9,7 @@ from perfsweep.knowledge.library import Knowledge
 from perfsweep.readers.remarks import read_remarks
 from tests.profilers.running import WITH_STANDINS
 from tests.standins import STANDINS
-from tests.tools import FLANGS, missing, need
+from tests.tools import FLANGS, missing, need, needs
 
 COMPILERS = Knowledge().topic("compilers")
 REAL = {"gfortran": ["gfortran"], "flang": FLANGS}
@@ -74,6 +74,7 @@ def test_gfortran_links_device_code(model, debug, tmp_path):
 
 
 @pytest.mark.parametrize(("name", "vendor"), [("ftn", "amd"), ("nvfortran", "nvidia")])
+@needs("gfortran")
 def test_the_stand_ins_accept_every_setup_and_preset_but_no_unknown_flag(name, vendor, tmp_path):
     entry = COMPILERS[name]
     offloads = [model[vendor][host] for model in entry["offload"].values() for host in entry["host"]]
@@ -86,6 +87,7 @@ def test_the_stand_ins_accept_every_setup_and_preset_but_no_unknown_flag(name, v
     assert (compile_with(flags), compile_with("--hlist=amid")) == (0, 1)
 
 
+@needs("gfortran")
 def test_the_nvfortran_stand_in_accepts_the_manuals_flag_sweep(tmp_path):
     manual = (STANDINS.parents[1] / "docs" / "compilers.md").read_text()
     flags = re.search(r"flags: \[(.*)\] +# nvfortran", manual)[1].replace(",", "").split()
