@@ -19,11 +19,13 @@ applications:
 experiments:
   baseline:
     application: shallow_water
-    args: [--size, "{size}"]
+    # A few steps with much physics suit a laptop. On a GPU keep only --size, and use 1024 or more.
+    args: [--size, "{size}", --steps, 10, --physics-interval, 1, --levels, 90]
     parameters:
-      # This size suits a laptop. On a GPU use 1024 or more, or start-up and launches outweigh the work.
       size: [320]
+    env: {OMP_WAIT_POLICY: passive}   # threads that spin suffer from any other program on the machine
     setups: [cpu_serial, cpu_parallel, gpu_serial, gpu_parallel]
+    # flags: -ffast-math       # after a first run, try the report's advice with this line
     repeats: 5
     forecast: [h200, mi250x]   # what a port would gain; needs no GPU
     profilers: auto            # what the site has; [] only times

@@ -50,10 +50,15 @@ contains
         size = whole_number(option, text)
       case ('--steps')
         steps = whole_number(option, text)
+      case ('--physics-interval')
+        physics_interval = whole_number(option, text)
+      case ('--levels')
+        levels = whole_number(option, text)
       case ('--copies')
         copies = text(:len(copies))
       case default
-        call fail("unknown option '"//trim(option)//"'. Use --size N, --steps N or --copies needed|all")
+        call fail("unknown option '"//trim(option)//"'. Use --size N, --steps N, --physics-interval N, " &
+                  //"--levels N or --copies needed|all")
       end select
     end do
   end subroutine read_arguments

@@ -101,6 +101,8 @@ def test_options_override_the_namelist(serial, tmp_path):
         (["--size"], "--size needs a whole number"),
         (["--size", "2"], "size must be from 4"),
         (["--steps", "0"], "must be at least 1"),
+        (["--levels", "0"], "must be at least 1"),
+        (["--physics-interval", "0"], "must be at least 1"),
         (["--copies", "some"], "copies must be 'needed' or 'all'"),
         (["--sise", "8"], "unknown option '--sise'"),
     ],
