@@ -32,5 +32,5 @@ def test_its_one_advice_names_a_line_and_a_flag_that_keeps_the_answer(demo):
 
     demo.edit("# flags: -ffast-math", "flags: -ffast-math")
     (run,) = measure(demo).values()
-    assert (run.status, run.agreed) == ("ok", ["energy", "rain"])
-    assert "-ffast-math" in run.provenance["flags"]
+    assert (run.status, run.answer.agreed) == ("ok", ["energy", "rain"])
+    assert "-ffast-math" in run.context.provenance["flags"]
