@@ -178,3 +178,69 @@ def test_a_branch_counts_as_often_as_it_ran_however_the_compiler_lays_it_out(tmp
     found = surveyed(tmp_path, BRANCHES, optimisation=optimisation).nests
     flops = {nest.label: nest.work.get("flops", 0) for nest in reversed(found)}
     assert (flops["branches::clouds"], flops["branches::jumps"]) == (200, 0)
+
+
+SYNTAX = """\
+subroutine joined(a, b, n, nk)
+  real(8) :: a(n, n, nk), b(n, n, nk)
+  do k = 2, nk ; do j = 1, n ; do i = 1, n
+    a(i, j, k) = 0.5d0 * a(i, j, k - 1) + b(i, j, k)
+  end do ; end do ; end do
+end
+subroutine apart(a, b, n, nk)
+  real(8) :: a(n, n, nk), b(n, n, nk)
+  do k = 2, nk
+    do j = 1, n
+      do i = 1, n
+        a(i, j, k) = 0.5d0 * a(i, j, k - 1) + b(i, j, k)
+      end do
+    end do
+  end do
+end
+subroutine strided(a, n, is)
+  real(8) :: a(n, n, 4)
+  do k = 1, 4, is ; do j = 1, n, is ; do i = 1, n, is
+    a(i, j, k) = 2 * a(i, j, k)
+  end do ; end do ; end do
+end
+subroutine each(a, b, n)
+  real(8) :: a(n, n), b(n, n)
+  forall (i = 1:n, j = 1:n) a(i, j) = 2 * b(i, j)
+end
+subroutine summed(a, n, total)
+  real(8) :: a(n, n), total
+  total = sum(a(2:n, :))
+end
+subroutine along(a, b, n)
+  real(8) :: a(n, n), b(n)
+  b = sum(a(:, 1:n / 2), dim=2)
+end
+subroutine zeroed(a, n)
+  real(8) :: a(n, n)
+  a = 0
+end
+real(8) :: a(20, 20, 6) = 1, b(20, 20, 6) = 1, total
+n = 20 + command_argument_count()
+call joined(a, b, n, 6); call apart(a, b, n, 6); call strided(a, n, n / 10)
+call each(a, b, n); call summed(a, n, total); call along(a, b, n); call zeroed(b, n)
+print *, total, sum(a), sum(b)
+end
+"""
+
+
+@pytest.mark.parametrize("optimisation", ["-O0", "-O2"])
+def test_loops_on_one_line_and_array_syntax_are_counted_like_plain_loops(tmp_path, optimisation):
+    kernels = [each for each in surveyed(tmp_path, SYNTAX, optimisation=optimisation).nests if each.is_kernel]
+    found = {
+        each.label: (each.launches, each.work.get("flops", 0), round(each.traffic.bytes / 8))
+        for each in kernels
+    }
+    assert found == {
+        "joined": (5, 4000, 6000),
+        "apart": (5, 4000, 6000),
+        "strided": (1, 200, 400),
+        "each": (1, 400, 800),
+        "summed": (1, 380, 380),
+        "along": (1, 200, pytest.approx(220, rel=0.05)),
+        "zeroed": (1, 0, 400),
+    }

@@ -79,5 +79,5 @@ def found(tmp_path_factory):
 )
 def test_a_doubt_is_told_from_a_recurrence(found, loop, verdict, why, is_hoped):
     nest, hoped = (next(n for n in each.nests if n.first == LINES[loop]) for each in (found, found.hoped))
-    assert [each[:2] for each in nest.levels[0].obstacles] == [(verdict, why)]
+    assert [each[:2] for each in nest.levels[0].reasons] == [(verdict, why)]
     assert (nest.is_kernel, hoped.is_kernel) == (False, is_hoped)

@@ -93,3 +93,14 @@ def test_every_target_has_a_time_and_no_amd_one_is_validated():
         "H100 SXM",
         "H100 64 GB",
     ]
+
+
+def test_with_few_threads_each_iteration_of_a_column_waits_for_memory():
+    columns = nest(width=1e4)
+    columns.work["steps"] = columns.traffic.accesses = 200 * columns.traffic.width * columns.launches
+    columns.traffic.footprint = 1e9
+    time = H200.time(columns)
+    assert (time.value / columns.launches, time.bound) == (
+        pytest.approx(200 * 0.75e-6, rel=0.01),
+        "too little parallelism",
+    )

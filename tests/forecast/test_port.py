@@ -3,16 +3,20 @@
 import pytest
 
 from perfsweep.analysis.forecast.forecasts import find_forecasts
+from perfsweep.analysis.forecast.sizes import break_even
 from perfsweep.analysis.forecast.times import sampled_seconds
 from perfsweep.collect.costs import Calls, Cost, Site
-from perfsweep.fortran.effects import Obstacle
-from perfsweep.fortran.survey import UNSEEN, Survey, Touch
+from perfsweep.fortran.counted.survey import UNSEEN, Reason, Survey, Touch
+from perfsweep.fortran.effects.effects import Condition
+from perfsweep.fortran.source.origins import Place
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.report import frames
 from perfsweep.report.stored import load_findings
 from tests.forecast.made import LAUNCHES, nest
 from tests.report.conftest import blank_charts  # noqa: F401
 from tests.report.studies import kernel, on_gpu, timed, write
+
+START_UP = 0.4
 
 
 def counted(seconds, nests, host=(), **fields):
@@ -42,10 +46,13 @@ def test_copies_eat_the_gain_until_the_loops_that_share_an_array_have_moved(tmp_
     lines, speedups = plan(run)
 
     assert lines == [10, 20]
-    assert speedups == pytest.approx([2 / (1 + 1.7 + 0.01), 2 / (0.1 + 0.021)], rel=0.03)
+    assert speedups == pytest.approx(
+        [2 / (START_UP + 1 + 1.7 + 0.012), 2 / (START_UP + 0.1 + 0.024)], rel=0.01
+    )
     said = outlook([run], tmp_path)
     assert (
-        "Porting these 2 loops would give 16 to 18 times the speed of cpu_serial; "
+        "Porting these 2 loops would give 3.8 to 3.9 times the speed of cpu_serial, "
+        "and 15 to 17 times once the GPU has started; "
         "with only the first, copies eat the gain." in said
     )
     assert "Not validated" not in said
@@ -61,7 +68,9 @@ def test_a_loop_that_gains_nothing_moves_only_if_it_saves_copies():
 def test_host_code_forces_copies_as_often_as_it_runs(tmp_path):
     nests = [nest(10, reads="a", writes="a")]
     rare, often = ([Touch("a", times, read=UNSEEN)] for times in (2, 50 * LAUNCHES))
-    assert plan(counted({11: 0.8}, nests, rare))[1] == pytest.approx([0.8 / (0.0105 + 0.017)], rel=0.03)
+    assert plan(counted({11: 0.8}, nests, rare))[1] == pytest.approx(
+        [0.8 / (START_UP + 0.012 + 0.017)], rel=0.005
+    )
     assert "A port would not beat cpu_serial: copies" in outlook([counted({11: 0.8}, nests, often)], tmp_path)
 
 
@@ -74,7 +83,9 @@ def test_a_loop_takes_the_time_of_its_callees_and_an_array_statement_does_not(in
 
 def test_the_gain_is_over_the_best_cpu_variant():
     run = counted({11: 8.0, 99: 1.0}, [nest(10)])
-    assert plan(run, timed("cpu_parallel", 3.0, threads=4))[1] == pytest.approx([3 / 1.01], rel=0.01)
+    assert plan(run, timed("cpu_parallel", 3.0, threads=4))[1] == pytest.approx(
+        [3 / (START_UP + 1.01)], rel=0.01
+    )
 
 
 def test_what_cannot_be_judged_stays_on_the_host_and_is_listed(tmp_path):
@@ -94,7 +105,7 @@ def test_what_cannot_be_judged_stays_on_the_host_and_is_listed(tmp_path):
 
 def test_the_time_loop_is_not_credited_with_what_it_calls():
     run = counted({99: 1.0}, [nest(1, parallel="no")])
-    run.survey.nests[0].file, run.calls.loop = "main.f90", Site("main", "main.f90", 1)
+    run.survey.nests[0].levels[0].place, run.calls.loop = Place("main.f90", 1), Site("main", "main.f90", 1)
     assert find_forecasts([run], Knowledge())[0].cpu == [0]
 
 
@@ -116,7 +127,13 @@ def test_a_half_ported_code_is_told_its_next_loop_and_its_slow_kernel(tmp_path):
 
     said = outlook([counted({11: 1.0, 21: 1.0, 31: 2.0}, nests), ported], tmp_path / "results")
 
-    assert "The 2 with directives give 2.0 times; move ocean::at30 (ocean.f90:30) next." in said
+    assert "SXM: gpu_serial was measured at 2.00 times the speed of cpu_serial. Porting these 3" in said
+    assert said.endswith(" Move ocean::at30 (ocean.f90:30) next.")
+    unmeasured = outlook([counted({11: 1.0, 21: 1.0, 31: 2.0}, nests)], tmp_path / "unmeasured")
+    assert (
+        "The 2 with directives would give 1.6 to 1.7 times; move ocean::at30 (ocean.f90:30) next."
+        in unmeasured
+    )
     found = [
         each for each in load_findings(tmp_path / "results/findings.json") if each.pattern == "below_forecast"
     ]
@@ -134,17 +151,70 @@ def test_counted_loops_stand_on_the_roofline_as_counted(tmp_path):
     ]
 
 
-def test_the_plan_without_remote_obstacles_is_offered_as_conditional(tmp_path):
+def test_the_plan_on_conditions_is_offered_apart(tmp_path):
     run, hoped = counted({11: 9.0, 99: 1.0}, [nest(10, parallel="unknown")]), nest(10, parallel="unknown")
     hoped.is_kernel = True
-    hoped.levels[0].obstacles = [
-        Obstacle("unknown", "`p` may be `q`", "ocean.f90", 11, unless="pointers differ")
-    ]
+    hoped.levels[0].reasons = [Reason("unknown", "`p` may be `q`", Place("ocean.f90", 11))]
+    hoped.levels[0].conditions = [Condition("pointers differ", "`p` and `q` do not overlap")]
     run.survey.hoped = Survey([hoped])
 
     said = outlook([run], tmp_path)
 
     assert "A port would not beat cpu_serial" in said
-    assert said.endswith("If its pointers do not overlap, 1 loop would give 9.9 times.")
+    assert said.endswith(
+        "If its pointers do not overlap, 1 loop would give 7.1 times, and 9.9 times once the GPU has started."
+    )
     assert "`p` may be `q` (ocean.f90:11)" in (tmp_path / "report.md").read_text()
     assert frames.forecast(tmp_path / "forecast.csv").gpu_time_s.isna().all()
+
+
+def test_time_that_no_loop_accounts_for_is_not_shared_out():
+    run = counted({11: 4.0}, [nest(10, flops=26)])
+    run.calls, run.survey.elsewhere = Calls(), {"flops": 10e9}
+    assert find_forecasts([run], Knowledge())[0].cpu == pytest.approx([3])
+    # As a program does that waits for a library or a disk.
+    run.timed.times = [400.0]
+    assert find_forecasts([run], Knowledge())[0].cpu == pytest.approx([60])
+
+
+def test_a_loop_around_the_time_loop_is_not_credited_either():
+    run = counted({99: 1.0}, [nest(1, parallel="unknown")])
+    run.survey.nests[0].levels[0].place, run.calls.loop = Place("main.f90", 1), Site("step", "ocean.f90", 90)
+    assert find_forecasts([run], Knowledge())[0].cpu == [0]
+
+
+def test_the_time_loop_stands_beside_a_whole_run_that_is_too_short(tmp_path):
+    run = counted({11: 0.3, 99: 0.1}, [nest(10)])
+    run.calls.loop, run.calls.costs[1] = (
+        Site("main", "main.f90", 1),
+        run.calls.costs[1]._replace(phase="start-up"),
+    )
+    assert outlook([run], tmp_path).endswith(
+        "A port would not beat cpu_serial: the run is too short for the GPU's start-up of 400 ms, "
+        "though 1 loop would give 20 to 35 times in the time loop."
+    )
+
+
+@pytest.mark.parametrize(
+    ("counts", "why"),
+    [
+        ({"reads": "a", "writes": "a"}, "copies of a, which host code uses, would eat its gain"),
+        ({"reductions": {"total": "+"}}, "it would be slower on the GPU, bound by its reduction"),
+        ({"width": 10, "flops": 1e8}, "it is too small for a GPU, with 100 launches of 10 threads"),
+    ],
+)
+def test_a_hot_parallel_loop_is_told_why_the_plan_does_not_have_it(tmp_path, counts, why):
+    host = [Touch("a", LAUNCHES, UNSEEN, UNSEEN)]
+    run = counted({11: 4.0, 21: 1.0}, [nest(10), nest(20, **counts)], host)
+    assert outlook([run], tmp_path).endswith(f"ocean::at20 (ocean.f90:20) is left out: {why}.")
+
+
+def test_two_sizes_give_the_size_from_which_the_gpu_wins():
+    """The time goes with the square of the size, so 0.4 s of start-up are made up for at a size of 320."""
+    runs = [
+        counted({11: seconds}, [nest(10, width=size**2)], parameters={"size": str(size)}, case=str(size))
+        for size, seconds in ((100, 0.04), (1000, 4.0))
+    ]
+    small, large = forecasts = find_forecasts(runs, Knowledge())
+    assert break_even(large, forecasts) == ("size", pytest.approx(1000 * (0.4036 / 4) ** 0.5, rel=0.005))
+    assert break_even(small, forecasts) is None

@@ -133,7 +133,7 @@ def nests(tmp_path_factory):
 def test_columns_are_parallel_around_their_recurrence(nests):
     nest = nests["columns"]
     assert [(level.name, level.parallel) for level in nest.levels] == [("i", "yes"), ("k", "no")]
-    assert (nest.label, nest.private, nest.reductions) == (
+    assert (nest.label, nest.levels[0].clauses.private, nest.reductions) == (
         "physics::columns",
         ["flux", "work"],
         {"energy": "+"},
@@ -168,7 +168,8 @@ def test_blocked_drivers_are_parallel_unless_their_blocks_overlap(nests):
     ],
 )
 def test_an_obstacle_is_named_at_its_line(nests, loop, verdict, why, line):
-    assert [each[:4] for each in nests[loop].levels[0].obstacles] == [(verdict, why, "main.f90", LINES[line])]
+    reasons = [(each.verdict, each.why, str(each.place)) for each in nests[loop].levels[0].reasons]
+    assert reasons == [(verdict, why, f"main.f90:{LINES[line]}")]
     assert not nests[loop].is_kernel
 
 
@@ -208,12 +209,18 @@ def test_fixed_form_with_labels_and_a_jump(tmp_path):
          IF (A(I, 1) .GT. 9) GOTO 20
          A(I, 2) = 0
    20 CONTINUE
-      PRINT *, A
+      DO 30 I = 2, N
+         IF (A(I, 1) .GT. 9) GOTO 40
+   30 A(I, 3) = 0
+   40 PRINT *, A
       END
 """
-    filled, jumping = (nest for nest in surveyed(tmp_path, text, name="old.f").nests if nest.levels[0].name)
+    filled, jumping, leaving = (
+        nest for nest in surveyed(tmp_path, text, name="old.f").nests if nest.levels[0].name
+    )
     assert (filled.location, filled.parallel, filled.work["flops"]) == ("old.f:4", "yes", 400)
-    assert (jumping.parallel, jumping.levels[0].obstacles[0].why) == ("unknown", "a `goto`")
+    assert jumping.parallel == "yes"
+    assert (leaving.parallel, leaving.levels[0].reasons[0].why) == ("no", "`goto` ends it early")
 
 
 TILED = """\
@@ -252,13 +259,13 @@ end
 """
 
 
-def test_a_loop_over_one_tile_gives_way_and_remote_obstacles_are_set_apart(tmp_path):
+def test_a_loop_over_one_tile_gives_way_and_conditions_are_set_apart(tmp_path):
     found = surveyed(tmp_path, TILED)
     upwind, pointed = sorted(found.nests, key=lambda nest: nest.first)
     traffic = upwind.traffic
     assert (upwind.label, traffic.width, traffic.strided) == ("tiled::upwind", 2500, 0)
     assert traffic.moved == 2 * 8 * 2500
-    assert [each.is_remote for each in pointed.levels[0].obstacles] == [True, True]
+    assert [each.kind for each in pointed.conditions] == ["it never runs", "pointers differ"]
     hoped = next(nest for nest in found.hoped.nests if nest.label == "tiled::pointed")
     assert (pointed.is_kernel, hoped.is_kernel, hoped.parallel) == (False, True, "no")
 
@@ -321,3 +328,44 @@ end
         "u": 800,
         "y": 800,
     }
+
+
+CLAUSES = """\
+subroutine columns(u, a, top, n)
+  real(8) :: u(100, n), a(n), top, s, t
+  do j = 1, n
+    s = 0
+    do i = 1, 100
+      t = 2 * u(i, j)
+      s = s + t * t
+    end do
+    a(j) = s
+    top = s
+  end do
+end
+pure subroutine halve(a, n)
+  integer, intent(in) :: n
+  real(8), intent(inout) :: a(n)
+  do j = 1, n
+    a(j) = a(j) / 2
+  end do
+end
+real(8) :: u(100, 50) = 1, a(50), top
+call columns(u, a, top, 50)
+call halve(a, 50)
+print *, top, a
+end
+"""
+
+
+def test_each_level_has_its_own_clauses_and_only_what_compiles_can_be_pasted(tmp_path):
+    columns, halve = map(suggested, surveyed(tmp_path, CLAUSES).nests)
+    assert columns == [
+        "! columns, before main.f90:3",
+        "! For OpenACC, which has no lastprivate, set top after the loop instead.",
+        "!$omp target teams distribute private(s, t) lastprivate(top) map(tofrom: top)",
+        "! before line 5",
+        "!$omp parallel do private(t) reduction(+:s)",
+    ]
+    assert halve[1] == "! Make halve a routine that is not pure, and then:"
+    assert not any(line.startswith("!$") for line in halve)

@@ -71,7 +71,7 @@ def test_only_files_that_may_define_a_name_are_parsed(tmp_path, monkeypatch):
     sources = folder(tmp_path, {"a.f90": UNITS, "b.f90": step("call mix")})
     parsed = []
     monkeypatch.setattr(
-        "perfsweep.fortran.folder.free_form", lambda file, lines: parsed.append(file) or lines
+        "perfsweep.fortran.folder.read_statements", lambda files, file, *_, **__: parsed.append(file) or []
     )
     sources.routines("mix", {})
     assert parsed == ["a.f90"]
@@ -149,8 +149,8 @@ def test_fixed_form(tmp_path):
     assert routines(found) == [("", "sweep", 1, 15)]
     assert loops(found) == [(6, 11, "j"), (7, 11, "i"), (12, 14, "k")]
     assert [(each.line, each.words) for each in found.directives] == [(3, "parallel do")]
-    assert [each.text for each in found.loops[1].statements[0].read] == ["len('!')", "s", "a(i,j)", "i", "j"]
-    assert (found.loops[1].bound, found.has_errors) == (8, False)
+    assert [each.name for each in found.loops[1].statements[0].read] == ["len", "s", "a", "i", "j"]
+    assert found.loops[1].bound == 8
 
 
 @pytest.mark.parametrize(
@@ -163,9 +163,10 @@ def test_fixed_form(tmp_path):
 )
 def test_marks_in_column_six(tmp_path, cards):
     end = "" if "X" in cards else "\n   10 X = 1"
-    found = outline(tmp_path, f"      PROGRAM P\n{cards}{end}\n      END\n", "a.f")
+    text = f"      PROGRAM P\n{cards}{end}\n      END\n"
+    found = outline(tmp_path, text, "a.f")
     (loop,) = found.loops
-    assert not found.has_errors
+    assert routines(found) == [("", "p", 1, text.count("\n"))]
     assert (loop.bound, [each.written.text for each in loop.statements]) == (3, ["x"])
 
 

@@ -2,8 +2,11 @@
 
 import pytest
 
-from perfsweep.fortran.preprocess import given_macros, preprocess
+from perfsweep.fortran.source.uncompiled import given_macros, read_statements
 from tests.fortran.sources import folder, loops, outline, routines, step
+from tests.tools import needs
+
+pytestmark = needs("gfortran")
 
 LOOP_MACROS = """\
 #define DO_2D(L, R) DO jj = 1-(L), nj+(R) ; \\
@@ -26,9 +29,13 @@ none
 """
 
 
-def kept(text, macros=None, keep="given", **files):
-    files["a"] = text
-    return [line.text for line in preprocess("a", lambda name: files[name].splitlines(), macros or {}, keep)]
+@pytest.fixture
+def kept(tmp_path):
+    def texts(text, macros=None, keep="given", **files):
+        sources = folder(tmp_path, {"a.F90": text} | {f"{name}.h": each for name, each in files.items()})
+        return [each.text for each in read_statements(sources, "a.F90", macros or {}, every=keep == "every")]
+
+    return texts
 
 
 def test_the_macros_of_a_command():
@@ -43,36 +50,35 @@ def test_the_macros_of_a_command():
         ({"N": "3"}, "given", "large fast"),
         ({"N": "2"}, "given", "small"),
         ({"N": "3", "SLOW": "1"}, "given", "small"),
-        ({}, "first", "large fast"),
         ({}, "every", "large fast small none"),
     ],
 )
-def test_conditions(macros, keep, lines):
+def test_conditions(kept, macros, keep, lines):
     assert kept(CHOICE, macros, keep) == lines.split()
 
 
 @pytest.mark.parametrize(
     ("line", "expanded"),
     [
-        ("s = TWICE('a'//b) // N", "s = 'a'//b//'a'//b // 3"),
-        ("x = N ! it's in src/*.F90", "x = 3 ! it's in src/*.F90"),
-        ("call NAME(sum)", "call sum_3"),
-        ("#undef N\nx = N", "x = N"),
+        ("s = TWICE(a//b) // N", "s=a//b//a//b//3"),
+        ("x = N ! it's in src/*.F90", "x=3"),
+        ("call NAME(sum)", "callsum_3"),
+        ("#undef N\nx = N", "x=n"),
     ],
 )
-def test_expansion_leaves_fortran_alone(line, expanded):
-    assert kept(f"#define TWICE(x) x//x\n#define NAME(x) x/**/_/**/N\n{line}", {"N": "3"}) == [expanded]
+def test_expansion_leaves_fortran_alone(kept, line, expanded):
+    assert kept(f"#define TWICE(x) x//x\n#define NAME(x) x/**/_3\n{line}", {"N": "3"}) == [expanded]
 
 
 @pytest.mark.parametrize("damage", ["#endif", "#else", "#define", "#define F(", "#if 1 +\n#endif", "#undef"])
-def test_a_malformed_directive_is_passed_over_in_silence(damage, capsys):
-    assert kept(f"{damage}\nx = 1") == ["x = 1"]
-    assert capsys.readouterr() == ("", "")
+def test_a_malformed_directive_is_passed_over_in_silence(kept, damage, capfd):
+    assert kept(f"{damage}\nx = 1") == ["x=1"]
+    assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize(("keep", "lines"), [("given", ["x", "x"]), ("every", ["x"])])
-def test_a_file_that_includes_itself_comes_to_an_end(keep, lines):
-    assert kept('#include "b"\n#include <b>', keep=keep, b='x\n#include "b"') == lines
+@pytest.mark.parametrize("keep", ["given", "every"])
+def test_a_file_that_includes_itself_comes_to_an_end(kept, keep):
+    assert kept('#include "b.h"\n#include <b.h>\nX', keep=keep, b='#define X y\n#include "b.h"') == ["y"]
 
 
 def test_loop_macros_of_an_included_file_keep_their_lines(tmp_path):

@@ -1,5 +1,6 @@
 """Finds a kernel or routine in the sources that were built, with the remarks on it."""
 
+import dataclasses
 import functools
 import re
 from collections import defaultdict
@@ -8,9 +9,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from perfsweep.collect.run import Run
-from perfsweep.collect.source import folder_of, macros_of, outline_of, split_location
-from perfsweep.fortran.directives import Construct
+from perfsweep.collect.source import folder_of, macros_of, original_of, outline_of, split_location
 from perfsweep.fortran.outline import Loop, Routine
+from perfsweep.fortran.source.directives import Construct
 from perfsweep.readers.names import decode
 from perfsweep.readers.records import Record
 from perfsweep.table.profile import Region
@@ -30,7 +31,7 @@ class SourceSpan(NamedTuple):
 def locate(run: Run, region: Region) -> str:
     """`file:line` within the source folder; else the place that the tool gave, or nothing."""
     found = find_span(run, region)
-    return f"{found.file}:{found.line}" if found else region.location
+    return str(original_of(run, found.file, found.line) or region.location) if found else region.location
 
 
 def excerpt(run: Run, location: str, length: int = 14) -> list[tuple[int, str]]:
@@ -99,6 +100,8 @@ def find_span(run: Run, region: Region) -> SourceSpan | None:
     name = decode(region.leaf)
     given_file, given_line = split_location(region.location)
     file, line = folder.resolve(given_file), given_line or name.line
+    if file and line and (place := original_of(run, file, line)):
+        file, line = place.file, place.line
     if file and line:
         routine = outline_of(run, file).routine_at(line) or Routine("", "", line, len(folder.lines(file)))
     elif found := _routine(run, (name.routine or region.leaf).lower(), name.module.lower(), line):
@@ -178,6 +181,9 @@ def _remark_index(run: Run) -> dict[str, list[_Placed]]:
         index = defaultdict(list)
         for remark in run.profile.remarks:
             file, line = split_location(remark.location)
+            if file and line and run.context.source_folder and (place := original_of(run, file, line)):
+                file, line = place.file, place.line
+                remark = dataclasses.replace(remark, location=str(place))
             for key in filter(None, (remark.region.lower(), file and f"{_stem(file)}.") if line else ()):
                 index[key].append(_Placed(file, line or 0, remark))
         _last_remarks[:] = [(run.profile.remarks, index)]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from perfsweep.fortran.source.origins import Place
 from perfsweep.readers.stacks import Cause
 
 Phase = Literal["start-up", "loop", "shut-down"]
@@ -18,10 +19,16 @@ class Site(NamedTuple):
     file: str = ""
     line: int = 0
     is_inlined: bool = False
+    #: The build wrote the file, and no original of the line was found.
+    is_generated: bool = False
 
     @property
     def location(self) -> str:
-        return f"{self.file}:{self.line}" if self.file and self.line else ""
+        return (
+            str(Place(self.file, self.line, is_generated=self.is_generated))
+            if self.file and self.line
+            else ""
+        )
 
 
 class Cost(NamedTuple):
@@ -51,6 +58,10 @@ class Calls:
     period: float = 0.0
     #: By label, the seconds of `costs` that a run without denormal numbers did not need.
     denormal_seconds: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def seconds(self) -> float:
+        return sum(cost.seconds for cost in self.costs)
 
     @property
     def in_loop(self) -> list[Cost]:

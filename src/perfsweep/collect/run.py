@@ -9,7 +9,7 @@ from perfsweep.collect.trials import Trials
 from perfsweep.config.answer_rules import Tolerance
 from perfsweep.config.variant import Variant
 from perfsweep.fields.evidence import Evidence
-from perfsweep.fortran.survey import Survey
+from perfsweep.fortran.counted.survey import Survey
 from perfsweep.hardware import Ceiling, Hardware
 from perfsweep.readers.records import Reading
 from perfsweep.table.profile import Profile
@@ -133,6 +133,8 @@ class Context:
     env: dict[str, str] = field(default_factory=dict)
     #: The copy of the sources that was built.
     source_folder: str = ""
+    #: The sources as they were before the build.
+    given_folder: str = ""
     #: The keys of the store's copies of its `source` and of each `input NAME`.
     contents: dict[str, str] = field(default_factory=dict)
     #: Text for people: command, build_command, flags, compiler_version, commit, host, load, environment...

@@ -6,13 +6,19 @@ import re
 from perfsweep.collect.run import Run
 from perfsweep.fortran.folder import Folder
 from perfsweep.fortran.outline import Outline, Routine
-from perfsweep.fortran.preprocess import given_macros
+from perfsweep.fortran.source.origins import GENERATED, Place
+from perfsweep.fortran.source.uncompiled import given_macros
 
 _folder = functools.lru_cache(maxsize=256)(Folder)
 
 
 def folder_of(run: Run) -> Folder:
-    return _folder(run.context.source_folder)
+    return _folder(run.context.source_folder, run.context.given_folder)
+
+
+def original_of(run: Run, name: str, line: int) -> Place | None:
+    """The user's own line, for one that a compiler or a profiler gave. None outside the sources."""
+    return folder_of(run).origins.of_line(name, line)
 
 
 def outline_of(run: Run, file: str) -> Outline:
@@ -24,7 +30,7 @@ def macros_of(run: Run) -> dict[str, str]:
 
 
 def split_location(location: str) -> tuple[str, int | None]:
-    match = re.fullmatch(r"(.*?):?(?<![^:])(\d{1,9})(?::\d+)?", location)
+    match = re.fullmatch(r"(.*?):?(?<![^:])(\d{1,9})(?::\d+)?", location.removesuffix(GENERATED))
     return (match[1], int(match[2])) if match else (location, None)
 
 

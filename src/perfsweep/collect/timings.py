@@ -35,6 +35,9 @@ def add_status(run: Run, planned: VariantPlan, progress: Progress) -> Repeats:
         run.context.provenance |= build.record.provenance
         run.warnings += build.record.warnings
         run.context.source_folder = str((build.folder / "source").absolute())
+        run.context.given_folder = str(
+            store.copy(progress.plan.builds[planned.timing.build].source).absolute()
+        )
     latest = last_failure(progress.executions(progress.folder(planned, planned.timing))) or build
     if planned.variant.role.failure_is_a_result and latest and latest.record.status == "interrupted":
         # A search takes a candidate's failure for its result, and this one has none yet.

@@ -3,6 +3,7 @@
 It is also run as a script, for every call of the compiler, so it imports only the standard library.
 """
 
+import contextlib
 import json
 import os
 import re
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 
 #: In the build's folder: for each source file that was compiled, a line of JSON with its name and flags.
 COMPILED = "compiled.txt"
-_SOURCE = re.compile(r"(?i)[^-].*\.(f|for|ftn|f77|f90|f95|f03|f08|cuf)")
+#: A build with this flag counts its loops, and its files are kept as the compiler read them.
+COVERAGE = "--coverage"
+SOURCE = re.compile(r"(?i)[^-].*\.(f|for|ftn|f77|f90|f95|f03|f08|cuf)")
 _NO_LINK = {"-c", "-E", "-S", "-fsyntax-only"}
 
 
@@ -57,7 +60,7 @@ def compiled_files(folder: Path) -> dict[str, list[str]]:
 def main(settings: dict[str, Any], compiler: str, arguments: list[str]) -> int:
     os.environ["PATH"] = settings["path"]
     places = [
-        i for i, each in enumerate(arguments) if _SOURCE.fullmatch(each) and arguments[i - 1 : i] != ["-o"]
+        i for i, each in enumerate(arguments) if SOURCE.fullmatch(each) and arguments[i - 1 : i] != ["-o"]
     ]
     folder = Path(settings["folder"])
     names = {i: os.path.relpath(Path(arguments[i]).resolve(), folder / "source") for i in places}
@@ -69,9 +72,15 @@ def main(settings: dict[str, Any], compiler: str, arguments: list[str]) -> int:
             words = _safe(words, mix)
         return subprocess.call([compiler, *words, *settings["added"]])
 
+    def compile_one(place: int, words: list[str]) -> int:
+        status = run(names[place], words)
+        if not status and "-c" in words and COVERAGE in settings["added"]:
+            _keep([compiler, *words, *settings["added"]], arguments[place], folder)
+        return status
+
     links = _NO_LINK.isdisjoint(arguments)
     if len(places) == 1 and not links:
-        return run(names[places[0]], arguments)
+        return compile_one(places[0], arguments)
     # Several files in one call are compiled one by one, in their order.
     output = [i + step for i, each in enumerate(arguments) if each == "-o" for step in (0, 1)]
     shared = [each for i, each in enumerate(arguments) if i not in (*places, *output)]
@@ -80,10 +89,20 @@ def main(settings: dict[str, Any], compiler: str, arguments: list[str]) -> int:
     scratch = tempfile.mkdtemp(dir=folder / "mixing")
     for place in places:
         made = ["-c", "-o", f"{scratch}/{place}.o"] if links else []
-        if status := run(names[place], [*shared, arguments[place], *made]):
+        if status := compile_one(place, [*shared, arguments[place], *made]):
             return status
         arguments[place] = f"{scratch}/{place}.o"
     return run(settings["link"], arguments) if links or not places else 0
+
+
+def _keep(command: list[str], file: str, build: Path) -> None:
+    from perfsweep.execute.keeping import keep, save_kept
+
+    output = command[command.index("-o") + 1] if "-o" in command else Path(file).name
+    # A file that was not kept is named in the report, which is better than a build that fails.
+    with contextlib.suppress(OSError):
+        if kept := keep(command, file, Path(output), Path.cwd(), build / "source"):
+            save_kept(kept, build)
 
 
 def _safe(words: list[str], mix: dict[str, list[str]]) -> list[str]:
@@ -101,4 +120,5 @@ def _safe(words: list[str], mix: dict[str, list[str]]) -> list[str]:
 
 
 if __name__ == "__main__":
+    sys.path.append(str(Path(__file__).parents[2]))
     sys.exit(main(json.loads(Path(sys.argv[1]).read_text()), sys.argv[2], sys.argv[3:]))

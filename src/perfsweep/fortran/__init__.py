@@ -1,1 +1,1 @@
-"""The source as a tree: routines, parallel constructs, loop nests and array accesses."""
+"""Reads Fortran: its text, its names, what its loops do, and how often they did it."""

@@ -1,13 +1,21 @@
-"""What a statement reads and writes."""
+"""What a statement seems to read and write, from its text alone."""
 
-import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from tree_sitter import Node
+from perfsweep.fortran.syntax.blocks import Node
+from perfsweep.fortran.syntax.expressions import (
+    Apply,
+    Member,
+    Name,
+    Syntax,
+    children,
+    parse,
+    spelled,
+    walk_syntax,
+)
 
-_VARIABLES = ("identifier", "call_expression", "derived_type_member_expression")
-_LAYOUT = re.compile(r"&(?:\s*!.*+)*\s*\n\s*&?|\s")
+_TESTS = ("if", "else if", "select", "where")
 
 
 class Access(NamedTuple):
@@ -21,8 +29,8 @@ class Access(NamedTuple):
     subscripts: list[list[set[str]]]
 
 
-class Statement(NamedTuple):
-    """An assignment, a call, or the condition of a branch."""
+class Accesses(NamedTuple):
+    """Of an assignment, a call, or the condition of a branch."""
 
     written: Access | None
     #: With the accesses inside subscripts, those of `written` included.
@@ -31,42 +39,34 @@ class Statement(NamedTuple):
     is_call: bool
 
 
-def statement(node: Node) -> Statement:
-    accesses = [_access(each) for each in walk(node) if each.type in _VARIABLES and _is_whole(each)]
-    if node.type == "assignment_statement" and accesses:
-        return Statement(accesses[0], accesses[1:], is_call=False)
-    is_call = node.type == "subroutine_call"
-    return Statement(None, accesses[is_call:], is_call)
+def expressions_of(node: Node) -> list[Syntax]:
+    """Nothing for any other kind of statement."""
+    if node.kind == "assignment":
+        return [parse(node.form.head), parse(node.form.rest)]
+    return [parse(node.form.rest)] if node.kind in ("call", *_TESTS) else []
 
 
-def walk(root: Node, closed: Container[str] = ()) -> Iterator[Node]:
-    """In source order. Nodes of the `closed` types are given, but not entered."""
-    pending = [root]
-    while pending:
-        yield (node := pending.pop())
-        if node.type not in closed:
-            pending += reversed(node.named_children)
+def accesses_of(node: Node) -> Accesses:
+    accesses = [access for syntax in expressions_of(node) for access in _accesses(syntax)]
+    if node.kind == "assignment" and accesses:
+        return Accesses(accesses[0], accesses[1:], is_call=False)
+    is_call = node.kind == "call"
+    return Accesses(None, accesses[1:] if is_call else accesses, is_call)
 
 
-def text_of(node: Node) -> str:
-    """Without blanks, comments and the marks of continued lines."""
-    return _LAYOUT.sub("", (node.text or b"").decode().lower())
+def names_in(syntax: Syntax) -> set[str]:
+    return {each.name for each in walk_syntax(syntax) if isinstance(each, Name)}
 
 
-def _is_whole(node: Node) -> bool:
-    """Not the `grid` of `grid%depth`, nor the keyword of an argument."""
-    parent = node.parent
-    return not (parent and parent.type in (*_VARIABLES, "keyword_argument") and parent.children[0] == node)
-
-
-def _access(node: Node) -> Access:
-    text, subscripts = text_of(node), list[list[set[str]]]()
-    while node.type in _VARIABLES[1:]:
-        node, *_, last = node.named_children
-        if last.type == "argument_list":
-            subscripts.insert(0, [_names(each) for each in last.named_children if each.type != "comment"])
-    return Access(text, text_of(node), subscripts)
-
-
-def _names(node: Node) -> set[str]:
-    return {text_of(each) for each in walk(node) if each.type == "identifier"}
+def _accesses(syntax: Syntax) -> Iterator[Access]:
+    inner: list[tuple[Syntax, ...]] = []
+    root = syntax
+    while isinstance(root, Apply | Member):
+        if isinstance(root, Apply):
+            inner.insert(0, root.arguments)
+        root = children(root)[0]
+    if isinstance(root, Name):
+        yield Access(spelled(syntax), root.name, [[*map(names_in, each)] for each in inner])
+    for arguments in (*inner, children(root)):
+        for argument in arguments:
+            yield from _accesses(argument)

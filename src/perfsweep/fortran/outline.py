@@ -1,19 +1,19 @@
 """The routines, loop nests and directives of one file. Names are in lower case, and lines count from 1."""
 
 import functools
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass, field
 
-import tree_sitter_fortran
-from tree_sitter import Language, Node, Parser
+from perfsweep.fortran.accesses import Accesses, accesses_of, expressions_of, names_in
+from perfsweep.fortran.source.directives import Directive, find_directives
+from perfsweep.fortran.source.statements import Statement
+from perfsweep.fortran.syntax.blocks import LOOPS, ROUTINES, Node, program_units, walk
+from perfsweep.fortran.syntax.brackets import leading_bracket, split
+from perfsweep.fortran.syntax.declarations import declared
+from perfsweep.fortran.syntax.expressions import parse
 
-from perfsweep.fortran.accesses import Statement, statement, text_of, walk
-from perfsweep.fortran.directives import Directive, find_directives
-from perfsweep.fortran.preprocess import Line
-
-_PARSER = Parser(Language(tree_sitter_fortran.language()))
-_ROUTINES = ("program", "subroutine", "function", "module_procedure")
-_STATEMENTS = ("assignment_statement", "subroutine_call", "parenthesized_expression")
+_CALLED = re.compile(r"([a-z][\w$]*)\(")
+_CONTROL = re.compile(r"(\w+)=(?!=)(.*)")
 
 
 @dataclass
@@ -39,9 +39,8 @@ class Loop:
     is_innermost: bool = True
 
     @functools.cached_property
-    def statements(self) -> list[Statement]:
-        nodes = walk(self.node, (*_STATEMENTS, "do_statement"))
-        return [statement(node) for node in nodes if node.type in _STATEMENTS]
+    def statements(self) -> list[Accesses]:
+        return [accesses_of(node) for node in walk(self.node.body) if expressions_of(node)]
 
 
 @dataclass
@@ -59,7 +58,6 @@ class Outline:
     automatic_arrays: list[tuple[int, str]] = field(default_factory=list)
     #: The first and last line of each call that passes an array section.
     section_calls: list[tuple[int, int]] = field(default_factory=list)
-    has_errors: bool = False
 
     def routine_at(self, line: int) -> Routine | None:
         return next((each for each in reversed(self.routines) if each.first <= line <= each.last), None)
@@ -96,100 +94,79 @@ class Outline:
         )
 
 
-def syntax_tree(lines: Sequence[Line]) -> Node:
-    return _PARSER.parse("".join(f"{line.text}\n" for line in lines).encode()).root_node
-
-
-@functools.lru_cache(maxsize=256)
-def parse(lines: tuple[Line, ...]) -> Outline:
-    """Cached by content, since each build has its own copy of the sources."""
-    return _Builder(lines).outline
+def outline_of_file(file: str, statements: list[Statement]) -> Outline:
+    """Of the statements that the file itself holds. Those of an included file are in its own outline."""
+    builder = _Builder(file)
+    builder.outline.directives = find_directives(each for each in statements if each.line.file == file)
+    for unit in program_units(statements):
+        builder.add(unit, unit.name if unit.kind in ("module", "submodule") else "", unit, [])
+    return builder.outline
 
 
 class _Builder:
-    def __init__(self, lines: tuple[Line, ...]) -> None:
-        self.numbers = [line.number for line in lines] or [1]
+    def __init__(self, file: str) -> None:
+        self.file, self.outline = file, Outline()
         self.parameters: dict[str, str] = {}
-        self.nest: list[Loop] = []
-        root = syntax_tree(lines)
-        self.outline = Outline(directives=find_directives(list(lines)), has_errors=root.has_error)
-        for node in walk(root, ("interface",)):
-            if node.type in _ROUTINES:
-                self._routine(node)
-            elif node.type == "do_loop":
-                self._loop(node)
-            elif node.type in ("call_expression", "subroutine_call"):
-                name = text_of(node.named_children[0]).rpartition("%")[2]
-                self.outline.calls.append((self._lines(node)[0], name))
-                if node.type == "subroutine_call" and any(e.type == "extent_specifier" for e in walk(node)):
-                    self.outline.section_calls.append(self._lines(node))
-            elif node.type == "allocate_statement":
-                arrays = (
-                    each.named_children[0]
-                    for each in node.children_by_field_name("allocation")
-                    if each.named_children
-                )
-                self.outline.allocations += [(self._lines(node)[0], text_of(each)) for each in arrays]
-            elif node.type in ("variable_declaration", "parameter_statement"):
-                self._parameters(node)
-                self.outline.automatic_arrays += [
-                    (self._lines(node)[0], name) for name in self._automatic(node)
-                ]
 
-    def _lines(self, node: Node) -> tuple[int, int]:
-        # A statement's node may end after its newline.
-        rows = node.start_point[0], node.end_point[0] - (node.end_point[1] == 0)
-        first, last = (self.numbers[min(row, len(self.numbers) - 1)] for row in rows)
-        return first, last
+    def add(self, node: Node, module: str, unit: Node, nest: list[Loop]) -> None:
+        first, last = node.statement.line.number, node.end.last
+        is_own = node.statement.line.file == node.end.line.file == self.file
+        for each in declared(node.form) or ():
+            if "parameter" in each.attributes:
+                self.parameters[each.name] = each.value
+        if node.kind in ROUTINES:
+            unit = node
+            if is_own and node.name and node.end is not node.statement:
+                self.outline.routines.append(Routine(node.name, module, first, last, node.kind == "program"))
+        elif is_own and node.kind in LOOPS:
+            nest = [*nest, self._loop(node, nest)]
+        elif is_own:
+            self._statement(node, unit)
+        for inner in node.body if node.kind not in ("interface", "type") else ():
+            self.add(inner, module, unit, nest)
 
-    def _routine(self, node: Node) -> None:
-        unit = node
-        while unit.parent and unit.type not in ("module", "submodule"):
-            unit = unit.parent
-        first, last = self._lines(node)
-        # An included routine lies on one line here, and is found in its own file.
-        if (name := _name(node)) and first < last:
-            self.outline.routines.append(Routine(name, _name(unit), first, last, node.type == "program"))
-
-    def _loop(self, node: Node) -> None:
-        header = (each for child in node.children if child.type == "do_statement" for each in walk(child))
-        kinds = ("loop_control_expression", "concurrent_control")
-        controls = [[*map(text_of, each.named_children)] for each in header if each.type in kinds]
-        upper = controls[0][2] if [*map(len, controls)] == [3] else ""
-        upper = self.parameters.get(upper, upper)
+    def _loop(self, node: Node, enclosing: list[Loop]) -> Loop:
+        if node.kind == "do":
+            controls = [node.form.rest.replace(",", ":")]
+        else:
+            controls = split(leading_bracket(node.form.rest)[0]) if node.kind == "do concurrent" else []
+        found = [control for each in controls if (control := _CONTROL.fullmatch(each))]
+        bounds = [bound for control in found for bound in split(control[2], ":")]
+        upper = self.parameters.get(bounds[1], bounds[1]) if len(bounds) == 2 else ""
         bound = int(upper) if upper.isdecimal() and len(upper) < 10 else None
-        enclosing = [loop for loop in self.nest if loop.node.end_byte >= node.end_byte]
-        for loop in enclosing:
-            loop.is_innermost = False
-        self.nest = [
-            *enclosing,
-            Loop(*self._lines(node), {each[0] for each in controls}, bound, enclosing, node),
+        for outer in enclosing:
+            outer.is_innermost = False
+        indices = {control[1] for control in found}
+        loop = Loop(node.statement.line.number, node.end.last, indices, bound, enclosing, node)
+        self.outline.loops.append(loop)
+        return loop
+
+    def _statement(self, node: Node, unit: Node) -> None:
+        outline, form, line = self.outline, node.form, node.statement.line.number
+        if form.kind == "call":
+            outline.calls.append((line, re.sub(r"\(.*", "", split(form.rest, "%")[-1])))
+            if ":" in form.rest:
+                outline.section_calls.append((line, node.statement.last))
+        if form.kind == "allocation" and form.head == "allocate":
+            items = split(split(form.rest[1:-1], "::")[-1])
+            arrays = (each for each in items if each.endswith(")") and not _CONTROL.fullmatch(each))
+            outline.allocations += [(line, _without_bounds(each)) for each in arrays]
+        elif form.kind == "declaration" and unit.kind in ROUTINES[1:]:
+            outline.automatic_arrays += [(line, name) for name in self._automatic(node, unit)]
+        elif form.kind != "declaration":
+            text = form.rest.partition("(")[2] if form.kind == "call" else f"{form.head} {form.rest}"
+            outline.calls += [(line, name) for name in _CALLED.findall(text)]
+
+    def _automatic(self, declaration: Node, unit: Node) -> list[str]:
+        header = re.findall(r"[\w$]+", unit.form.rest)
+        return [
+            each.name
+            for each in declared(declaration.form) or ()
+            if each.name not in header
+            if any(names_in(parse(bounds)) - self.parameters.keys() for bounds in each.shape)
         ]
-        self.outline.loops.append(self.nest[-1])
-
-    def _parameters(self, node: Node) -> None:
-        children = node.named_children
-        if node.type == "parameter_statement" or "parameter" in map(text_of, children):
-            pairs = (text_of(child).partition("=") for child in children)
-            self.parameters |= {name: value for name, _, value in pairs if value}
-
-    def _automatic(self, declaration: Node) -> list[str]:
-        unit = declaration.parent
-        if not unit or unit.type not in _ROUTINES[1:]:
-            return []
-        header = {text_of(each) for each in walk(unit.children[0])}
-        attributes = declaration.children_by_field_name("attribute")
-        shared = [each for each in attributes if text_of(each).startswith("dimension")]
-        names = []
-        for declarator in declaration.children_by_field_name("declarator"):
-            is_sized = declarator.type == "sized_declarator"
-            name, *bounds = declarator.named_children if is_sized else (declarator, *shared)
-            sizes = {text_of(each) for bound in bounds for each in walk(bound) if each.type == "identifier"}
-            if text_of(name) not in header and sizes - self.parameters.keys():
-                names.append(text_of(name))
-        return names
 
 
-def _name(unit: Node) -> str:
-    header = [child for child in unit.children[:1] if child.type == f"{unit.type}_statement"]
-    return next((text_of(each) for child in header for each in child.children if each.type == "name"), "")
+def _without_bounds(allocation: str) -> str:
+    *holders, last = split(allocation, "%")
+    return "%".join([*holders, last.partition("(")[0]])

@@ -5,6 +5,7 @@ import functools
 import math
 import statistics
 from collections import defaultdict
+from collections.abc import Callable
 
 from perfsweep.collect import timings
 from perfsweep.collect.ignored import note_ignored_settings
@@ -63,6 +64,13 @@ def gather_runs(progress: Progress, knowledge: Knowledge) -> list[Run]:
         runs.append(run)
     note_ignored_settings(runs, progress)
     return runs
+
+
+def analyse_runs(runs: list[Run], progress: Progress, write: Callable[[], object]) -> None:
+    planned = {each.variant.id: each for each in progress.plan.variants}
+    for run in (each for each in runs if each.timed.times):
+        for task in planned[run.id].tasks:
+            task_kind_of(task).analyse(run, planned[run.id], task, progress, write)
 
 
 def _collect(run: Run, planned: VariantPlan, tasks: list[Task], readings: Readings) -> list[Reading]:

@@ -2,7 +2,7 @@
 
 import shlex
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,6 +67,12 @@ class TaskKind(Kind):
     @abstractmethod
     def collect(self, run: "Run", planned: VariantPlan, task: Task, readings: "Readings") -> "list[Reading]":
         """Adds what the store holds to the run. Returns the readings that belong in its profile."""
+
+    def analyse(
+        self, run: "Run", planned: VariantPlan, task: Task, progress: Progress, write: Callable[[], object]
+    ) -> None:
+        """Adds what only the results need, and may be slow. `write` writes them as they stand."""
+        return
 
     def commands(self, job: Job, knowledge: Knowledge) -> Iterator[str]:
         yield from super().commands(job, knowledge)

@@ -16,6 +16,9 @@ nvidia:
       pageable_copies: 9.4e9
       shortest_kernel: 6.75e-6
       launch_latency: 22e-6
+      arguments: 1e-6
+      start_up: 0.4
+      memory_latency: 0.75e-6
       saturating_threads: 325
       threads: 56
       accesses: 22.5
@@ -26,10 +29,10 @@ nvidia:
       reduction: 1e-9
     compilers:
       # It uses newlib's maths, and its blocks take turns at one compare-and-swap for a reduction.
-      gfortran: {functions: 638, powers: 1670, reduction: 1.33e-6}
+      gfortran: {functions: 638, powers: 1670, reduction: 1.33e-6, arguments: 14e-6}
     source: >-
       The rest is fitted to 54 loops of our own, built by gfortran 12 with OpenACC and run on an H200.
-      For other compilers, the costs of functions, powers and reductions are estimates
+      The latency of memory is an estimate, as are other compilers' costs of arguments, functions, powers and reductions
 amd:
   device: gpu
   telltales: [rocprof, rocprofv2, rocprofv3, rocprof-compute]

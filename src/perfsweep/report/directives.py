@@ -1,48 +1,134 @@
 """The directives that would offload a parallel nest."""
 
 import textwrap
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from perfsweep.fortran.survey import Level, Nest
+from perfsweep import phrases
+from perfsweep.fortran.counted.survey import Clauses, Level, Nest
 
+#: Of what follows the sentinel. A line of fixed form ends at column 72.
 _WIDTH = 100
+_CARD_WIDTH = 62
+_MOST_CALLEES = 12
+
+
+class Directives(NamedTuple):
+    """For one loop. Each is empty where its standard has nothing to say there, or cannot say it."""
+
+    level: Level
+    acc: str
+    omp: str
+
+
+def directives_of(nest: Nest) -> list[Directives]:
+    """The nest's own loop first. The arrays are taken to be on the GPU."""
+    outer, inner = nest.levels[0], nest.levels[nest.collapsed :]
+    clauses, collapse = outer.clauses, f"collapse({nest.collapsed})" if nest.collapsed > 1 else ""
+    # gfortran 12 may stop with an internal error where `distribute` alone keeps the last value of its index.
+    has_lanes = nest.traffic.has_inner_lanes and outer.name not in clauses.last
+    acc = "parallel loop gang" if has_lanes else "parallel loop gang vector"
+    omp = "target teams distribute" if has_lanes else "target teams distribute parallel do"
+    # The loop's own index may stand in no `map`.
+    results = [name for name in (*clauses.last, *clauses.reductions) if name != outer.name]
+    returned = _clause("map", results, "tofrom: ")
+    found = [
+        Directives(
+            outer,
+            _acc(clauses, acc, "default(present)", collapse),
+            _joined(omp, collapse, *_clauses(clauses), returned),
+        )
+    ]
+    lanes = _lanes(inner) if has_lanes else []
+    for level in inner:
+        if level in lanes:
+            acc = _acc(level.clauses, "loop vector") or "loop seq"
+            found.append(Directives(level, acc, _joined("parallel do", *_clauses(level.clauses))))
+        elif level.parallel != "yes" and level.form == "do":
+            found.append(Directives(level, "loop seq", ""))
+    if not found[0].acc:
+        found[1:] = [each._replace(acc="") for each in found[1:] if each.omp]
+    return found
 
 
 def suggested(nest: Nest) -> list[str]:
-    """Comments and directives, for a reader to adapt. The arrays are taken to be on the GPU."""
-    outer, inner = nest.levels[0], nest.levels[nest.collapsed :]
+    """Comments and directives, for a reader to paste."""
+    (outer, *inner), is_fixed = directives_of(nest), nest.is_fixed_form
     lines = [f"! {nest.label}, before {nest.location}"]
-    if not outer.name:
-        loop = "! In OpenMP, write it as a loop under:"
-        return [*lines, "!$acc kernels default(present)", loop, "!$omp target teams distribute parallel do"]
-    clauses = [f"collapse({nest.collapsed})"] if nest.collapsed > 1 else []
-    clauses += [f"private({', '.join(names)})"] if (names := [*nest.private, *nest.kept]) else []
-    clauses += [f"reduction({operator}:{name})" for name, operator in nest.reductions.items()]
-    has_lanes = nest.traffic.has_inner_lanes
-    acc, omp = ("gang", "") if has_lanes else ("gang vector", " parallel do")
-    lines += _wrapped("!$acc", [f"parallel loop {acc} default(present)", *clauses])
-    lines += _wrapped("!$omp", [f"target teams distribute{omp}", *clauses])
-    if has_lanes and (lanes := _lanes(inner)):
-        lines += [f"! before {_lines(lanes)}", "!$acc loop vector", "!$omp parallel do"]
-    if serial := [level for level in inner if level.parallel != "yes"]:
-        lines += [f"! before {_lines(serial)}", "!$acc loop seq"]
+    if nest.conditions and nest.parallel != "yes":
+        lines += _comment(f"Only if {phrases.listed(each.text for each in nest.conditions)}.")
+    lines += _lines(outer, is_fixed)
+    for each in inner:
+        place = f"line {each.level.line}" if each.level.place.file == nest.file else each.level.place
+        lines += [f"! before {place}", *_lines(each, is_fixed)]
     if nest.callees:
-        lines += _wrapped("!", ["in", ", ".join(nest.callees)], "")
-        lines += [f"!$acc routine {'vector' if has_lanes else 'seq'}", "!$omp declare target"]
-    if nest.kept:
-        lines.append(f"! The last value of {', '.join(nest.kept)} is needed after the loop.")
+        lines += _comment(f"in {phrases.listed(nest.callees, _MOST_CALLEES)}")
+        lines += [
+            f"!$acc routine {'vector' if nest.traffic.has_inner_lanes else 'seq'}",
+            "!$omp declare target",
+        ]
     return lines
+
+
+def _lines(directives: Directives, is_fixed: bool) -> Iterator[str]:
+    """A directive that cannot be pasted as the code stands is a comment."""
+    level = directives.level
+    if level.preparation:
+        yield from _comment(f"{level.preparation}, and then:")
+    yield from _comment(_beyond_openacc(level.clauses) if directives.omp else "")
+    for sentinel, text in (("!$acc", directives.acc), ("!$omp", directives.omp)):
+        for line in wrapped(sentinel, text, is_fixed):
+            yield f"!   {line}" if level.preparation else line
+
+
+def wrapped(sentinel: str, text: str, is_fixed: bool) -> list[str]:
+    rows = textwrap.wrap(
+        text, _CARD_WIDTH if is_fixed else _WIDTH, break_long_words=False, break_on_hyphens=False
+    )
+    if is_fixed:
+        return [f"{sentinel}{'& ' if place else ' '}{row}" for place, row in enumerate(rows)]
+    return [*(f"{sentinel} {row} &" for row in rows[:-1]), *(f"{sentinel} {row}" for row in rows[-1:])]
+
+
+def _acc(clauses: Clauses, *words: str) -> str:
+    return "" if _beyond_openacc(clauses) else _joined(*words, *_clauses(clauses))
+
+
+def _beyond_openacc(clauses: Clauses) -> str:
+    if clauses.last:
+        names = phrases.listed(clauses.last)
+        return f"For OpenACC, which has no `lastprivate`, set {names} after the loop instead."
+    if clauses.into_elements:
+        names = phrases.listed(clauses.into_elements)
+        return f"For OpenACC, reduce into a scalar instead of an element of {names}."
+    return ""
+
+
+def _clauses(clauses: Clauses) -> list[str]:
+    reductions = [f"reduction({operator}:{name})" for name, operator in clauses.reductions.items()]
+    return [_clause("private", clauses.private), _clause("lastprivate", clauses.last), *reductions]
+
+
+def _clause(word: str, names: list[str], prefix: str = "") -> str:
+    return f"{word}({prefix}{', '.join(names)})" if names else ""
+
+
+def _joined(*words: str) -> str:
+    return " ".join(filter(None, words))
 
 
 def _lanes(inner: list[Level]) -> list[Level]:
     """The parallel loops that hold no other."""
-    parallel = [level for level in inner if level.parallel == "yes"]
-    return [one for one in parallel if not any(one.line < other.line <= one.last for other in parallel)]
+    lanes = [level for level in inner if level.parallel == "yes" and level.form == "do"]
+    return [each for each in lanes if not any(other in lanes for other in _inside(each, inner))]
 
 
-def _lines(levels: list[Level]) -> str:
-    return f"line{'s' if len(levels) > 1 else ''} {', '.join(str(level.line) for level in levels)}"
+def _inside(level: Level, levels: list[Level]) -> Iterator[Level]:
+    for each in levels[levels.index(level) + 1 :]:
+        if each.depth <= level.depth:
+            return
+        yield each
 
 
-def _wrapped(sentinel: str, words: list[str], mark: str = " &") -> list[str]:
-    *rows, last = textwrap.wrap(" ".join(words), _WIDTH, break_long_words=False)
-    return [*(f"{sentinel} {row}{mark}" for row in rows), f"{sentinel} {last}"]
+def _comment(text: str) -> list[str]:
+    return [f"! {row}" for row in textwrap.wrap(text.replace("`", ""), _WIDTH, break_long_words=False)]

@@ -10,7 +10,7 @@ from perfsweep.analysis.analysis import Analysis
 from perfsweep.analysis.rules import rules_stamp
 from perfsweep.analysis.snapshot import Snapshot
 from perfsweep.errors import PerfsweepError
-from perfsweep.jobs.gathering import gather_runs
+from perfsweep.jobs.gathering import analyse_runs, gather_runs
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.report.stored import load_variants
 from perfsweep.store.progress import Progress
@@ -57,6 +57,7 @@ class Reanalysis:
         right = {variant.id for variant in load_variants(self.folder) if variant.status == "ok"}
         try:
             runs = gather_runs(self.progress, self.knowledge)
+            analyse_runs(runs, self.progress, write=lambda: None)
         except PerfsweepError:
             return {}
         return Analysis(

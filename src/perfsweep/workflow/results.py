@@ -50,6 +50,7 @@ def stored_plan(store: Store) -> Plan:
 
 def write_study_results(store: Store, accepting: Collection[str] = ()) -> Written:
     # Imported here, since a call that has nothing to do must stay quick.
+    from perfsweep.jobs.gathering import analyse_runs
     from perfsweep.report.results import write_results
 
     with locked(store.lock("results")):
@@ -57,6 +58,7 @@ def write_study_results(store: Store, accepting: Collection[str] = ()) -> Writte
         knowledge = Knowledge(store.study / "config")
         runs = judged_runs(progress, knowledge, accepting)
         state = _state(progress)
+        analyse_runs(runs, progress, lambda: write_results(runs, store.results, knowledge))
         verdict = write_results(runs, store.results, knowledge)
         written = Written(state, verdict.lines, verdict.failed, _sizes(store))
         save(store.cache / "written.json", written)

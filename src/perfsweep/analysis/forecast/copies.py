@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container
 
-from perfsweep.fortran.survey import Survey, Touch
+from perfsweep.fortran.counted.survey import Survey, Touch
 
 
 class Copies:

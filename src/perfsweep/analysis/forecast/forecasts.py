@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from perfsweep.analysis.forecast.model import Model, Time
 from perfsweep.analysis.forecast.port import Planner, Port, Step
 from perfsweep.analysis.forecast.times import apportioned_seconds, has_lines, sampled_seconds
+from perfsweep.collect.costs import Calls
 from perfsweep.collect.run import Run
-from perfsweep.fortran.survey import Nest, Survey
+from perfsweep.fortran.counted.survey import Nest, Survey
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.knowledge.targets import Target, targets
 
@@ -32,21 +33,38 @@ class Forecast:
     port: Port
     #: The case's variants that ran on such a GPU.
     measured: list[Run]
-    #: The forecast without the remote obstacles, if that promises much more.
+    #: The seconds that the best variant spends outside the time loop.
+    outside_loop: float
+    #: The same for what is left on the host after each step.
+    left_outside: dict[Step, float]
+    #: The forecast if all conditions hold, where that promises much more.
     hoped: "Forecast | None" = None
 
     @property
     def seconds(self) -> float:
-        """Of the run after the whole plan."""
+        """Of the run after the whole plan, without the GPU's start-up."""
         return self.port.steps[-1].seconds if self.port.steps else seconds_of(self.best)
 
     def share(self, seconds: float) -> float:
         return seconds / seconds_of(self.run)
 
+    @property
+    def has_time_loop(self) -> bool:
+        return bool(self.run.calls.loop and self.best.calls.loop)
+
     def speedup(self, step: Step) -> tuple[float, float, float]:
-        """Over the best CPU variant: the least, the expected and the most."""
-        best, rest = seconds_of(self.best), step.host + step.copies
-        return best / (rest + step.copies + step.high), best / step.seconds, best / (rest + step.low)
+        """Of the whole run over the best CPU variant: the least, the expected and the most."""
+        return _ratios(seconds_of(self.best), step.host + self.model.start_up, step)
+
+    def loop_speedup(self, step: Step) -> tuple[float, float, float]:
+        """The same for the time loop. Where none was found, only the GPU's start-up is left out."""
+        host = max(0.0, step.host - self.left_outside.get(step, 0))
+        return _ratios(seconds_of(self.best) - self.outside_loop, host, step)
+
+
+def _ratios(best: float, host: float, step: Step) -> tuple[float, float, float]:
+    rest = host + step.copies
+    return best / (rest + step.copies + step.high), best / (rest + step.kernels), best / (rest + step.low)
 
 
 def find_forecasts(runs: list[Run], knowledge: Knowledge) -> list[Forecast]:
@@ -82,7 +100,11 @@ def _forecast(run: Run, survey: Survey, name: str, target: Target, runs: list[Ru
     measured = [each for each in on_target if each.variant.relations.case == run.variant.relations.case]
     model = Model(target, [*measured, run][0].variant.compiler, ceilings)
     is_sampled = has_lines(run.calls)
-    cpu = sampled_seconds(nests, run.calls) if is_sampled else apportioned_seconds(nests, seconds_of(run))
+    cpu = (
+        sampled_seconds(nests, run.calls)
+        if is_sampled
+        else apportioned_seconds(survey, seconds_of(run), ranks)
+    )
     gpu = {number: model.time(nest, ranks) for number, nest in enumerate(nests) if nest.is_kernel}
     # What stays on the host keeps the best variant's threads and flags, if its samples tell how fast that is.
     is_alike = (
@@ -90,10 +112,25 @@ def _forecast(run: Run, survey: Survey, name: str, target: Target, runs: list[Ru
     )
     host, total = (sampled_seconds(nests, best.calls), best) if is_alike else (cpu, run)
     port = Planner(survey, host, seconds_of(total), gpu, model, ranks).port()
-    forecast = Forecast(run, name, model, nests, cpu, is_sampled, gpu, best, port, measured)
+    forecast = Forecast(run, name, model, nests, cpu, is_sampled, gpu, best, port, measured, 0, {})
+    if forecast.has_time_loop:
+        left = _left_outside(nests, total, port)
+        forecast = replace(forecast, outside_loop=_outside_loop(best).seconds, left_outside=left)
     hoped = _forecast(run, survey.hoped, name, target, runs) if survey.hoped else None
     pays = hoped and hoped.seconds * _MUCH_MORE < min(forecast.seconds, seconds_of(best))
     return replace(forecast, hoped=hoped) if pays else forecast
+
+
+def _outside_loop(run: Run) -> Calls:
+    return Calls([cost for cost in run.calls.costs if cost.phase != "loop"])
+
+
+def _left_outside(nests: list[Nest], run: Run, port: Port) -> dict[Step, float]:
+    calls, left = _outside_loop(run), {}
+    seconds, by_nest = calls.seconds, sampled_seconds(nests, calls)
+    for step in port.steps:
+        seconds = left[step] = seconds - by_nest[step.nest]
+    return left
 
 
 def _ran_on(run: Run, target: Target) -> bool:

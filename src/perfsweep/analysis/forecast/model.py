@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from perfsweep.fortran.survey import Nest
+from perfsweep.fortran.counted.survey import Nest
 from perfsweep.knowledge.targets import Target
 
 Bound = Literal["bandwidth", "arithmetic", "too little parallelism", "launches", "its reduction"]
@@ -41,6 +41,19 @@ class Model:
     def is_validated(self) -> bool:
         return self.compiler in self.target.validated
 
+    @property
+    def figures(self) -> dict[str, float]:
+        return self.target.figures | self.target.compilers.get(self.compiler, {})
+
+    @property
+    def start_up(self) -> float:
+        return self.figures["start_up"]
+
+    @property
+    def launch_seconds(self) -> float:
+        """That the host waits for the shortest kernel of a real program."""
+        return self.ceiling("launch_latency") + self.figures["arguments"]
+
     def ceiling(self, name: str) -> float:
         """Also `host_device` for memory that is not pinned, and `launch_latency`."""
         figures, peaks = self.target.figures, self.target.peaks
@@ -54,7 +67,7 @@ class Model:
     def time(self, nest: Nest, ranks: int = 1) -> Time:
         """Each rank has a GPU."""
         figures, launches = self.target.figures, nest.launches / ranks
-        limits = self._limits(nest, figures | self.target.compilers.get(self.compiler, {}))
+        limits = self._limits(nest, self.figures)
         value, doubt = _joined(limits) * launches, _DOUBT[self.is_validated]
         best = _joined(self._limits(nest, figures | {"streaming": 1.0})) * launches
         return Time(value, min(best, value / doubt), value * doubt, max(limits, key=limits.__getitem__))
@@ -64,7 +77,11 @@ class Model:
         traffic, launches, units = nest.traffic, nest.launches or 1, self.target.units
         cached = 1 / (1 + (traffic.footprint / figures["cache_bytes"]) ** 4)
         bandwidth = self.ceiling("memory") * figures["streaming"]
-        memory = traffic.moved / launches / bandwidth * (1 - cached + cached / figures["cache_gain"])
+        nearness = 1 - cached + cached / figures["cache_gain"]
+        memory = traffic.moved / launches / bandwidth * nearness
+        # A thread makes its own iterations one after another, and each waits for its loads.
+        turns = min(nest.work.get("steps", 0), traffic.accesses) / launches / max(1, traffic.width)
+        waiting = turns * figures["memory_latency"] * nearness
         counts = {
             "threads": traffic.width * launches,
             "accesses": traffic.accesses,
@@ -80,10 +97,9 @@ class Model:
             "its reduction": bool(nest.reductions) * blocks * figures["reduction"],
         }
         if (idle := units * figures["saturating_threads"] / max(1, traffic.width)) > 1:
-            return limits | {
-                "too little parallelism": idle * _joined({"bandwidth": memory, "arithmetic": arithmetic})
-            }
-        return limits | {"bandwidth": memory, "arithmetic": arithmetic}
+            stretched = idle * _joined({"bandwidth": memory, "arithmetic": arithmetic})
+            return limits | {"too little parallelism": max(stretched, waiting)}
+        return limits | {"bandwidth": memory, "arithmetic": arithmetic, "too little parallelism": waiting}
 
 
 def gpu_flops(nest: Nest) -> float:

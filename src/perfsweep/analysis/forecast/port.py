@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from perfsweep.analysis.forecast.copies import Copies
 from perfsweep.analysis.forecast.model import Model, Time
-from perfsweep.fortran.survey import Survey
+from perfsweep.fortran.counted.survey import Survey
 
 #: A nest that saves less than this share of the ported run's time is not worth porting.
 _LEAST_GAIN = 0.005
@@ -29,10 +29,21 @@ class Step:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """A parallel nest that the plan does not have."""
+
+    #: The seconds that it would save without copies.
+    gain: float
+    #: Those whose copies would eat most of that, the dearest first.
+    arrays: list[str]
+
+
+@dataclass(frozen=True)
 class Port:
     steps: list[Step]
     #: After the last step, by each array that the GPU uses, the seconds of its copies.
     arrays: dict[str, float]
+    left_out: dict[int, LeftOut]
 
 
 class Planner:
@@ -43,7 +54,7 @@ class Planner:
     ) -> None:
         self.nests, self.cpu, self.total, self.gpu, self.ranks = survey.nests, cpu, total, gpu, ranks
         latency = model.ceiling("launch_latency")
-        wait = max(0.0, latency - model.target.figures["shortest_kernel"]) / ranks
+        wait = max(0.0, model.launch_seconds - model.target.figures["shortest_kernel"]) / ranks
         self.waits = {number: self.nests[number].launches * wait for number in gpu}
         self.copies = Copies(survey, model.ceiling("host_device") * ranks, latency / ranks)
         self.gains = {number: cpu[number] - gpu[number].value - self.waits[number] for number in gpu}
@@ -65,7 +76,17 @@ class Planner:
                 last.high + time.high + wait,
             )
             steps.append(Step(number, max(0, last.host - self.cpu[number]), *kernels, sum(arrays.values())))
-        return Port(steps[1:], arrays)
+        return Port(
+            steps[1:], arrays, {each: self._left_out(each, ported) for each in self.gpu.keys() - ported}
+        )
+
+    def _left_out(self, number: int, ported: set[int]) -> LeftOut:
+        joined, gain = ported | {number}, self.gains[number]
+        more = {
+            a: self.copies.seconds(a, joined) - self.copies.seconds(a, ported) for a in self._arrays(number)
+        }
+        dear = sorted((array for array in more if more[array] > 0), key=lambda array: -more[array])
+        return LeftOut(gain, dear if sum(more.values()) > gain / 2 else [])
 
     def _improved(self, ported: set[int], done: set[int]) -> set[int]:
         """Moves one nest at a time. A small one stays if it keeps its arrays on the GPU."""

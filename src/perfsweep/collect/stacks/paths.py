@@ -7,15 +7,17 @@ from pathlib import PurePosixPath
 
 from perfsweep.collect.costs import Site
 from perfsweep.collect.run import Run
-from perfsweep.collect.source import folder_of, macros_of, outline_of, routine_at
+from perfsweep.collect.source import folder_of, macros_of, original_of, outline_of, routine_at
 from perfsweep.collect.stacks.lines import Places
 from perfsweep.fortran.outline import Routine
+from perfsweep.fortran.source.origins import Place
 from perfsweep.readers.names import Name, decode
 from perfsweep.readers.stacks import Frame, Stack
 
 Path = tuple[Site, ...]
 MAIN = "main"
 _DEEPEST = 40
+_MOST_FORKS = 2
 
 
 def call_paths(run: Run, stacks: list[Stack], places: Mapping[Frame, Places]) -> list[Path]:
@@ -25,15 +27,28 @@ def call_paths(run: Run, stacks: list[Stack], places: Mapping[Frame, Places]) ->
     seen: dict[str, Counter[Path]] = defaultdict(Counter)
     for path, stack in zip(paths, stacks, strict=True):
         for depth, site in enumerate(path[1:], 1):
-            seen[site.label][path[:depth]] += round(1e6 * sum(stack.times.values()))
+            # The unwinder may take an old return address on the stack for the routine's caller.
+            if site.label != path[0].label:
+                seen[site.label][path[:depth]] += round(1e6 * sum(stack.times.values()))
+
+    sampled = {site.label for path in paths for site in path}
+
+    def from_source(label: str, depth: int) -> Path:
+        """Of several callers, those that were sampled count first. Their ways from `main` have to agree."""
+        callers = _callers_in_source(run, label)
+        callers = [each for each in callers if each.label in sampled] or callers
+        if len(callers) < 2:
+            return (*callers,)
+        ways = [(*above(each, depth + 1), each) for each in callers if depth < _MOST_FORKS]
+        return _shared([way for way in ways if way[0].label == MAIN])
 
     @functools.cache
-    def above(root: Site) -> Path:
+    def above(root: Site, depth: int = 0) -> Path:
         """A sample holds only the top of the stack, which one routine's local arrays can fill."""
         path: Path = (root,)
         while path[0].label != MAIN and len(path) < _DEEPEST:
             known = seen.get(path[0].label)
-            callers = known.most_common(1)[0][0] if known else caller_in_source(run, path[0].label)
+            callers = known.most_common(1)[0][0] if known else from_source(path[0].label, depth)
             if not callers or callers[0].label in {site.label for site in path}:
                 break
             path = (*callers, *path)
@@ -46,17 +61,18 @@ def _sites(run: Run, frame: Frame, places: Places) -> list[Site]:
     symbol = decode(frame.symbol)
     compiled = Name(symbol.routine, symbol.module)
     sites: list[Site] = []
-    for name, line in places:
-        file = folder_of(run).resolve(name)
+    for name, compiled_line in places:
+        place = original_of(run, name, compiled_line) or Place("", compiled_line)
+        file, line, is_generated = place.file, place.line, place.is_generated
         routine = routine_at(run, file, line)
         if not sites:
             # Some symbols lack the module, and the routine must have the name that it has when inlined.
             is_same = routine and compiled.same_routine(Name(routine.name, routine.module))
             label = _label(routine) if routine and is_same else compiled.label
-            sites.append(Site(label, file or PurePosixPath(name).name, line))
+            sites.append(Site(label, file or PurePosixPath(name).name, line, is_generated=is_generated))
         elif routine:
             # addr2line's own names for inlined Fortran routines are often those of their hosts.
-            sites.append(Site(_label(routine), file, line, is_inlined=True))
+            sites.append(Site(_label(routine), file, line, is_inlined=True, is_generated=is_generated))
     return sites or [Site(compiled.label)]
 
 
@@ -73,13 +89,32 @@ def _merged(sites: list[Site]) -> Path:
 
 def caller_in_source(run: Run, label: str) -> Path:
     """Empty unless just one routine calls it."""
-    calls = folder_of(run).calls_of(decode(label).key, macros_of(run))
-    callers = [
-        Site(_label(routine), file, line) for file, line in calls if (routine := routine_at(run, file, line))
+    callers = _callers_in_source(run, label)
+    return (*callers,) if len(callers) == 1 else ()
+
+
+def _callers_in_source(run: Run, label: str) -> list[Site]:
+    """One call of each routine, if possible inside a loop."""
+    by_routine = defaultdict(list)
+    for file, line in folder_of(run).calls_of(decode(label).key, macros_of(run)):
+        if routine := routine_at(run, file, line):
+            by_routine[_label(routine)].append(Site(_label(routine), file, line))
+    return [
+        max(calls, key=lambda call: bool(outline_of(run, call.file).loops_at(call.line)))
+        for calls in by_routine.values()
     ]
-    if len({caller.label for caller in callers}) != 1:
-        return ()
-    return (max(callers, key=lambda caller: bool(outline_of(run, caller.file).loops_at(caller.line))),)
+
+
+def _shared(paths: list[Path]) -> Path:
+    """Up to the routine in which they part, which then has no line."""
+    shared: list[Site] = []
+    for first, *others in zip(*paths, strict=False):
+        if any(each.label != first.label for each in others):
+            break
+        if any(each.line != first.line for each in others):
+            return (*shared, first._replace(line=0))
+        shared.append(first)
+    return tuple(shared)
 
 
 def _label(routine: Routine) -> str:

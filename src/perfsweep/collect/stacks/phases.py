@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from perfsweep.collect.costs import Cost, Phase, Site
 from perfsweep.collect.run import Run
-from perfsweep.collect.source import folder_of, line_text, outline_of
+from perfsweep.collect.source import folder_of, line_text, macros_of, outline_of
 from perfsweep.collect.stacks.paths import MAIN, Path
 from perfsweep.readers.cpu.causes import is_launch
 from perfsweep.readers.stacks import Stack
@@ -19,6 +19,10 @@ _TIME_LIKE = re.compile(r"(?i)step|time|iter|repeat|stp|cycle|day|month|\bn?iten
 _TIME_LIKE_WEIGHT = 10
 #: Loops that reach this share of the weightiest one belong to the time loop too, as a spin-up does.
 _PEER_SHARE = 0.25
+#: The time loop is sought inside at most so many others.
+_DEEPEST = 3
+#: This share of the samples may have lost its way to the time loop.
+_STRAY_SHARE = 0.01
 #: What a model does once, such as its first upload, may well lie in its first step.
 _ONE_OFF_CAUSES = ("gpu_copy", "gpu_allocation", "page_fault", "allocation", "io")
 _FIRST_STEPS = 0.2
@@ -81,15 +85,33 @@ def _time_loop(run: Run, working: list[Sampled]) -> tuple[Site | None, list[Samp
         return None, []
 
     @functools.cache
-    def loop_around(site: Site) -> Site | None:
-        file = folder_of(run).resolve(site.file)
-        loops = outline_of(run, file).loops_at(site.line) if file else []
-        return Site(site.label, file, loops[0].first) if loops else None
+    def loops_around(site: Site) -> list[Site]:
+        if not (file := folder_of(run).resolve(site.file)):
+            return []
+        # Other branches of the preprocessor may put further loops around the line.
+        compiled = folder_of(run).compiled(file, macros_of(run))
+        loops = compiled.loops_at(site.line) or outline_of(run, file).loops_at(site.line)
+        return [Site(site.label, file, loop.first) for loop in loops]
 
-    by_loop = defaultdict(list)
-    for each in rooted:
-        if loop := next(filter(None, map(loop_around, each.path)), None):
-            by_loop[loop].append(each)
+    def grouped(sampled: list[Sampled], depth: int) -> dict[Site, list[Sampled]]:
+        """By the loop that has so many others around it."""
+        groups = defaultdict(list)
+        for each in sampled:
+            loops = (loop for site in each.path for loop in loops_around(site))
+            if loop := next(itertools.islice(loops, depth, None), None):
+                groups[loop].append(each)
+        return groups
+
+    def repeating(sampled: list[Sampled], depth: int) -> dict[Site, list[Sampled]]:
+        """A loop over threads that makes one trip gives way to the time loop inside it."""
+        found: dict[Site, list[Sampled]] = {}
+        for loop, members in grouped(sampled, depth).items():
+            inner = repeating(members, depth + 1) if _weight(run, loop) == 1 and depth < _DEEPEST else {}
+            steps = [each for place, own in inner.items() if _weight(run, place) > 1 for each in own]
+            found |= inner if steps and _surrounds(members, steps) else {loop: members}
+        return found
+
+    by_loop = repeating(rooted, 0)
     weights = {loop: _seconds(members) * _weight(run, loop) for loop, members in by_loop.items()}
     best = max(weights, key=weights.__getitem__, default=None)
     # A loop made with GOTO is not seen, and then only loops that a step runs are, or none that matter.
@@ -98,6 +120,16 @@ def _time_loop(run: Run, working: list[Sampled]) -> tuple[Site | None, list[Samp
     return best, [
         each for loop in by_loop if weights[loop] >= weights[best] * _PEER_SHARE for each in by_loop[loop]
     ]
+
+
+def _surrounds(whole: list[Sampled], part: list[Sampled]) -> bool:
+    """Whether the part is most of the whole, and the rest comes only before and after it."""
+    starts, inside = [start for each in part for start in each.stack.times], {id(each) for each in part}
+    first, last = min(starts), max(starts)
+    others = (each for each in whole if id(each) not in inside and all(site.line for site in each.path))
+    rest = [pair for each in others for pair in each.stack.times.items()]
+    between = sum(time for start, time in rest if first < start < last)
+    return _seconds(part) > _seconds(whole) / 2 and between <= _STRAY_SHARE * _seconds(whole)
 
 
 def _weight(run: Run, loop: Site) -> float:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -13,6 +13,7 @@ from perfsweep.execute.runner import Runner
 from perfsweep.jobs.task_kind import SeparateRuns
 from perfsweep.plan.baselines import BASELINE_SETUP
 from perfsweep.store.plan import Job, Task, VariantPlan
+from perfsweep.store.progress import Progress
 
 if TYPE_CHECKING:
     from perfsweep.collect.readings import Readings
@@ -54,11 +55,15 @@ class Count(SeparateRuns):
         run_counted(runner, runner.folder, variables.get("OMPI_FC", variables["FC"]))
 
     def collect(self, run: "Run", planned: VariantPlan, task: Task, readings: "Readings") -> "list[Reading]":
-        from perfsweep.collect.counted import add_nests
-
         readings.add_outcome(run, planned, task)
-        add_nests(run, planned, task, readings.progress)
         return []
+
+    def analyse(
+        self, run: "Run", planned: VariantPlan, task: Task, progress: Progress, write: Callable[[], object]
+    ) -> None:
+        from perfsweep.collect.counted import add_survey
+
+        add_survey(run, planned, task, progress, write)
 
 
 def _is_counted(variant: Variant, case: Iterable[Variant]) -> bool:

@@ -38,6 +38,9 @@ additionalProperties:
             pageable_copies: {<<: *figure, description: Bytes/s to and from host memory that is not pinned.}
             shortest_kernel: {<<: *figure, description: Seconds.}
             launch_latency: {<<: *figure, description: Seconds that the host waits for the shortest kernel.}
+            arguments: {<<: *figure, description: Seconds that the runtime adds to each launch to pass a kernel's arrays.}
+            start_up: {<<: *figure, description: Seconds to open and close the GPU.}
+            memory_latency: {<<: *figure, description: Seconds that a thread waits for one iteration's loads from memory.}
             saturating_threads: {<<: *figure, description: The threads that keep one compute unit busy.}
             reduction: {<<: *figure, description: Seconds for each block of threads in a reduction.}
             threads: {<<: *figure, description: "The cost of one thread, in flops at the peak rate."}

@@ -5,8 +5,7 @@ from perfsweep.analysis import quantities
 from perfsweep.analysis.forecast.forecasts import Forecast
 from perfsweep.analysis.forecast.measured import measured_kernels
 from perfsweep.analysis.forecast.model import Time
-from perfsweep.fortran.dependence import name_of
-from perfsweep.fortran.survey import Level, Nest
+from perfsweep.fortran.counted.survey import Level, Nest, array_name
 from perfsweep.report.blocks import (
     Block,
     Fold,
@@ -22,7 +21,7 @@ from perfsweep.report.blocks import (
     tip,
 )
 from perfsweep.report.directives import suggested
-from perfsweep.report.forecasts import assumed, outlook, speedup_words
+from perfsweep.report.outlook import assumed, outlook, speedup_words, why_left_out
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 
@@ -30,10 +29,18 @@ MOST_CASES = 4
 MOST_ROWS = 40
 MOST_DIRECTIVES = 12
 MOST_ARRAYS = 24
+MOST_CONDITIONS = 4
 #: A nest with a smaller share of the time is only in forecast.csv, unless the plan has it.
 LEAST_SHARE = 0.002
-_TONES: dict[str, Tone] = {"yes": "good", "no": "bad", "unknown": "doubt"}
-_VERDICTS = {"yes": "parallel", "no": "not parallel", "unknown": "not judged"}
+#: Of a parallel nest with this share, the report says why the plan does not have it.
+LEAST_MISSED_SHARE = 0.01
+_TONES: dict[str, Tone] = {"yes": "good", "conditional": "doubt", "no": "bad", "unknown": "doubt"}
+_VERDICTS = {
+    "yes": "parallel",
+    "conditional": "parallel on a condition",
+    "no": "not parallel",
+    "unknown": "not judged",
+}
 
 
 def forecast_section(report: Report) -> Section:
@@ -51,26 +58,28 @@ def forecast_section(report: Report) -> Section:
 def _loops(forecast: Forecast) -> list[Block]:
     shares = dict.fromkeys(_VERDICTS, 0.0)
     for nest, seconds in zip(forecast.nests, forecast.cpu, strict=True):
-        shares[nest.parallel] += forecast.share(seconds)
+        shares[_verdict(nest)] += forecast.share(seconds)
     parts = [
         f"{quantities.percent(shares[key])} in loops that are {word}"
         for key, word in _VERDICTS.items()
         if shares[key]
     ]
     outside = quantities.percent(max(0.0, 1 - sum(shares.values())))
-    blocks: list[Block] = [Paragraph([f"It spends {phrases.listed([*parts, f'{outside} elsewhere'], 4)}."])]
+    blocks: list[Block] = [
+        Paragraph([f"It spends {phrases.listed([*parts, f'{outside} that no loop accounts for'], 5)}."])
+    ]
     if not forecast.is_sampled:
         blocks.append(
             tip(
-                "No samples with source lines were taken, so the time is shared out by the counts, and none "
-                "is left for I/O or libraries. That flatters a port. Add `perf` to `profilers`."
+                "No samples with source lines were taken, so these shares are estimated from the counts. "
+                "They may hold time of I/O or libraries, which flatters a port. Add `perf` to `profilers`."
             )
         )
     rows: list[list[Inline]] = [
         [
             *_place(nest),
             cells.amount(forecast.share(seconds), "fraction"),
-            TextSpan(_VERDICTS[nest.parallel], tone=_TONES[nest.parallel]),
+            TextSpan(_VERDICTS[_verdict(nest)], tone=_TONES[_verdict(nest)]),
             TextSpan(_why(nest), style="prose"),
             cells.amount(nest.work.get("flops", 0), "flop"),
             cells.amount(nest.traffic.bytes, "bytes"),
@@ -82,20 +91,29 @@ def _loops(forecast: Forecast) -> list[Block]:
     return blocks + cells.table(columns, rows, MOST_ROWS, "forecast.csv")
 
 
+def _verdict(nest: Nest) -> str:
+    return "conditional" if nest.conditions else nest.parallel
+
+
 def _why(nest: Nest) -> str:
+    clauses = nest.levels[0].clauses
     if nest.parallel != "yes":
         why = _obstacles(nest.levels[0]) or "each iteration repeats work on the same large arrays"
-        followed = " Its directive is followed." if nest.has_directive else ""
-        return f"Over {_name(nest.levels[0])}: {why}.{followed}"
+        parts = [f"Over {_name(nest.levels[0])}: {why}."]
+        if nest.conditions:
+            parts.append(f"Parallel if {_conditions(nest)}.")
+        if nest.has_directive:
+            parts.append("Its directive is followed.")
+        return " ".join(parts)
     free = [_name(level) for level in nest.levels if level.parallel == "yes"]
     parts = [f"Over {phrases.listed(free, 4)}."]
     if nest.reductions:
         parts.append(f"Reduces {phrases.listed((f'`{name}`' for name in nest.reductions), 4)}.")
-    if private := [f"`{name}`" for name in (*nest.private, *nest.kept)]:
+    if private := [f"`{name}`" for name in (*clauses.private, *clauses.last)]:
         parts.append(f"Private: {phrases.listed(private, 4)}.")
-    inner = [level for level in nest.levels if level.parallel != "yes"]
+    inner = [level for level in nest.levels if any(each.ran for each in level.reasons)]
     parts += [f"In order over {_name(level)}: {_obstacles(level, 1)}." for level in inner[:2]]
-    if outer := next((level for level in reversed(nest.around) if level.obstacles), None):
+    if outer := next((level for level in reversed(nest.around) if level.reasons), None):
         parts.append(f"The loop over {_name(outer)} stays on the host: {_obstacles(outer, 1)}.")
     return " ".join(parts)
 
@@ -106,24 +124,36 @@ def _name(level: Level) -> str:
 
 def _obstacles(level: Level, most: int = 3) -> str:
     return "; ".join(
-        f"{each.why} ({each.file.rpartition('/')[2]}:{each.line}{'' if each.ran else ', which never ran'})"
-        for each in level.obstacles[:most]
+        f"{each.why} ({str(each.place).rpartition('/')[2]}{'' if each.ran else ', which never ran'})"
+        for each in level.reasons[:most]
     )
+
+
+def _conditions(nest: Nest) -> str:
+    return phrases.listed((each.text for each in nest.conditions), MOST_CONDITIONS)
 
 
 def _plan(forecast: Forecast, report: Report) -> list[Block]:
     hoped: list[Block] = []
     if forecast.hoped:
         rows: list[list[Inline]] = [
-            [*_place(nest), TextSpan(_obstacles(nest.levels[0]), style="prose")]
+            [
+                *_place(nest),
+                TextSpan(_conditions(nest), style="prose"),
+                TextSpan(_obstacles(nest.levels[0]), style="prose"),
+            ]
             for nest in assumed(forecast.hoped)
         ]
-        hoped = [*cells.table(["Routine", "Loop", "To rule out"], rows), *_steps(forecast.hoped)]
+        hoped = [
+            *cells.table(["Routine", "Loop", "Parallel if", "Not proved because"], rows),
+            *_steps(forecast.hoped),
+        ]
     return [
         Heading(f"A port to {forecast.model.target.model}"),
-        Paragraph(outlook(forecast, report.names)),
+        Paragraph(outlook(forecast, report)),
         *_steps(forecast),
-        *([Fold(["The plan if remote obstacles are ruled out"], hoped, open=True)] if hoped else []),
+        *_left_out(forecast),
+        *([Fold(["The plan if the conditions hold"], hoped, open=True)] if hoped else []),
         *_measured(forecast, report),
         note(_sources(forecast)),
     ]
@@ -156,14 +186,30 @@ def _steps(forecast: Forecast) -> list[Block]:
     ]
 
 
+def _left_out(forecast: Forecast) -> list[Block]:
+    shares = {number: forecast.share(forecast.cpu[number]) for number in forecast.port.left_out}
+    rows: list[list[Inline]] = [
+        [
+            *_place(forecast.nests[number]),
+            cells.amount(shares[number], "fraction"),
+            TextSpan(why_left_out(forecast, number), style="prose"),
+        ]
+        for number in sorted(shares, key=lambda number: -shares[number])
+        if shares[number] >= LEAST_MISSED_SHARE
+    ]
+    return cells.table(
+        ["Routine", "Parallel loop", "Time", "Not in the plan, because"], rows, MOST_DIRECTIVES
+    )
+
+
 def _arrays(forecast: Forecast) -> list[Block]:
     arrays, steps = forecast.port.arrays, forecast.port.steps
     if not arrays:
         return []
     ordered = sorted(arrays, key=lambda key: -arrays[key])
     costly = [key for key in ordered if arrays[key] > 0.01 * steps[-1].seconds]
-    text = f"Keep these arrays on the GPU: {phrases.listed(map(name_of, sorted(arrays)), MOST_ARRAYS)}."
-    copies = (f"{name_of(key)} ({quantities.quantity(arrays[key], 's')})" for key in costly)
+    text = f"Keep these arrays on the GPU: {phrases.listed(map(array_name, sorted(arrays)), MOST_ARRAYS)}."
+    copies = (f"{array_name(key)} ({quantities.quantity(arrays[key], 's')})" for key in costly)
     return [Paragraph([text, f" Host code forces copies of {phrases.listed(copies, 6)}." if costly else ""])]
 
 
@@ -197,8 +243,8 @@ def _sources(forecast: Forecast) -> str:
     ceilings = "The ceilings are those measured in this study. " if model.measured else ""
     checked = "Validated" if model.is_validated else "Not validated"
     return (
-        f"{checked} for this GPU with {model.compiler}. The GPU's start-up is left out, and each rank has a "
-        f"GPU. {ceilings}Sources: {'. '.join(model.target.sources)}."
+        f"{checked} for this GPU with {model.compiler}. Each rank has a GPU, whose start-up takes "
+        f"{quantities.quantity(model.start_up, 's')}. {ceilings}Sources: {'. '.join(model.target.sources)}."
     )
 
 

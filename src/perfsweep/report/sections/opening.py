@@ -12,8 +12,8 @@ from perfsweep.analysis.stakes.stake import seconds_of as seconds_in
 from perfsweep.collect.run import Run
 from perfsweep.report import wording
 from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, TextSpan, note, with_code
-from perfsweep.report.forecasts import outlook
 from perfsweep.report.headlines import agreement
+from perfsweep.report.outlook import outlook
 from perfsweep.report.report import Report
 from perfsweep.report.sections import cells
 from perfsweep.report.sections.advice import advice
@@ -128,7 +128,7 @@ def _port(report: Report) -> list[Block]:
         return []
     forecast = max(report.forecasts, key=lambda each: seconds_of(each.run))
     link = TextSpan(f"Forecast for {forecast.model.target.model}", "#forecast")
-    return [Paragraph([link, ": ", *outlook(forecast, report.names)])]
+    return [Paragraph([link, ": ", *outlook(forecast, report)])]
 
 
 def _time(report: Report) -> list[Block]:

@@ -1,0 +1,1 @@
+"""What each name stands for. Whatever cannot be resolved is `Unknown`."""

@@ -1,0 +1,1 @@
+"""What kind each statement is, how statements nest, and expressions as trees. Names mean nothing yet."""
