@@ -92,7 +92,8 @@ FADING = A * 1e-3 ** np.arange(10)
 
 
 @pytest.mark.parametrize(
-    ("dtype", "noise", "error"), [("f8", 1e-14, 1e-5), ("f8", 1e-7, 0.01), ("f4", 1e-6, 0.02)]
+    ("dtype", "noise", "error"),
+    [("f8", 1e-14, 1e-5), ("f8", 1e-7, 0.01), ("f4", 1e-6, 0.02), ("f8", 1e-5, 0.005)],
 )
 def test_an_error_where_the_field_is_small_does_not_hide(bench, dtype, noise, error):
     def found(ours):
@@ -101,6 +102,11 @@ def test_an_error_where_the_field_is_small_does_not_hide(bench, dtype, noise, er
 
     assert found(FADING * (1 + 15 * noise)) == ""
     assert "in step 3 at x 9, y 2" in found(changed(FADING, (2, 1, 8), FADING[2, 1, 8] * (1 + error)))
+
+
+def test_the_reason_does_not_call_an_error_the_worst_after_a_larger_one_passed(bench):
+    ours = changed(FADING * (1 + 1e-13), (2, 1, 8), FADING[2, 1, 8] * 1.01)
+    assert "the largest that fails is" in match(bench, ours, FADING, 1e-14 * FADING).fault.reason
 
 
 def test_a_small_value_that_rounding_moves_may_differ(bench):

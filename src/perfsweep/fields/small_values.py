@@ -13,6 +13,8 @@ from perfsweep.fields.spread import MANY_POINTS, SHARES, Spread, fitted
 SMALL_FACTOR = 100
 #: A cloud may grow into an empty level, so a level counts as at least this share of its neighbours' size.
 _NEIGHBOUR_SHARE = 0.1
+#: The allowance for chance stops at this share of a value, unless the largest values have as much.
+_MOST_BY_CHANCE = 1e-3
 #: A tolerance above this share of the variable may come from single precision.
 _SINGLE_SHARE = 1e-9
 #: Below these sizes, a result may rest on denormal numbers, which -Ofast flushes to zero.
@@ -59,7 +61,7 @@ class SmallValues:
         #: For each of SHARES, each step and each level.
         self.rests = np.where(is_hidden, np.inf, rests)
         #: What any point may be off by, as a share of its value. One point's own spread can be nil by chance.
-        self.relative = np.sqrt(share)
+        self.relative = np.maximum(share, np.minimum(np.sqrt(share), _MOST_BY_CHANCE))
         #: Terms that cancel exactly in every mode no longer do once they are fused or reordered.
         self.at_zero = SMALL_FACTOR * floor[:, None] + np.zeros_like(sizes)
         if not spread.has_fixed_zeros:

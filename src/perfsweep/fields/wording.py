@@ -72,7 +72,10 @@ def _growth(tally: Tally, ours: Variable, first: Point, worst: Point, is_derived
     is_jump = errors[: first.step + 1] > np.where(
         before > 0, _JUMP * np.maximum(before, rounding / 100), rounding
     )
-    if worst.step > first.step and worst.error > 2 * errors[first.step]:
+    if errors[: first.step].max(initial=0) > worst.error:
+        # Larger differences passed, where the variable is larger.
+        rest = f"the largest that fails is {_worst(ours, worst)}"
+    elif worst.step > first.step and worst.error > 2 * errors[first.step]:
         rest = f"grows to its worst, {_worst(ours, worst)}"
     elif errors[first.step + 1 :].any() or first.step + 1 == len(errors):
         rest = f"is at worst {_worst(ours, worst)}"
