@@ -7,7 +7,7 @@ from perfsweep.collect.costs import Calls, Cost, Site
 from perfsweep.collect.stacks.fitting import fit
 from perfsweep.readers.records import Reading
 from perfsweep.readers.stacks import Stack
-from tests.diagnosis.made import findings, gpu_run, timeline
+from tests.diagnosis.made import cpu_run, findings, gpu_run, timeline
 from tests.table.made import H200, records
 
 LAUNCH, UPDATE = "GOACC_parallel_keyed", "GOACC_update"
@@ -61,6 +61,15 @@ def test_a_quarter_of_the_loop_gives_one_finding_with_its_routine(costs, pattern
 def test_few_samples_widen_the_bound():
     (finding,) = costly(sampled(cost("step halo", "gpu_copy", 2, UPDATE), period=0.02))
     assert finding.gain_at_most == pytest.approx(0.3456 / 1.1456)
+
+
+@pytest.mark.parametrize(("cause", "callee"), [("page_fault", ""), ("copy", "memcpy")])
+def test_the_bound_allows_for_the_cache_misses_that_a_fault_causes_elsewhere(cause, callee):
+    """As in ecRad, where page faults take 41% of the samples and their removal has saved 56%."""
+    costs = [cost("step optics", "own", 5.9), cost("step optics", cause, 4.1, callee)]
+    (finding,) = costly(cpu_run(seconds=10, calls=Calls(costs, Site("main"), 0.0)))
+    assert finding.time_share == pytest.approx(0.41)
+    assert 0.56 < finding.gain_at_most < 0.65
 
 
 def test_without_stacks_the_bound_on_copies_holds_their_allocation():

@@ -26,7 +26,7 @@ PATTERN = """\
   applies_to: [program]
   signature: Always there.
   thresholds: {{always: {{of: [peak_memory], side: at_least, value: 0, says: "{{}}", reason: It is.}}}}
-  rules: [{{status: found, when: [always]}}]
+  rules: [{{status: found, when: [always], share: ["0.25"]}}]
   remedy: Change it.
   tries: {tries}
 """
@@ -52,6 +52,8 @@ def test_gains_are_measured_and_combined_and_useless_advice_drops_out(study):
     gains = {each["pattern"]: each["measured_gain"] for each in study.findings()}
     assert [gains[name] for name in "abc"] == pytest.approx([0.3, 0.2, 0])
     assert set(gains.values()) > {None}
+    bounds = {each["pattern"]: each["gain_at_most"] for each in study.findings()}
+    assert [bounds[name] for name in "abc"] == pytest.approx([0.3, 0.25, 0.25])
     text = "\n".join(written.lines)
     assert "1. Fault a, in cpu_serial; measured: 30% faster, same answer, with `A=30`." in text
     assert "Together, in cpu_serial, measured: 50% faster, same answer, with `A=30 B=20`." in text

@@ -99,8 +99,14 @@ def tried_for(finding: Finding, tried: list[Tried]) -> list[Tried]:
 
 
 def with_measured_gain(finding: Finding, tried: list[Tried]) -> Finding:
-    shares = [each.saved for each in tried_for(finding, tried) if each.saved is not None]
-    return replace(finding, measured_gain=shares[0]) if shares else finding
+    best = next((each for each in tried_for(finding, tried) if each.saved is not None), None)
+    if not best:
+        return finding
+    bound = finding.gain_at_most
+    if bound is not None and is_gain(best.gain):
+        # A flag can also speed up code that the finding is not about.
+        bound = max(bound, best.saved or 0)
+    return replace(finding, measured_gain=best.saved, gain_at_most=bound)
 
 
 def is_refuted(finding: Finding, tried: list[Tried]) -> bool:

@@ -25,3 +25,8 @@ sampling_margin:
     bound from call stacks allows for both, so 20% becomes 26% and 80% becomes 85%. It also allows for two
     standard deviations in the number of samples. A kernel's own time hardly varies,
     so its bound allows only for the rest. Imports get no margin.
+eviction_cost:
+  value: 0.3
+  reason: >-
+    Clearing pages and copying arrays push the program's data out of the caches, so its own code also speeds up once
+    they are gone. The bounds of these findings add this share of their time. It is fitted to ecRad's page faults.

@@ -58,6 +58,7 @@ class Rule:
     explains: list[str] = field(default_factory=list)
     stake: str = ""
     sampled: bool = False
+    evicts: bool = False
 
     def local_gain(self, facts: Facts) -> float:
         """At most this share of the scope's own time can be saved: all of it, if nothing says less."""

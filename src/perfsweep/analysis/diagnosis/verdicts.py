@@ -154,9 +154,17 @@ def _findings(run: Run, verdicts: list[_Verdict], knowledge: Knowledge) -> list[
         calls = [each.scope.facts.get("calls", 0) for each in verdicts]
         kept = merge_launches(findings, calls, figures["least_gain"]["value"])
     for finding, verdict in zip(findings, verdicts, strict=True):
+        if finding.gain_at_most and verdict.rule and verdict.rule.evicts:
+            cost = figures["eviction_cost"]["value"]
+            finding.gain_at_most = _with_eviction(finding.gain_at_most, verdict, cost)
         if finding.gain_at_most and verdict.rule and run.timed.times:
             finding.gain_at_most = _with_margin(finding, verdict, run, figures["sampling_margin"]["value"])
     return kept
+
+
+def _with_eviction(gain: float, verdict: _Verdict, cost: float) -> float:
+    """No sample charges the cause with the cache misses that it leaves to the code around it."""
+    return max(gain, min(gain * (1 + cost), verdict.scope.facts.get("working_share", 1.0)))
 
 
 def _with_margin(finding: Finding, verdict: _Verdict, run: Run, margin: float) -> float:

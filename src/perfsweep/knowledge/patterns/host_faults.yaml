@@ -35,12 +35,13 @@ page_faults:
       says: the page faults would fill the program's memory {} times
       reason: A program that keeps its memory has one fault for each page.
   rules:
-    - {status: found, when: [weighs], stake: page_fault_time, explains: [scalar_hot_loop, instruction_mix, instruction_throughput, strided_access, bandwidth_saturation, false_sharing, synchronization, serial_hot_loop]}
+    - {status: found, when: [weighs], stake: page_fault_time, evicts: true, explains: [scalar_hot_loop, instruction_mix, instruction_throughput, strided_access, bandwidth_saturation, false_sharing, synchronization, serial_hot_loop]}
     - status: found
       when: [in_system, again]
       unless: [sampled]
       confidence: likely
       share: [system_time / cpu_time]
+      evicts: true
       note: Call stacks from perf would name the line.
   remedy: >-
     Allocate these arrays once and keep them, with `save` or in a module. Without an edit,
@@ -101,7 +102,7 @@ array_copies:
       says: copying arrays takes {} of the time loop
       reason: Models that copy their time levels spend up to a tenth of a step on it.
   rules:
-    - {status: found, when: [weighs], stake: array_copy_time, explains: [page_faults, allocation, scalar_hot_loop, instruction_mix, instruction_throughput, strided_access, bandwidth_saturation]}
+    - {status: found, when: [weighs], stake: array_copy_time, evicts: true, explains: [page_faults, allocation, scalar_hot_loop, instruction_mix, instruction_throughput, strided_access, bandwidth_saturation]}
   remedy: >-
     Avoid the copy: write this statement as a loop. gfortran's `-Warray-temporaries` lists the statements that make a
     temporary.

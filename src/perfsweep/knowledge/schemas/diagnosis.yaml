@@ -8,6 +8,7 @@ properties:
   launch_overhead: {$ref: "#/$defs/figure"}
   attainable_share: {$ref: "#/$defs/figure"}
   sampling_margin: {$ref: "#/$defs/figure"}
+  eviction_cost: {$ref: "#/$defs/figure"}
 $defs:
   figure:
     type: object

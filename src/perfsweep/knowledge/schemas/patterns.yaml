@@ -50,6 +50,7 @@ additionalProperties:
           share: {$ref: "#/$defs/formulas", description: "The share of the run's time at stake, if not that of the scope."}
           stake: {type: string, description: "A time from the call stacks. It replaces `share` and `points_at`, and its bound gets the sampling margin."}
           sampled: {type: boolean, description: True if the bound gets the sampling margin without a `stake`.}
+          evicts: {type: boolean, description: "True if the cause also slows other code, by filling the caches. The bound then gets the eviction cost."}
           points_at: {type: string, enum: [hottest, hottest_threaded, most_uneven, most_launched, largest_copy, scalar_loop, start_up], description: Where a finding about the whole program or a whole routine sends the reader.}
           explains: {type: array, items: {type: string}, description: Patterns that are mere symptoms once this rule has matched.}
     remedy:
