@@ -73,7 +73,7 @@ def test_the_best_of_20_identical_variants_is_rarely_called_a_winner(noise):
 
 
 def print_rates(studies=5000):
-    """The table in docs/timing.md."""
+    """The table in docs/performance.md."""
     for noise in NOISES:
         rng = random.Random(0)
         rates = [
