@@ -11,6 +11,8 @@ setups:
   gpu:
     modules: [craype-accel-amd-gfx90a, rocm]
     env: {MPICH_GPU_SUPPORT_ENABLED: "1"}
+  counting:
+    modules: [PrgEnv-gnu]        # a forecast counts with gfortran; this also makes ftn call it
 
 cpu: {architecture: zen3, cores: 56}     # the first core of every eight is reserved
 gpu: {vendor: amd, architecture: gfx90a, model: MI250X, count: 8}

@@ -36,6 +36,12 @@ def costly(run):
     return [each for each in findings(run) if each.status == "found" and each.costs_time]
 
 
+def test_copies_that_the_trace_shows_are_not_cleared_by_call_stacks_that_miss_them():
+    trace = timeline({"advect": (100, 6)}, copies=(5000, 8.0), gpu_busy_time=14)
+    run = sampled(cost("step", "gpu_launch", 8, "an_unknown_runtime"), traced=trace)
+    assert "host_device_transfers" in {each.pattern for each in costly(run)}
+
+
 def test_the_first_upload_is_no_fault():
     assert costly(sampled()) == []
     assert break_down(sampled()).parts == {"start-up": 2, "kernels": 6}

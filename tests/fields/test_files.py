@@ -1,6 +1,8 @@
 """Formats, damaged files, and what an answer must hold."""
 
+import fcntl
 import subprocess
+import sys
 import tracemalloc
 
 import netCDF4
@@ -210,3 +212,16 @@ def test_memory_does_not_grow_with_the_file(bench, agree):
     tracemalloc.stop()
     assert "8,388,608 of 8,388,608 points fail" in match.fault.reason
     assert peak < values.nbytes / 3
+
+
+def test_a_netcdf_file_is_read_where_locks_are_refused_and_no_model_inherits_the_switch(tmp_path):
+    netcdf(a=A)(tmp_path / "a.nc")
+    code = (
+        "import os, pathlib; from perfsweep.fields import handles, netcdf\n"
+        "netcdf.read_netcdf(pathlib.Path('a.nc'), 'a.nc', handles.Handles())\n"
+        "assert 'HDF5_USE_FILE_LOCKING' not in os.environ"
+    )
+    with (tmp_path / "a.nc").open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.pipeline.harness import Study
+from tests.pipeline.direct import measure
+from tests.pipeline.harness import ONE_VARIANT, SCRIPT_APPLICATION, Study
 
 pytestmark = pytest.mark.xdist_group("statuses")
 
@@ -126,3 +127,12 @@ def test_without_a_gpu_its_setups_are_skipped_and_that_is_no_failure(study):
     )
     study.snakemake()
     assert [row["status"] for row in study.summary()] == ["ok", "ok", "skipped", "skipped"]
+
+
+def test_crays_program_library_is_found_from_every_folder_of_a_build(study):
+    study.script()
+    application = SCRIPT_APPLICATION.replace("cp app.sh app", "cp app.sh app; echo $FFLAGS; echo {flags}")
+    study.configure(application, ONE_VARIANT.replace("repeats: 3", "repeats: 1, flags: -hwp -hpl=whole.pl"))
+    measure(study)
+    (log,) = study.results.glob("store/builds/*/*/build.log")
+    assert log.read_text().count(f"-hpl={log.parent}/source/whole.pl") == 2

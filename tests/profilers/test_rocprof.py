@@ -8,6 +8,7 @@ from perfsweep.errors import ConfigError
 from perfsweep.hardware import Gpu, Hardware
 from perfsweep.knowledge.library import Knowledge
 from perfsweep.profilers.interface import TracedKernel
+from perfsweep.profilers.kernels import choose_kernels
 from perfsweep.profilers.pmc_file import parse_pmc_file
 from perfsweep.profilers.registry import PROFILERS
 from tests.profilers.running import AWKWARD, ECHO, MI250X, after, echoed, request, run_pass
@@ -72,7 +73,7 @@ def test_rocprofv3_writes_a_database_from_rocm_7_on():
 @pytest.mark.parametrize(("version", "asks"), [("", False), ("rocm_version: 7.0.1", True)])
 def test_an_old_rocprofv3_is_not_asked_for_a_counter_that_it_lacks(version, asks):
     _, *steps = V3.passes(request(hardware=MI300, version=version))
-    assert any("TCC_BUBBLE_sum" in step.files["pmc.txt"] for step in steps) == asks
+    assert any("TCC_BUBBLE_sum" in step.command for step in steps) == asks
 
 
 def test_rocprof_counts_the_longest_kernels_by_names_without_spaces_or_commas():
@@ -143,8 +144,19 @@ def test_counters_that_gfx942_lacks_give_way_to_their_base_counters():
 def test_extra_counters_are_added_within_the_promised_runs(profiler):
     options = {"counters": ["SPI_VWC_CSC_WR", "SQ_INSTS_SMEM"]}
     _, *steps = profiler.passes(request(options=options))
-    assert set(options["counters"]) <= {name for step in steps for name in step.files["pmc.txt"].split()}
+    words = {word for step in steps for word in (*step.command, *step.files.get("pmc.txt", "").split())}
+    assert set(options["counters"]) <= words
     assert len(steps) < profiler.most_passes(options)
+
+
+def test_rocprofv3_gets_no_input_file():
+    _, *steps = V3.passes(request())
+    assert all("--pmc" in step.command and "-i" not in step.command and not step.files for step in steps)
+
+
+def test_a_collective_is_not_counted_however_long_it_takes():
+    collective = TracedKernel("ncclDevKernel_AllReduce_Sum_f64_RING_LL", "nccl", 20, 9000.0)
+    assert choose_kernels(request(kernels=[collective, *KERNELS])) == KERNELS[:2]
 
 
 def test_rocm_6_4_is_told_from_6_3_by_its_installation(tmp_path):

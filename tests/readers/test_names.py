@@ -6,6 +6,8 @@ from perfsweep.readers.names import decode, kernel_labels
 LABELS = {
     "advect$flow_mod_$ck_L40_1": "flow_mod::advect:40",
     "advect$flow_mod_$ck_L40_1_cce$noloop$form.kd": "flow_mod::advect:40",
+    "my_prog__cray$mt$p0001": "my_prog#1",
+    "advect$flow_mod__cray$mt$p0002": "flow_mod::advect#2",
     "axpy_$ck_L35_1 [clone .kd]": "axpy:35",
     "__omp_offloading_32_2f3c6__QMnorm_modPnorm_l26 (.kd)": "norm_mod::norm:26",
     "__omp_offloading_30_57b9f__QQmain_l7": "main:7",

@@ -28,6 +28,12 @@ def test_every_runtime_tells_the_same_bytes_per_variable_and_line(name):
     assert reading.tool in DEBUG_TOOLS
 
 
+@pytest.mark.parametrize("name", ["cray1.log", "cray2.log", "cray3.log"])
+def test_a_prefix_on_crays_lines_changes_nothing(tmp_path, name):
+    (tmp_path / name).write_text((LOGS / name).read_text().replace("ACC:", "ACC: PE 3:"))
+    assert read_path(tmp_path / name).records == read_path(LOGS / name).records
+
+
 def test_crays_first_level_tells_bytes_per_line():
     assert moved(read_path(LOGS / "cray1.log")) == {
         ("host to device", "", "flow.F90:38"): 12000,

@@ -332,3 +332,9 @@ def test_too_few_shares_of_a_routine_are_not_used_again_to_narrow_its_interval(s
     assert run.ranking.values == [time / 2 for time in run.timed.times[:values]]
     assert [trial.figure for trial in run.timed.trials.trials] == [0.5] * values + [None] * (5 - values)
     assert bool(run.warnings) == (values < 5)
+
+
+def test_the_terminal_names_the_lack_of_perf_however_many_doubts_there_are(tmp_path):
+    tools = [ToolOutcome(name, "not_measured", f"{name} is not installed.") for name in (*"abcde", "perf")]
+    lines = write([timed("cpu_serial", 1, tools=tools, warnings=["A doubt."])], tmp_path).lines
+    assert any("perf is not installed" in line for line in lines)

@@ -1,9 +1,11 @@
 """A debug queue that takes one short job, with accounting, Lmod and MPICH; and jobs that exist."""
 
+import re
 import shutil
 
 import pytest
 
+from perfsweep.plan.queue import Queued, unusual_waits
 from tests.pipeline.harness import COUNTING, COUNTING_APPLICATION, ONE_VARIANT, SCRIPT_APPLICATION, wait_for
 from tests.tools import LMOD, needs
 
@@ -74,6 +76,13 @@ class TestDebugQueue:
         assert said in study.row()["reason"]
         assert not cluster.queue()
 
+    def test_a_project_that_may_submit_nothing_is_told_so_and_does_not_wait(self, ran):
+        cluster, study, _ = ran
+        cluster.ask("sacctmgr", "--immediate", "modify", "user", "root", "set", "MaxSubmitJobs=0")
+        study.configure(SCRIPT_APPLICATION, ONE_VARIANT)
+        study.snakemake(*SLURM, status=1)
+        assert re.search("AssocMaxSubmitJobLimit.*used up its allocation", study.row()["reason"])
+
 
 def test_after_a_logout_the_queued_job_is_shown_and_adopted(on_cluster):
     cluster, study = on_cluster()
@@ -84,6 +93,9 @@ def test_after_a_logout_the_queued_job_is_shown_and_adopted(on_cluster):
     first.kill()
     first.communicate()
     (number,) = cluster.queue()
+    # Neither may hide the job from perfsweep.
+    cluster.ask("scontrol", "update", f"PartitionName={cluster.jobs()[0]['Partition']}", "Hidden=YES")
+    study.env["SQUEUE_NAMES"] = "another"
     assert f"Slurm job {number} is queued (JobHeldUser)" in study.perfsweep("status").replace("Admin", "User")
     second = study.start("snakemake", *SLURM)
     wait_for(lambda: list(study.results.glob("logs/*/Wait-for-*.log")))
@@ -91,6 +103,15 @@ def test_after_a_logout_the_queued_job_is_shown_and_adopted(on_cluster):
     output = second.communicate()[0]
     assert second.returncode == 0, output
     assert (len(cluster.jobs()), study.row()["repeats"]) == (1, "3")
+
+
+def test_a_study_runs_inside_a_step_that_holds_all_its_cores(on_cluster):
+    cluster, study = on_cluster()
+    study.script()
+    study.configure(SCRIPT_APPLICATION, ONE_VARIANT.replace("repeats: 3", "repeats: 1, timeout: 60s"))
+    snakemake = shutil.which("snakemake", path=study.env["PATH"])
+    study.run("srun", "--exclusive", "--ntasks=1", "--cpus-per-task=2", snakemake, *SLURM)
+    assert (study.row()["status"], len(cluster.jobs())) == ("ok", 1)
 
 
 def test_a_study_uses_the_allocation_that_it_is_started_in(on_cluster):
@@ -103,3 +124,22 @@ def test_a_study_uses_the_allocation_that_it_is_started_in(on_cluster):
     study.run("salloc", "--nodes=2", "--exclusive", shutil.which("snakemake", path=study.env["PATH"]), *SLURM)
     assert [row["figure_ranks_seen"] for row in study.summary()] == ["2", "4"]
     assert len(cluster.jobs()) == 1
+
+
+@pytest.mark.parametrize(
+    ("reason", "never_ends"),
+    [
+        ("InvalidAccount", True),
+        ("AssocGrpBillingMinutes", True),
+        ("AssocGrpCPUMinutesLimit", True),
+        ("AssocGrpBillingRunMinutes", False),
+        ("AssocGrpCPURunMinutesLimit", False),
+        ("PartitionNodeLimit", False),
+    ],
+)
+def test_a_job_is_given_up_only_for_a_reason_that_waiting_cannot_remove(reason, never_ends):
+    assert unusual_waits({"7": Queued("job", "PENDING", reason)}, {"7"}) == {
+        f"Slurm job 7 waits, for the reason {reason}."
+    }
+    assert not unusual_waits({"7": Queued("job", "PENDING", "Priority")}, {"7"})
+    assert Queued("job", "PENDING", reason).never_starts is never_ends

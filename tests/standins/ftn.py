@@ -42,7 +42,8 @@ def gpu_runtime(loops):
 
 def main(arguments):
     if arguments == ["--version"]:
-        print("Cray Fortran : Version 17.0.1")
+        is_gnu = os.environ.get("PE_ENV") == "GNU"
+        print("GNU Fortran (SUSE Linux) 14.2.0" if is_gnu else "Cray Fortran : Version 17.0.1")
         return 0
     common = common_arguments(
         arguments, OPTIONS, "ftn-2115 ftn: ERROR in command line\n  {} is an invalid option."

@@ -14,10 +14,11 @@ GRID = BLOCKS * BLOCK_THREADS
 
 def parse(arguments):
     parser = argparse.ArgumentParser(allow_abbrev=False)
-    for name in ("-i", "-o", "-d", "--kernel-include-regex"):
+    for name in ("-o", "-d", "--kernel-include-regex"):
         parser.add_argument(name)
     for name in ("kernel", "memory-copy", "marker", "hip", "hsa", "sys"):
         parser.add_argument(f"--{name}-trace", action="store_true")
+    parser.add_argument("--pmc", nargs="*")
     parser.add_argument("--stats", action="store_true")
     parser.add_argument("--kernel-iteration-range", nargs="+", default=["[1-1000000]"])
     parser.add_argument("--output-format", nargs="+", choices=["csv", "json", "pftrace", "otf2"])
@@ -35,7 +36,7 @@ def write_agents(stem):
 
 
 def count(options, program):
-    (counters,) = (line.split()[1:] for line in Path(options.i).read_text().splitlines() if "pmc:" in line)
+    counters = options.pmc
     check_limits(counters, "Request exceeds the capabilities of the hardware to collect")
     activity = observe(program, COUNTING_SLOWDOWN)
     first, last = map(int, re.fullmatch(r"\[(\d+)-(\d+)\]", options.kernel_iteration_range[0]).groups())
@@ -114,4 +115,4 @@ def trace(options, program):
 
 
 options, program = parse(sys.argv[1:])
-sys.exit((count if options.i else trace)(options, program))
+sys.exit((count if options.pmc else trace)(options, program))

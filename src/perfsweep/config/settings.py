@@ -39,20 +39,7 @@ class Settings:
         return [_filled(layer, (name, i), word, values) for i, word in enumerate(words) if layer]
 
     def steps(self, after_site: Sequence[Step] = ()) -> list[Step]:
-        return [*self._steps(self.site_layers), *after_site, *self._steps(self.layers)]
-
-    def _steps(self, layers: Sequence[Layer]) -> list[Step]:
-        steps = []
-        for layer in layers:
-            if script := home_expanded(layer.values.get("script", "")):
-                if not (path := self.study.folder / script).is_file():
-                    raise layer.error(
-                        ("script",), f"script '{script}' does not exist", missing_path_remedy(path)
-                    )
-                steps.append(Step("source", script))
-            for module in layer.values.get("modules", []):
-                steps.append(Step("unload", module[1:]) if module.startswith("-") else Step("load", module))
-        return steps
+        return [*steps_of(self.study, self.site_layers), *after_site, *steps_of(self.study, self.layers)]
 
     def run_env(self, values: Mapping[str, str]) -> dict[str, str]:
         env: dict[str, str] = {}
@@ -137,6 +124,18 @@ def settings_for(study: Study, experiment: Layer, application: Layer, setup: Set
     own = [layer for layer in own if isinstance(layer.values, dict)]
     # A setup's compiler and offload model are the point of that setup, so they beat the application's.
     return Settings(study, experiment, application, site, [application, *setup.layers, *own], available)
+
+
+def steps_of(study: Study, layers: Sequence[Layer]) -> list[Step]:
+    steps = []
+    for layer in layers:
+        if script := home_expanded(layer.values.get("script", "")):
+            if not (path := study.folder / script).is_file():
+                raise layer.error(("script",), f"script '{script}' does not exist", missing_path_remedy(path))
+            steps.append(Step("source", script))
+        for module in layer.values.get("modules", []):
+            steps.append(Step("unload", module[1:]) if module.startswith("-") else Step("load", module))
+    return steps
 
 
 def duration(layer: Layer, name: str, default: str) -> float:

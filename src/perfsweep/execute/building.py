@@ -32,6 +32,8 @@ _LOG_BYTES = 256 * 2**20
 _WORTH_INCREMENTAL = 60
 #: Where build systems note the environment.
 _OWN_LOG = re.compile(r".*\.(log|env|ya?ml)|CMakeCache\.txt")
+#: Cray's whole-program optimisation keeps one library, which a build in several folders has to find.
+_PROGRAM_LIBRARY = re.compile(r"(?<![\w-])-h ?pl=(?=\w)")
 #: Such a build may have left a file half written.
 _CUT_SHORT = ("The build took longer", "The build was killed")
 
@@ -124,15 +126,17 @@ def _compile(build: Build, folder: Path, source: Path, store: Store) -> str:
     check_scripts(build.scripts, store)
     link = " ".join(filter(None, [build.variables["LDFLAGS"], (env | build.env).get("LDFLAGS", "")]))
     env |= build.variables | build.env | {"LDFLAGS": link}
+    env |= {name: _with_whole_paths(env[name], source) for name in build.variables if name.endswith("FFLAGS")}
     # Otherwise `git describe` in a build could find the repository that holds the study.
     env["GIT_CEILING_DIRECTORIES"] = str(source.parents[1].absolute())
     if build.mix or build.added_flags:
         env |= shim_variables(build, folder, env)
     stack = f"ulimit -S -s {env[STACK]}; " if STACK in env else ""
+    command = _with_whole_paths(build.command, source)
     limits = Limits(build.timeout, _LOG_BYTES, truncate=True)
     with history_in(source.parent, store.study / build.origin, build.commit), notes_in_memory() as notes:
         env, began = env | watching(store, env) | {NOTES: str(notes)}, time.time()
-        ending = run_process(["bash", "-c", stack + build.command], source, env, [folder / BUILD_LOG], limits)
+        ending = run_process(["bash", "-c", stack + command], source, env, [folder / BUILD_LOG], limits)
         opened = Opened.of(notes.read_bytes(), began)
     logs = (path for path in files_below(source) if _OWN_LOG.fullmatch(path.name))
     blot_secrets([folder / BUILD_LOG, *logs], env)
@@ -149,6 +153,10 @@ def _compile(build: Build, folder: Path, source: Path, store: Store) -> str:
     if not shutil.which(compiler := build.variables["FC"], path=env.get("PATH")):
         reason += f" {compiler} is not on PATH: install it, or add its module to the site."
     return reason
+
+
+def _with_whole_paths(text: str, source: Path) -> str:
+    return _PROGRAM_LIBRARY.sub(lambda found: f"{found[0]}{source.absolute()}/", text)
 
 
 def _check(build: Build, attempt: Attempt[BuildRecord], store: Store) -> str:

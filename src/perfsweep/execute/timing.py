@@ -25,7 +25,7 @@ _LAUNCHES = (
     r"(?:nvptx_exec|GOMP_OFFLOAD_run): kernel \S+: launch",
     r"Going to dispatch kernel",
     r"launch CUDA kernel",
-    r"ACC: (?:Execute|Start) kernel",
+    r"ACC: (?:[^:\n]{1,40}: +)?(?:Execute|Start) kernel",
     r"Launching kernel",
 )
 _NO_LAUNCH = (

@@ -1,6 +1,7 @@
 """Keeps a bounded number of files open, and turns a library's failure into an error for the user."""
 
 import contextlib
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from perfsweep.errors import FormatError
 
 #: An open NetCDF-4 file holds about 1 MB, and a process may often open only 1,024 files.
 _MOST_OPEN = 64
+_LOCKING = "HDF5_USE_FILE_LOCKING"
 UNFINISHED = "Check that the program closes it before it ends, and that the disk had room."
 
 
@@ -38,3 +40,15 @@ def reading(path: Path) -> Iterator[None]:
     except (OSError, RuntimeError, ValueError, KeyError, IndexError, AttributeError, TypeError) as error:
         said = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise FormatError(f"cannot be read ({said[:200]})", file=path, remedy=UNFINISHED) from error
+
+
+@contextlib.contextmanager
+def without_locks() -> Iterator[None]:
+    """Lustre and GPFS may refuse HDF5's locks. netCDF4 has only this switch, which no model may inherit."""
+    is_set_here = _LOCKING not in os.environ
+    os.environ.setdefault(_LOCKING, "FALSE")
+    try:
+        yield
+    finally:
+        if is_set_here:
+            del os.environ[_LOCKING]

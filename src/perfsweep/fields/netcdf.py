@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import netCDF4
 import numpy as np
 
 from perfsweep.fields.arrays import Box, Placement, Sheet
 from perfsweep.fields.classic import Extent, find_extents
 from perfsweep.fields.conventions import ATTRIBUTES, Stored, counts_steps
 from perfsweep.fields.direct import Stream
-from perfsweep.fields.handles import Handles, reading
+from perfsweep.fields.handles import Handles, reading, without_locks
+
+with without_locks():
+    import netCDF4
 
 #: For compressed chunks. Others are read without a cache, which saves a copy.
 _CACHE_BYTES = 64 * 2**20
@@ -21,7 +23,8 @@ _INHERITED = ("units", "calendar", "positive")
 
 class _File:
     def __init__(self, path: Path) -> None:
-        self.root: Any = netCDF4.Dataset(path)
+        with without_locks():
+            self.root: Any = netCDF4.Dataset(path)
         self.root.set_auto_maskandscale(False)
         self.root.set_auto_chartostring(False)
         self.name = ""

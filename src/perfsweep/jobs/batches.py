@@ -1,7 +1,6 @@
 """Joins jobs that can use the same nodes, so that they wait in the queue only once."""
 
 import dataclasses
-import re
 from collections import defaultdict
 
 from perfsweep.config.durations import parse_duration
@@ -10,11 +9,11 @@ from perfsweep.jobs.kind import WHOLE_MACHINE
 from perfsweep.jobs.registry import kind_of
 from perfsweep.jobs.rounds import connected, nodes_key, shared_allocation
 from perfsweep.phrases import counted, listed
-from perfsweep.plan.cluster import AT_START, held_allocation
-from perfsweep.plan.launch import gpus_of
+from perfsweep.plan.cluster import AT_START
+from perfsweep.plan.held import fits, held_allocation, held_variables
 from perfsweep.plan.machine import Machine
 from perfsweep.store.files import digest
-from perfsweep.store.plan import MARGIN, Allocation, Job
+from perfsweep.store.plan import MARGIN, Job
 
 VARIANTS_PER_JOB = 16
 #: With a limit below this, more jobs would only wait for each other.
@@ -76,26 +75,10 @@ def _batch(parts: list[Job]) -> Job:
 
 def _inside(job: Job, held: dict[str, str], machine: Machine) -> Job:
     """A job that the running allocation cannot hold is submitted as usual."""
-    if not (job.allocation and _fits(job.allocation, held, machine)):
+    if not (job.allocation and fits(job.allocation, held, machine)):
         return job
     limit, used = (parse_duration(held.get(name, "")) for name in ("TimeLimit", "RunTime"))
     left = max(60.0, limit - (used or 0)) if limit else None
     return dataclasses.replace(
-        job, allocation=dataclasses.replace(job.allocation, held=AT_START, max_seconds=left)
-    )
-
-
-def _fits(request: Allocation, held: dict[str, str], machine: Machine) -> bool:
-    nodes, cpus = (int(re.sub(r"\D.*", "", held.get(name, "")) or 1) for name in ("NumNodes", "NumCPUs"))
-    kind = machine.nodes(request.partition == machine.gpu_nodes.partition)
-    wanted = request.tasks * (request.cpus_per_task or 1) / request.nodes
-    is_whole = held.get("OverSubscribe") == "NO" or cpus >= nodes * kind.cores
-    totals = re.search(r"gres/gpu=(\d+)", held.get("AllocTRES", held.get("TRES", "")))
-    each = re.search(r"gpu\S*?[:=](\d+)$", held.get("TresPerNode", ""))
-    gpus = int(totals[1]) // nodes if totals else int(each[1]) if each else 0
-    return (
-        held.get("Partition") == request.partition
-        and nodes >= request.nodes
-        and gpus >= gpus_of(request)
-        and (is_whole or ("--exclusive" not in request.options and cpus / nodes >= wanted))
+        job, allocation=dataclasses.replace(job.allocation, held=held_variables(AT_START), max_seconds=left)
     )

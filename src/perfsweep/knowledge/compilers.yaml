@@ -88,7 +88,8 @@ nvfortran:
   offload:
     openacc:
       nvidia:
-        serial: -acc=gpu -nomp -gpu=cc{cc},lineinfo
+        # OpenMP is off by default. -nomp would also drop libnvomp, which the OpenACC runtime needs.
+        serial: -acc=gpu -gpu=cc{cc},lineinfo
         openmp: -acc=gpu -mp -gpu=cc{cc},lineinfo
     openmp:
       nvidia:

@@ -9,7 +9,7 @@ from perfsweep.config.durations import parse_duration
 from perfsweep.plan.detect import output_of
 
 #: Snakemake's Slurm plugin removes these from the environment.
-AT_START = {name: value for name, value in os.environ.items() if name.startswith("SLURM_")}
+AT_START = {name: value for name, value in os.environ.items() if name.startswith(("SLURM_", "SLURMD_"))}
 
 
 @dataclass
@@ -45,7 +45,7 @@ def ask_slurm() -> Cluster | None:
     if not settings:
         return None
     listing = output_of(["sinfo", "--noheader", "--exact", "--all", "--format=%P|%X|%Y|%G|%D|%l"], os.environ)
-    listing = listing or "\n".join(map(_as_listed, _shown("partition")))
+    listing = listing or "\n".join(map(_as_listed, shown("partition")))
     return parse_cluster(settings, listing) if listing else None
 
 
@@ -58,7 +58,7 @@ def ask_limits(cluster: Cluster, partition: str, qos: str, account: str) -> Limi
     account = account or "".join(row[0] for row in _accounted("user", user, "format=defaultaccount")[:1])
     rows = [row for row in own if len(row) == 7 and row[5] == account.lower() and row[6] in ("", partition)]
     qos = qos or next((row[3] or row[4] for row in rows if row[3] or "," not in row[4]), "normal")
-    of_partition = "".join(each.get("QoS", "") for each in _shown("partition", partition))
+    of_partition = "".join(each.get("QoS", "") for each in shown("partition", partition))
     known = {
         row[3]: row for row in _accounted("qos", "format=maxwall,maxsubmitpu,maxjobspu,name") if len(row) == 4
     }
@@ -68,14 +68,7 @@ def ask_limits(cluster: Cluster, partition: str, qos: str, account: str) -> Limi
     return Limits(min(seconds, default=None), min(jobs, default=None))
 
 
-def held_allocation() -> dict[str, str]:
-    """The fields of the running job in which this process was started, if any."""
-    number = AT_START.get("SLURM_JOB_ID", "")
-    jobs = _shown("job", number) if number.isdigit() else []
-    return jobs[0] if jobs and jobs[0].get("JobState") == "RUNNING" else {}
-
-
-def _shown(*what: str) -> list[dict[str, str]]:
+def shown(*what: str) -> list[dict[str, str]]:
     lines = output_of(["scontrol", "--oneliner", "show", *what], os.environ, timeout=30).splitlines()
     return [dict(word.split("=", 1) for word in line.split() if "=" in word) for line in lines if "=" in line]
 
@@ -88,7 +81,7 @@ def _accounted(*what: str) -> list[list[str]]:
 def _as_listed(partition: dict[str, str]) -> str:
     """Where sinfo is denied, a partition's totals tell of its mean node. They count hardware threads."""
     nodes, cpus = (int(partition.get(name, 0)) for name in ("TotalNodes", "TotalCPUs"))
-    gpus = re.search(r"gres/gpu=(\d+)", partition.get("TRES", ""))
+    gpus = re.search(r"gres/gpu(?::[^=,]+)?=(\d+)", partition.get("TRES", ""))
     name = partition.get("PartitionName", "")
     if partition.get("Default") == "YES":
         name += "*"

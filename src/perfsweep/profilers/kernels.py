@@ -9,6 +9,7 @@ from perfsweep.profilers.interface import Request, TracedKernel
 MOST_KERNELS = 12
 #: A kernel below this share of all kernel time cannot change the verdict.
 LEAST_SHARE = 0.005
+_COLLECTIVE = re.compile(r"(void |_Z\d+)?[nr]ccl")
 
 
 def choose_kernels(request: Request) -> list[TracedKernel]:
@@ -17,10 +18,12 @@ def choose_kernels(request: Request) -> list[TracedKernel]:
         return []
     if request.focus:
         return _focused(request.kernels, request.focus)[: request.options.get("kernels")]
+    # A collective waits for ranks that are not being replayed, so counting it would hang.
+    kernels = [kernel for kernel in request.kernels if not _COLLECTIVE.match(kernel.name)] or request.kernels
     if "kernels" in request.options:
-        return request.kernels[: request.options["kernels"]]
-    least = min(LEAST_SHARE * sum(kernel.seconds for kernel in request.kernels), request.kernels[0].seconds)
-    return [kernel for kernel in request.kernels if kernel.seconds >= least][:MOST_KERNELS]
+        return kernels[: request.options["kernels"]]
+    least = min(LEAST_SHARE * sum(kernel.seconds for kernel in kernels), kernels[0].seconds)
+    return [kernel for kernel in kernels if kernel.seconds >= least][:MOST_KERNELS]
 
 
 def _focused(kernels: list[TracedKernel], focus: list[str]) -> list[TracedKernel]:

@@ -18,6 +18,12 @@ STACK_BYTES = 16_384
 FIELDS = "comm,pid,tid,time,period,event,ip,sym,symoff,dso"
 #: The pass that gives the profile, and the one in which the processor takes denormal numbers for zero.
 SAMPLED, FLUSHED = "samples", "flushed"
+_DENIED = "kernel call chains are denied"
+#: At paranoid level 2, recent kernels deny an ordinary user any call chain that could hold kernel frames.
+_TRY_CALL_CHAINS = (
+    "perf record -e cpu-clock --call-graph dwarf --no-buildid-cache -o - true >/dev/null 2>&1"
+    f" || echo {_DENIED}"
+)
 
 
 def _totals(request: Request) -> Pass:
@@ -42,6 +48,7 @@ def _samples(request: Request, name: str, preload: str) -> Pass:
     command = [
         *("perf", "record", "-e", ",".join(events)),
         *(["--call-graph", f"dwarf,{stack}"] if stack else []),
+        *(["--user-callchains"] if stack and _DENIED in request.listing else []),
         # The cache would copy every binary into ~/.debug.
         "--no-buildid-cache",
         # The ranks of a node share one allowance of locked memory, which the default buffers use up.
@@ -98,5 +105,9 @@ PERF = Profiler(
     explain=explainer(_CAUSES),
     most_passes=lambda options: 2 + options.get("runs", 1),
     version_command=("perf", "--version"),
-    install="Install the system's package: linux-perf, linux-tools or perf.",
+    listing_command=("sh", "-c", _TRY_CALL_CHAINS),
+    install=(
+        "Without it there are no routines and no call tree. Load a module that has it, or install "
+        "linux-perf: from the system, or as a user from conda-forge."
+    ),
 )

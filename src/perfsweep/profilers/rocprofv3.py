@@ -7,7 +7,6 @@ from perfsweep.profilers.caliper import forward_regions
 from perfsweep.profilers.failures import AMD_ACCESS, explainer
 from perfsweep.profilers.interface import Pass, Profiler, Request
 from perfsweep.profilers.kernels import any_of
-from perfsweep.profilers.pmc_file import format_pmc_file
 
 LAUNCHES = 5
 _APIS = {"hip": ["--hip-trace"], "hsa": ["--hsa-trace"], "sys": ["--hip-trace", "--hsa-trace"], "stats": []}
@@ -45,20 +44,19 @@ def _trace(request: Request) -> Pass:
 
 
 def _count(request: Request, number: int, counters: list[str]) -> Pass:
-    """Filters go on the command line, because rocprofv3 silently ignores those in its input file."""
+    """All goes on the command line: it ignores the filters in a text file, and ROCm 7.13 drops such files."""
+    if _release(request) <= (6, 3):
+        # It lacks this counter of gfx942, and may abort over it.
+        counters = [name for name in counters if name != "TCC_BUBBLE_sum"] or counters
     parts = amd_passes.kernel_parts(request)
     launches = _launches(request)
     command = [
-        *("rocprofv3", "-i", f"{request.out}/pmc.txt"),
+        *("rocprofv3", "--pmc", *counters),
         *(["--kernel-include-regex", any_of(parts)] if parts else []),
         *(["--kernel-iteration-range", f"[1-{launches}]"] if launches else []),
         *("--output-format", "csv", "-d", request.out, "-o", "counters", "--", *request.command),
     ]
-    if _release(request) <= (6, 3):
-        # It lacks this counter of gfx942, and may abort over it.
-        counters = [name for name in counters if name != "TCC_BUBBLE_sum"] or counters
-    files = {"pmc.txt": format_pmc_file(counters, {})}
-    return Pass(f"counters-{number}", command, ["**/counters_counter_collection.csv"], files=files)
+    return Pass(f"counters-{number}", command, ["**/counters_counter_collection.csv"])
 
 
 def _launches(request: Request) -> int | None:

@@ -60,6 +60,7 @@ _LOOPS = [
     re.compile(pattern)
     for pattern in (
         r"(?P<host>.+?)\$ck_L(?P<line>\d{1,9})_\d+.*",  # Cray
+        r"(?P<host>.+?)_cray\$mt\$p(?P<ordinal>\d{1,9})",  # Cray OpenMP on the host
         r"(?P<host>.+?)\.(?:LOOP|REGION|ACC_\w+)@li\.(?P<line>\d{1,9})",  # CrayPat
         r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(?P<host>.+)_l(?P<line>\d{1,9})"
         r"(?:_\d+)?(?:_debug__|_cce\$.*)?",

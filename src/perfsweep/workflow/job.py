@@ -11,6 +11,7 @@ from perfsweep.errors import PerfsweepError
 from perfsweep.execute.attempts import stop_on_signals
 from perfsweep.jobs.registry import kind_of
 from perfsweep.jobs.worker import Worker, usable_seconds
+from perfsweep.plan.held import CPUS_PER_TASK
 from perfsweep.store.files import load
 from perfsweep.store.layout import Store
 from perfsweep.store.plan import Job
@@ -46,6 +47,8 @@ def do_job(marker: str, log: str) -> None:
 
 def run(job: Job, store: Store) -> None:
     if job.allocation and job.allocation.held:
+        for name in CPUS_PER_TASK:
+            os.environ.pop(name, None)
         os.environ.update(job.allocation.held)
     kind_of(job).run(job, Worker(store, Referee(), usable_seconds(job) if job.is_capped else None))
 

@@ -14,7 +14,7 @@ from typing import Any
 from perfsweep.errors import PerfsweepError
 from perfsweep.plan.cluster import AT_START
 from perfsweep.plan.detect import output_of
-from perfsweep.plan.queue import ask_queue
+from perfsweep.plan.queue import Refusals, ask_queue, unusual_waits
 
 #: Remarks of Snakemake and its Slurm plugin that are true but say nothing here.
 _NOISE = (
@@ -37,12 +37,6 @@ _ATTRIBUTES = (
 )
 #: The plugin's pause grows to three minutes, which a short study then spends idle.
 _LONGEST_PAUSE = 30
-_NO_PLACE = re.compile(r"(?i)(max|grp)submit|submitjobs?limit")
-#: Reasons for waiting that no other job's end removes.
-_NEVER = re.compile(
-    r"(QOS|Assoc)Max\w+Per(Job|Node)\w*|QOSMin\w+|Partition(TimeLimit|Config)|BadConstraints|"
-    r"DependencyNeverSatisfied|(QOS|Account)NotAllowed|InvalidQOS"
-)
 
 
 def check_snakemake(workflow: Any) -> None:
@@ -139,10 +133,11 @@ def wait_for_a_place(submitted: Callable[[Any, str, str], None], refused: Callab
     def report_error(executor: Any, info: Any, msg: str) -> None:
         said = re.search(r"(?s)The error message was '(.*?)'\.\n", msg)
         words = " ".join((said[1] if said else msg).replace("sbatch: error:", "").split())
-        turned_away.now = bool(_NO_PLACE.search(words))
-        if not turned_away.now:
-            refused(info.job.wildcards, f"Slurm refused its job: {words.rstrip('.')}.")
-            report(executor, info, f"Slurm refused the job: {words}. ")
+        why = turned_away.refusals.final_reason(words, info.job.resources.get("slurm_account") or "")
+        turned_away.now = not why
+        if why:
+            refused(info.job.wildcards, f"Slurm refused its job: {why}")
+            report(executor, info, f"Slurm refused the job: {why} ")
 
     def report_submission(executor: Any, info: Any) -> None:
         submitted(info.job.wildcards, info.external_jobid, executor.run_uuid)
@@ -150,6 +145,7 @@ def wait_for_a_place(submitted: Callable[[Any, str, str], None], refused: Callab
 
     def run_job(executor: Any, job: Any) -> None:
         with turn:
+            turned_away.refusals = Refusals()
             for attempt in itertools.count():
                 turned_away.now = False
                 if not ending.is_set():
@@ -184,6 +180,7 @@ def watch_the_queue(refused: Callable[[Any, str], None]) -> None:
     check = Executor.check_active_jobs
     suspects: set[str] = set()
     settled: set[str] = set()
+    explained: set[str] = set()
 
     def noting(report: Callable[..., None]) -> Callable[..., None]:
         def wrapped(executor: Any, job: Any, *arguments: Any, **named: Any) -> None:
@@ -200,9 +197,12 @@ def watch_the_queue(refused: Callable[[Any, str], None]) -> None:
             executor.next_seconds_between_status_checks, _LONGEST_PAUSE
         )
         alive = ask_queue() if waiting else None
+        for line in sorted(unusual_waits(alive or {}, {job.external_jobid for job in waiting}) - explained):
+            explained.add(line)
+            executor.logger.info(line)
         for job in waiting:
             queued = (alive or {}).get(job.external_jobid)
-            if queued and _NEVER.fullmatch(queued.reason):
+            if queued and queued.never_starts:
                 output_of(["scancel", job.external_jobid], os.environ)
                 why = f"Its job could never start: Slurm says {queued.reason}. See the site's `slurm` keys."
                 refused(job.job.wildcards, why)

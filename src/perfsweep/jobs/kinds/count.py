@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from perfsweep.config.variant import Variant
+from perfsweep.config.settings import steps_of
+from perfsweep.config.variant import Step, Variant
 from perfsweep.execute.counting import run_counted
 from perfsweep.execute.runner import Runner
 from perfsweep.jobs.task_kind import SeparateRuns
+from perfsweep.jobs.worker import Worker
 from perfsweep.plan.baselines import BASELINE_SETUP
 from perfsweep.store.plan import Job, Task, VariantPlan
 from perfsweep.store.progress import Progress
@@ -31,6 +33,10 @@ COUNTING_FLAGS = [
     # Directives would move the loops.
     *("-fno-openmp", "-fno-openacc", "-lgomp"),
 ]
+_FIRST_WITH_JSON = 9
+_NAME_MODULES = (
+    "A forecast needs it. Name its modules in the site, as `setups: {counting: {modules: [...]}}`."
+)
 _PORTABLE = re.compile(r"(?<!\S)-[DUI]\s*\S+")
 _DOUBLE = re.compile(r"(?<!\S)(-r8|-Mr8|-s ?real64|-real-size 64|-fdefault-real-8)(?!\S)")
 
@@ -43,11 +49,22 @@ class Count(SeparateRuns):
         variant = planned.variant
         if not (variant.forecast and _is_counted(variant, planner.listed.get(variant.relations.case, []))):
             return []
-        title = f"{variant.application} to count its loops"
-        return [Task("count", "gcov", "gcov", planner.add_build(counting_variant(variant), title=title))]
+        site = planner.study.site_layer.child("setups", "counting")
+        counting = counting_variant(variant, steps_of(planner.study, [site]))
+        if lacking := _lacking_tool(counting, planner):
+            planned.absent[lacking] = _NAME_MODULES
+            return []
+        build = planner.add_build(counting, title=f"{variant.application} to count its loops")
+        return [Task("count", "gcov", "gcov", build, env=site.values.get("env", {}))]
 
     def title(self, planned: VariantPlan, task: Task) -> str:
         return f"Count the loops of {planned.variant.id}"
+
+    def run(self, job: Job, worker: Worker) -> None:
+        """With its build's modules, which bring gfortran's libraries and gcov."""
+        assert job.planned and job.build
+        variant = _with_steps(job.planned.variant, job.build.steps)
+        super().run(dataclasses.replace(job, planned=replace(job.planned, variant=variant)), worker)
 
     def measure(self, job: Job, runner: Runner) -> None:
         assert job.build
@@ -73,7 +90,23 @@ def _is_counted(variant: Variant, case: Iterable[Variant]) -> bool:
     return any(each is variant for each in usable[:1])
 
 
-def counting_variant(variant: Variant) -> Variant:
+def _lacking_tool(counting: Variant, planner: "Planner") -> str:
+    """What would make the counting fail, but only after its build, its wait in the queue and its run."""
+    tools = planner.tools(counting)
+    release = re.search(r"(\d+)\.\d+\.\d+", tools.compiler("gfortran").version)
+    if release and int(release[1]) < _FIRST_WITH_JSON:
+        return f"GCC {_FIRST_WITH_JSON} or later"
+    # Cray's wrapper calls the compiler of the programming environment, whatever MPICH_FC says.
+    is_wrapped_by_cray = counting.invocation.mpi and planner.site.mpi.compiler == "ftn"
+    version = tools.ask("ftn", "--version") if is_wrapped_by_cray else ""
+    return "MPI for gfortran" if version and "GNU" not in version else ""
+
+
+def _with_steps(variant: Variant, steps: list[Step]) -> Variant:
+    return replace(variant, invocation=dataclasses.replace(variant.invocation, steps=steps))
+
+
+def counting_variant(variant: Variant, more_steps: list[Step]) -> Variant:
     """Built by gfortran, which takes only the macros and the size of reals from another compiler's flags."""
     recipe = dataclasses.replace(variant.recipe, added_flags=COUNTING_FLAGS)
     if variant.compiler != "gfortran":
@@ -81,6 +114,7 @@ def counting_variant(variant: Variant) -> Variant:
         if _DOUBLE.search(recipe.flags):
             flags.append("-fdefault-real-8 -fdefault-double-8")
         recipe.flags, recipe.preset = " ".join([*flags, "-ffree-line-length-none"]), ""
+    variant = _with_steps(variant, [*variant.invocation.steps, *more_steps])
     return replace(variant, recipe=recipe, compiler="gfortran")
 
 

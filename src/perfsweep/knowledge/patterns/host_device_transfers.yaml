@@ -90,7 +90,6 @@ host_device_transfers:
       reason: As for `in_loop`.
   rules:
     - {status: found, when: [in_loop], also: [many_small, slow, pageable], stake: loop_copy_time, points_at: largest_copy}
-    - {status: clear, when: [not in_loop]}
     - &copies
       status: found
       when: [outweigh, recur]
@@ -102,6 +101,8 @@ host_device_transfers:
       explains: [host_bound, device_allocation]
     - {<<: *copies, when: [weigh, recur], also: [many_small, slow, pageable]}
     - {<<: *copies, when: [many_small, small_ones_weigh], also: []}
+    # Only now, since call stacks miss the copies of a runtime whose names are not known.
+    - {status: clear, when: [not in_loop]}
     - {status: clear, when: [few, not delay]}
     - {<<: *copies, when: [outweigh, few], also: [slow, pageable]}
     - {status: clear, when: [not weigh]}

@@ -13,7 +13,7 @@ properties:
   env: {$ref: "#/$defs/env", description: "Variables for every build and run."}
   setups:
     type: object
-    description: "More `modules`, a `script` or `env` for `cpu` setups, for `gpu` setups, or for one setup by name."
+    description: "More `modules`, a `script` or `env` for `cpu` setups, for `gpu` setups, for one setup by name, or for `counting`: the gfortran build and run that a forecast needs."
     additionalProperties:
       type: object
       additionalProperties: false

@@ -19,24 +19,28 @@ _CALLS: dict[Cause, tuple[str, str]] = {
     ),
     "allocation": (
         r"(__libc_|__GI___libc_|_int_|c)?(malloc|calloc|realloc|free|memalign)$|posix_memalign"
-        r"|for_(de)?alloc|_FortranA(Allocatable|Pointer)(A|Dea)llocate|(pg)?f90_(auto_)?(de)?alloc",
+        r"|for_(de)?alloc|_FortranA(Allocatable|Pointer)(A|Dea)llocate|(pg)?f90_(auto_|ptr_)?(de)?alloc"
+        r"|__ALLOCATE|_DEALLOC",
         r"lib(tc|je|mi)malloc",
     ),
     "copy": (
         r"_*(intel_(fast_|avx_rep_)?)?mem(cpy|move|set)|_gfortran_(internal_)?(un)?pack|__c_m(copy|zero|set)"
         r"|_gfortran_(cshift|eoshift|reshape|spread|transpose)|_FortranA(Assign|Copy(In|Out)|ShallowCopy"
-        r"|Cshift|Reshape|Spread|Transpose)|(pg)?f90_copy",
+        r"|Cshift|Reshape|Spread|Transpose)|(pg)?f90_copy|__cray_(mem|[sd](copy|set))",
         "$^",
     ),
 }
 #: Within a GPU's runtime. The innermost frame that fits decides, since one directive does all of these.
+#: A wait below one of the others is part of that.
 _GPU_CALLS: dict[Cause, str] = {
     "gpu_setup": r"(cu|hip)(Init|CtxCreate|CtxDestroy|DevicePrimaryCtx|Module(Load|Unload)|Link|LibraryLoad)"
     r"|hsa_(init|shut)|GOMP_OFFLOAD_((un)?load_image|(init|fini)_device|get_num_devices)|acc_init",
     "gpu_allocation": r"cuMem(Host)?(Alloc|Free|Register)|(cuda|hip)(Host)?(Malloc|Free)"
     r"|GOMP_OFFLOAD_(alloc|free)",
-    "gpu_copy": r"(cu|cuda|hip)Mem(cpy|set)|GOMP_OFFLOAD_\w*(host2dev|dev2host|dev2dev)",
-    "gpu_wait": r"(cu|cuda|hip)\w+Synchronize|hsa_signal_wait|GOMP_OFFLOAD_openacc_async_synchronize",
+    "gpu_copy": r"(cu|cuda|hip)Mem(cpy|set)|GOMP_OFFLOAD_\w*(host2dev|dev2host|dev2dev)"
+    # These runtimes stage a copy through host memory, with no call of the driver on the stack.
+    r"|__pgi_uacc_(data|upd|move_buffer|cuda_drain)|cray_acc_transfer|__tgt_target_data",
+    "gpu_wait": r"(cu|cuda|hip)\w+Synchronize|(\w+::)*hsa_signal_wait|GOMP_OFFLOAD_openacc_async_synchronize",
 }
 _OFFLOAD = re.compile(r"GOACC_|GOMP_target|GOMP_offload|__tgt_|__pgi_uacc|cray_acc")
 _LAUNCH = re.compile(
@@ -87,7 +91,7 @@ def _is_own(symbol: str, library: str) -> bool:
 @functools.lru_cache(maxsize=2**14)
 def _call(symbol: str, library: str) -> Cause | None:
     name = library.rpartition("/")[2]
-    if is_maths(symbol) or re.match(r"libm(vec)?[.-]", name):
+    if is_maths(symbol) or re.match(r"lib(m|mvec|craymath|nvcpumath|pgmath)[.-]", name):
         return "maths"
     found = (
         cause for cause, (calls, files) in _CALLS.items() if re.match(calls, symbol) or re.match(files, name)
@@ -102,16 +106,14 @@ def _cause(below: tuple[tuple[str, str], ...]) -> tuple[Cause, str]:
     kernel = [symbol for symbol, library in below if is_kernel(library)]
     names = [symbol for symbol, _ in user if symbol != "[unknown]"]
     owners = {owner_of(*each) for each in user}
-    if "gpu" in owners or any(map(_OFFLOAD.match, names)):
-        steps = [
-            (cause, name) for name in names for cause, calls in _GPU_CALLS.items() if re.match(calls, name)
-        ]
-        setting_up = [each for each in steps if each[0] == "gpu_setup"]
-        return (setting_up or steps or [("gpu_launch", "")])[-1][0], "".join(names[:1])
+    # GPU-aware MPI calls the GPU's runtime while it waits, so the outermost of the two decides.
+    outermost = next(filter(None, (_gpu_or_mpi(*each) for each in user)), "")
+    if outermost == "gpu":
+        return _cause_in_gpu_runtime(names), "".join(names[:1])
     call = next(((cause, symbol) for symbol, library in user if (cause := _call(symbol, library))), None)
     if call and call[0] == "io":
         return call[0], _named(*user[0]) if call[1] == "[unknown]" else call[1]
-    if "mpi" in owners or any(map(_MPI.fullmatch, names)):
+    if outermost == "mpi":
         return "mpi", next(
             (f"MPI_{found[1].capitalize()}" for found in map(_MPI.fullmatch, names) if found), ""
         )
@@ -128,6 +130,23 @@ def _cause(below: tuple[tuple[str, str], ...]) -> tuple[Cause, str]:
     if user:
         return ("unknown" if user[0][1] in ("", "[unknown]") else "library"), _named(*user[0])
     return ("system" if kernel else "own"), ""
+
+
+def _gpu_or_mpi(symbol: str, library: str) -> str:
+    owner = owner_of(symbol, library)
+    if owner == "gpu" or _OFFLOAD.match(symbol):
+        return "gpu"
+    return "mpi" if owner == "mpi" or _MPI.fullmatch(symbol) else ""
+
+
+def _cause_in_gpu_runtime(names: list[str]) -> Cause:
+    """`names` is outermost first."""
+    steps = [cause for name in names for cause, calls in _GPU_CALLS.items() if re.match(calls, name)]
+    if "gpu_setup" in steps:
+        return "gpu_setup"
+    if work := [cause for cause in steps if cause != "gpu_wait"]:
+        return work[-1]
+    return "gpu_wait" if steps else "gpu_launch"
 
 
 def _named(symbol: str, library: str) -> str:

@@ -10,7 +10,8 @@ Owner = Literal["program", "system", "openmp", "mpi", "gpu"]
 #: Libraries decide before symbols: installed runtimes are stripped, so perf names their samples not at all,
 #: or after the nearest exported symbol.
 _LIBRARIES: dict[Owner, str] = {
-    "gpu": r"lib(?:cuda|cudart|amdhip64|hsa-runtime64|gomp-plugin|omptarget|accdevice|acccuda|crayacc|ze_)",
+    "gpu": r"lib(?:cuda|cudart|amdhip64|hsa-runtime64|gomp-plugin|omptarget|accdevice|acccuda|crayacc|ze_)"
+    r"|libacc(?:host|devaux)",
     "openmp": r"lib(?:gomp|omp|iomp5|nvomp|craymp|pgmp)[-.\d]",
     "mpi": r"lib(?:mpi|open-(?:pal|rte)|pmi|fabric|uc[pstmc][._]|psm|hcoll|cxi|xpmem|ibverbs|mlx5|event)"
     r"|(?:lib)?mca_",
@@ -25,7 +26,7 @@ _RUNTIMES = {"openmp": "OpenMP runtime", "mpi": "MPI library", "gpu": "GPU runti
 _FUNCTIONS = r"(pow[if]?|exp(2|10|m1)?|log(2|10|1p)?|a?(sin|cos|tan)h?|atan2|sincos|cbrt|erfc?|hypot|fmod)f?"
 #: The plain names, and the variants of glibc, Intel, NVIDIA, Cray and AMD.
 _MATHS = re.compile(
-    rf"{_FUNCTIONS}(@.*|_inline)?|(_ZGV\w+?_|__(ieee754_|libm_|svml_d?|[fgpr][sd]_|mth_i_d?|cray2?_)?|amd_(opt_)?)"
+    rf"{_FUNCTIONS}(@.*|_inline)?|(_ZGV\w+?_|__(ieee754_|libm_|svml_d?|[fgpr][sd]_|f[sv][sd]_|mth_i_d?|cray2?_)?|amd_(opt_)?)"
     rf"{_FUNCTIONS}\d*([_@.].*)?"
 )
 _YIELDING = re.compile(r"futex|sched|yield|task_switch|syscall|poll")

@@ -5,6 +5,10 @@ import re
 from perfsweep.readers.directions import TO_DEVICE, TO_HOST
 from perfsweep.readers.logs.movements import Movements
 
+#: A program can have each line marked, as with `PE 3: `.
+_PREFIX = r"([^:\n]{1,40}: +)"
+_EVENT = r"(Start transfer|Transfer) \d+ items|(Execute|Start) kernel "
+_PREFIXED_EVENT = re.compile(f"{_PREFIX}({_EVENT})")
 _TOTALS = re.compile(r"\(to acc (\d{1,18}) bytes, to host (\d{1,18}) bytes\)")
 _KERNEL = re.compile(r"(Execute|Start) kernel (\S+)(?: blocks:(\d{1,18}) threads:(\d{1,18}))?")
 _VARIABLE = re.compile(r"'(.*)' \((\d{1,18}) bytes\)")
@@ -13,13 +17,11 @@ _INTERNAL_COPY = re.compile(r"intern?al copy (host to acc|acc to host) .*size = 
 
 class CrayLog(Movements):
     tool = "CRAY_ACC_DEBUG"
-    clue = (
-        r"ACC: ((Start transfer|Transfer) \d+ items|(Execute|Start) kernel |Version .* already initialized)"
-    )
+    clue = rf"ACC: {_PREFIX}?({_EVENT}|Version .* already initialized)"
 
     def __init__(self) -> None:
         super().__init__()
-        self._location = self._variable = self._kernel = ""
+        self._prefix = self._location = self._variable = self._kernel = ""
         self._shape: dict[str, int] = {}
         #: The bytes of the present transfer that its variables have accounted for.
         self._named = dict.fromkeys((TO_DEVICE, TO_HOST), 0)
@@ -27,6 +29,9 @@ class CrayLog(Movements):
     def feed(self, line: str) -> None:
         if not (text := line.partition("ACC:")[2].strip()):
             return
+        if prefixed := _PREFIXED_EVENT.match(text):
+            self._prefix = prefixed[1].strip()
+        text = text.removeprefix(self._prefix).strip()
         if text.startswith(("Start transfer", "Transfer ", "Execute kernel", "Start kernel")):
             self.finish()
             self._location = text.partition(" from ")[2]

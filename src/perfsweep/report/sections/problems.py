@@ -84,7 +84,13 @@ def list_problems(report: Report) -> list[Problem]:
             Problem(run.id, "doubtful data", "doubt", text) for text in dict.fromkeys(run.profile.warnings)
         ]
     problems += map(_of_candidate, filter(_is_problem, report.candidates))
-    return sorted(problems, key=lambda problem: ["bad", "doubt", "quiet"].index(problem.tone))
+    return sorted(problems, key=_urgency)
+
+
+def _urgency(problem: Problem) -> int:
+    """Most of the diagnosis rests on perf, so its absence comes before any doubt."""
+    tone = "no perf" if problem.what == "not measured by perf" else problem.tone
+    return ["bad", "no perf", "doubt", "quiet"].index(tone)
 
 
 def _is_problem(candidate: Run) -> bool:
