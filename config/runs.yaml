@@ -20,7 +20,7 @@ experiments:
   baseline:
     application: shallow_water
     # A few steps with much physics suit a laptop. On a GPU keep only --size, and use 1024 or more.
-    args: [--size, "{size}", --steps, 10, --physics-interval, 1, --levels, 90]
+    args: [--size, "{size}", --steps, 6, --physics-interval, 1, --levels, 137]
     parameters:
       size: [320]
     env: {OMP_WAIT_POLICY: passive}   # threads that spin suffer from any other program on the machine

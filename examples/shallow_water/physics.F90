@@ -21,7 +21,7 @@ contains
     real(wp) :: excess, fallen
     integer :: i, j
 
-    !$omp parallel do private(excess, fallen)
+    !$omp parallel do schedule(dynamic) private(excess, fallen)
     do j = 1, ny
       do i = 1, nx
         excess = q(i, j) - saturated_column(h(i, j), levels)
