@@ -29,6 +29,8 @@ def test_its_one_advice_names_a_line_and_a_flag_that_keeps_the_answer(demo):
     ((finding, *_),) = Analysis(list(measure(demo).values()), Knowledge()).best_changes
     assert finding.label == "physics::saturated_column" and finding.location.startswith("physics.F90:")
     assert "`-ffast-math`" in finding.remedy
+    # The flag vectorises the whole loop, of which `exp` is only about half.
+    assert finding.gain_at_most > 0.8
 
     demo.edit("# flags: -ffast-math", "flags: -ffast-math")
     (run,) = measure(demo).values()

@@ -68,6 +68,7 @@ FACTS = {
     "busiest_wait_share": "The share of the run that the busiest worker spends in OpenMP or MPI.",
     "core_use": "The mean CPU time of a worker, divided by the wall time.",
     "maths_share": "Of the samples outside OpenMP and MPI, the share that falls in the maths library.",
+    "maths_callers_share": "The same with all the own time of the routines that call it, if that is known.",
     "serial_share": "The share of the run in which one thread runs the routine alone.",
     # The scaling curve up to this run.
     "speedup": "The speed-up over the first step of the scaling curve.",

@@ -54,6 +54,7 @@ def sample_facts(run: Run) -> dict[str, float]:
     facts = {"wait_share": waiting / sampled}
     if useful > 0:
         facts["maths_share"] = _maths_share(run, useful)
+        facts["maths_callers_share"] = _maths_callers_share(run) or facts["maths_share"]
     team = _team(run)
     if len(team) < 2:
         return facts
@@ -100,6 +101,16 @@ def most_uneven(run: Run) -> Region | None:
 def _symbols(run: Run) -> list[Region]:
     """As they were compiled. The account follows one thread, so only these tell the others' loads."""
     return [region for region in run.profile.of_kind("region") if _is_own(region)]
+
+
+def _maths_callers_share(run: Run) -> float:
+    """Vector versions of the maths functions let the arithmetic round their calls vectorise too."""
+    working = [cost for cost in run.calls.in_loop if cost.cause not in ("mpi", "openmp")]
+    callers = {cost.site.label for cost in working if cost.cause == "maths"}
+    if not callers:
+        return 0.0
+    within = sum(cost.seconds for cost in working if cost.site.label in callers)
+    return within / sum(cost.seconds for cost in working)
 
 
 def _maths_share(run: Run, useful: float) -> float:

@@ -85,7 +85,7 @@ instruction_mix:
       gain: [1 - nearest_roof_share]
       points_at: hottest
       explains: [instruction_throughput, scalar_hot_loop]
-    - {<<: *mix, when: [in_maths_library], confidence: likely, gain: [maths_share * (1 - wait_share)]}
+    - {<<: *mix, when: [in_maths_library], confidence: likely, gain: [maths_callers_share * (1 - wait_share)]}
     - {status: clear, when: [near_roof]}
     - <<: *mix
       when: [scalar, memory_side]
