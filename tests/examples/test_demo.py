@@ -36,3 +36,4 @@ def test_its_one_advice_names_a_line_and_a_flag_that_keeps_the_answer(demo):
     (run,) = measure(demo).values()
     assert (run.status, run.answer.agreed) == ("ok", ["energy", "rain"])
     assert "-ffast-math" in run.context.provenance["flags"]
+    assert not [each for each in Analysis([run], Knowledge()).findings if "-ffast-math" in each.remedy]

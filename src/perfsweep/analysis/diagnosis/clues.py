@@ -22,6 +22,8 @@ class Clues:
     remark: str = ""
     #: openacc or openmp. Empty if that is not known.
     offload: str = ""
+    #: Those that the program was built with.
+    flags: str = ""
 
 
 def find_clues(finding: Finding, run: Run, region: Region) -> Clues:
@@ -40,7 +42,8 @@ def find_clues(finding: Finding, run: Run, region: Region) -> Clues:
         and here[0].first <= (split_location(remark.location)[1] or 0) <= here[0].last
     ]
     text = _COMMENT.sub("", line_text(run, file, line or 0))
-    return Clues(source, text, "\n".join(refusals), run.variant.offload or _offload(source))
+    flags = run.context.provenance.get("flags", "")
+    return Clues(source, text, "\n".join(refusals), run.variant.offload or _offload(source), flags)
 
 
 def _offload(source: str) -> str:

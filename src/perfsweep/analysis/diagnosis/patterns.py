@@ -76,11 +76,17 @@ class Advice:
     source: str = ""
     line: str = ""
     remark: str = ""
+    flags: str = ""
     #: Whether it follows the remedy, and does not replace it.
     adds: bool = False
 
     def fits(self, met: set[str], clues: Clues) -> bool:
-        sought = ((self.source, clues.source), (self.line, clues.line), (self.remark, clues.remark))
+        sought = (
+            (self.source, clues.source),
+            (self.line, clues.line),
+            (self.remark, clues.remark),
+            (self.flags, clues.flags),
+        )
         is_shown = all(re.search(pattern, text, re.IGNORECASE) for pattern, text in sought)
         return is_shown and met >= {*self.when} and met.isdisjoint(self.unless)
 
@@ -203,7 +209,9 @@ def _check(pattern: Pattern, quantities: set[str], ids: set[str]) -> None:
     ):
         if unknown := sorted(names - known):
             raise ConfigError(f"the {kind} '{unknown[0]}' is unknown", remedy=suggest(unknown[0], known))
-    for expression in (text for each in pattern.remedies for text in (each.source, each.line, each.remark)):
+    for expression in (
+        text for each in pattern.remedies for text in (each.source, each.line, each.remark, each.flags)
+    ):
         try:
             re.compile(expression)
         except re.error as error:

@@ -109,6 +109,11 @@ instruction_mix:
       line: '\*\*'
       text: >-
         Call the maths library less: write powers with products and `sqrt`, as `x*sqrt(x)` for `x**1.5`.
+    fast_already:
+      when: [in_maths_library]
+      flags: -ffast-math|-Ofast
+      text: >-
+        Call the maths library less: compute these values less often, or interpolate them from a table.
     in_maths_library: >-
       Call the maths library less: let the compiler use its vector versions (gfortran: `-ffast-math`).
   settle:

@@ -72,6 +72,7 @@ additionalProperties:
           source: {type: string, description: A regular expression for the kernel's loop nest or the routine that the finding names.}
           line: {type: string, description: The same for the line that it points at.}
           remark: {type: string, description: The same for the compiler's reasons not to vectorise the loop there.}
+          flags: {type: string, description: The same for the flags that the program was built with.}
           adds: {type: boolean, description: "True if it follows the remedy, and does not replace it."}
     tries:
       type: object
