@@ -136,3 +136,10 @@ def test_crays_program_library_is_found_from_every_folder_of_a_build(study):
     measure(study)
     (log,) = study.results.glob("store/builds/*/*/build.log")
     assert log.read_text().count(f"-hpl={log.parent}/source/whole.pl") == 2
+
+
+def test_a_plan_is_printed_in_a_locale_that_lacks_its_letters(study):
+    study.script()
+    study.configure(SCRIPT_APPLICATION, "    args: Ålesund\n", ONE_VARIANT)
+    study.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert r"\xc5lesund" in study.perfsweep("plan")

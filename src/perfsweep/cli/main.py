@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 
@@ -50,6 +51,9 @@ def main(argv: list[str] | None = None) -> int:
             module = importlib.import_module(f"perfsweep.cli.{module_name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Users' text may have letters that the terminal's locale lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = parser.parse_args(argv)
     try:
         status: int = arguments.run(arguments)
