@@ -1,6 +1,7 @@
 """`try_remedies`. A study's own pattern stands in for a finding, and the program prints its cost."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -32,8 +33,8 @@ PATTERN = """\
 """
 
 
-def report(study, patterns, experiment=EXPERIMENT):
-    study.script(PROGRAM)
+def report(study, patterns, experiment=EXPERIMENT, program=PROGRAM):
+    study.script(program)
     study.configure(SCRIPT_APPLICATION, experiment)
     study.write("config/patterns.yaml", "".join(PATTERN.format(name=k, tries=v) for k, v in patterns.items()))
     measure(study)
@@ -60,6 +61,14 @@ def test_gains_are_measured_and_combined_and_useless_advice_drops_out(study):
     assert "Fault c" not in text
     assert study.row(run="one/cpu_serial/remedy=cheat")["status"] == "wrong_answer"
     assert written.failed == []
+
+
+def test_a_noisy_gain_comes_with_its_interval(study):
+    program = 'echo "sum = 1 cost = $((100 - ${A:-0} - $(wc -l < "$TALLY") % 5))"'
+    written = report(study, {"a": "{a: {title: A, env: {A: '30'}}}"}, program=program)
+    found = re.search(r"measured: (\d+)% faster \((\d+)% to (\d+)%\), same answer", "\n".join(written.lines))
+    value, low, high = map(int, found.groups())
+    assert 20 < low < value < high < 40
 
 
 def test_an_interrupted_remedy_has_not_failed(study):

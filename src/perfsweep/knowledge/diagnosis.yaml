@@ -26,7 +26,8 @@ sampling_margin:
     standard deviations in the number of samples. A kernel's own time hardly varies,
     so its bound allows only for the rest. Imports get no margin.
 eviction_cost:
-  value: 0.3
+  value: 0.25
   reason: >-
     Clearing pages and copying arrays push the program's data out of the caches, so its own code also speeds up once
-    they are gone. The bounds of these findings add this share of their time. It is fitted to ecRad's page faults.
+    they are gone. The bounds of these findings add this share of their time. It is the upper end of the interval that
+    was measured for ecRad's page faults.

@@ -1,10 +1,13 @@
 """The advice that was run, and what it gained."""
 
+from collections.abc import Callable
+
 from perfsweep import phrases
 from perfsweep.analysis import quantities
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.remedies import remedies_for
 from perfsweep.analysis.searches import Tried, is_gain, tried_for
+from perfsweep.analysis.statistics import Estimate
 from perfsweep.config.variant import Remedy
 from perfsweep.report.blocks import Block, Inline, Paragraph, Section, Sentence, TextSpan
 from perfsweep.report.report import Report
@@ -91,8 +94,15 @@ def _outcome(tried: Tried) -> str:
         else "answer not checked"
     )
     if run.ranking.better == "higher":
-        return f"{quantities.percent(tried.gain.value - 1)} more {run.rank_by}, {answer}"
-    return f"{quantities.percent(tried.saved)} faster, {answer}"
+        return f"{_share(tried.gain, lambda ratio: ratio - 1, f'more {run.rank_by}')}, {answer}"
+    return f"{_share(tried.gain, lambda ratio: 1 - 1 / ratio, 'faster')}, {answer}"
+
+
+def _share(gain: Estimate, share_of: Callable[[float], float], words: str) -> str:
+    """With its interval, since five repeats often leave a gain uncertain by ten points."""
+    assert gain.low and gain.high
+    value, low, high = (quantities.percent(share_of(each)) for each in (gain.value, gain.low, gain.high))
+    return f"{value} {words}" if low == high else f"{value} {words} ({low} to {high})"
 
 
 def _titles(tried: Tried) -> str:
