@@ -30,7 +30,7 @@ def test_the_manual_s_reference_is_up_to_date():
 
 
 def test_the_manual_s_overview_has_every_pattern_with_its_signature():
-    rows = re.findall(r"(?m)^\| \[`(\w+)`\]\(#\1\) \| (.*?) \| \w.* \|$", TEXT)
+    rows = re.findall(r"(?m)^\| \[`(\w+)`\]\(#\1\) \| (.*) \|$", TEXT)
     assert rows == [(each.id, each.signature) for each in load_patterns(Knowledge())]
 
 
