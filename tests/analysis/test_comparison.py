@@ -3,8 +3,10 @@ import pytest
 from perfsweep.analysis.comparison import compare_pairs
 from perfsweep.analysis.findings import Finding
 from perfsweep.analysis.pairing import pair_variants
-from perfsweep.analysis.snapshot import Snapshot
+from perfsweep.analysis.snapshot import Snapshot, capture
 from perfsweep.analysis.timings import Timing
+from perfsweep.collect.costs import Calls
+from tests.made import make_run
 
 TIMES = [1.0, 1.01, 0.99, 1.004, 0.995]
 
@@ -121,3 +123,20 @@ def test_a_finding_that_stays_is_judged_by_the_seconds_that_it_costs(seconds, ga
         return {"times": [seconds], "found": [Finding("atomics", "v", "", "found", "", gain_at_most=gain)]}
 
     assert [each.what for each in compare(side(2.6, 0.55), side(seconds, gain)).findings] == changes
+
+
+@pytest.mark.parametrize(("sample_seconds", "is_measurable"), [(0.002, True), (0.5, False), (0, False)])
+def test_a_routine_of_a_few_samples_does_not_change_by_chance(sample_seconds, is_measurable):
+    """In an hour's run at two samples a second, 20 s are 40 samples."""
+
+    def side(seconds):
+        timings = [Timing("region", "mix", seconds, is_sampled=True)]
+        return {"times": scaled(3600), "timings": timings, "sample_seconds": sample_seconds}
+
+    (routine,) = compare(side(20), side(26)).kernels
+    assert routine.ratio.excludes(1) is is_measurable
+
+
+def test_a_sample_stands_for_more_time_on_a_busy_machine():
+    run = make_run("v", "e", times=[3.0], cpu_times=[1.0], calls=Calls(period=0.002))
+    assert capture(run, [], [], [], []).sample_seconds == pytest.approx(0.006)

@@ -9,8 +9,9 @@ from perfsweep.analysis.timings import Timing
 
 #: A profile is one run. Clocks and placement move all its launches together, which their spread cannot show.
 BETWEEN_RUNS: Error = (0.02**2, 30)
-#: A routine's time is a count of samples about this far apart, with a count's error.
-SAMPLE_SECONDS = 1e-3
+#: A routine's time is a count of samples, with a count's error. Where their distance is not known, they are
+#: taken to be this far apart, or as far as the fewest that perf is asked for in a long run.
+SAMPLE_SECONDS, FEWEST_SAMPLES = 2e-3, 4000
 #: What takes less of its kind's time on both sides is left out.
 LEAST_SHARE = 0.005
 KINDS = ("kernel", "transfer", "region")
@@ -94,7 +95,10 @@ def _errors(timings: list[Timing], variant: Snapshot) -> list[Error]:
         spread = variation(variant.times)
         if spread is None:
             return []
-        return [(spread**2, len(variant.times) - 1), (SAMPLE_SECONDS / total, 100), BETWEEN_RUNS]
+        distance = variant.sample_seconds or SAMPLE_SECONDS
+        if timings[0].is_sampled and not variant.sample_seconds:
+            distance = max(distance, max(variant.times) / FEWEST_SAMPLES)
+        return [(spread**2, len(variant.times) - 1), (distance / total, 100), BETWEEN_RUNS]
     spreads = [
         (timing.calls * (timing.deviation / total) ** 2, int(timing.calls) - 1)
         for timing in timings

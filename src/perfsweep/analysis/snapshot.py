@@ -47,6 +47,8 @@ class Snapshot(msgspec.Struct, frozen=True, rename={"problem": "question"}):
     #: The whole program's time as a profiler saw it.
     profiled_time: float | None = None
     timings: list[Timing] = []
+    #: The seconds of a routine's time that one sample stands for. 0 if that is not known.
+    sample_seconds: float = 0.0
     #: Whether its samples have line numbers, without which an inlined routine counts as its caller.
     has_lines: bool = False
     #: By routine, its usual caller.
@@ -114,6 +116,7 @@ def capture(
         accepted=run.answer.accepted,
         profiled_time=run.profile.program.metrics.get("time"),
         timings=timings,
+        sample_seconds=_sample_seconds(run),
         has_lines=any(cost.site.location for cost in run.calls.costs),
         callers=find_callers(run, [timing.label for timing in routines[:MOST_CALLERS]]),
         found=[finding for finding in findings if finding.status == "found"],
@@ -123,6 +126,13 @@ def capture(
         facts=_facts(run),
         contents=run.context.contents,
     )
+
+
+def _sample_seconds(run: Run) -> float:
+    """Samples are taken only on a core, and then stretched over the time in which other work had that."""
+    on_a_core = sum(run.timed.cpu_times) / run.workers
+    stretch = sum(run.timed.times) / on_a_core if on_a_core else 1
+    return run.calls.period * max(1, stretch)
 
 
 def spell_parameters(run: Run) -> str:

@@ -34,6 +34,7 @@ class Reanalysis:
         return replace(
             stored,
             timings=fresh.timings,
+            sample_seconds=fresh.sample_seconds,
             has_lines=fresh.has_lines,
             callers=fresh.callers,
             found=fresh.found,
