@@ -268,6 +268,10 @@ def test_a_loop_over_one_tile_gives_way_and_conditions_are_set_apart(tmp_path):
     assert [each.kind for each in pointed.conditions] == ["it never runs", "pointers differ"]
     hoped = next(nest for nest in found.hoped.nests if nest.label == "tiled::pointed")
     assert (pointed.is_kernel, hoped.is_kernel, hoped.parallel) == (False, True, "no")
+    assert suggested(hoped)[1:3] == [
+        "! Only if the code that never ran is removed and p and q do not overlap.",
+        "!   !$acc parallel loop gang vector default(present)",
+    ]
 
 
 def test_one_tile_gives_way_although_its_bounds_are_chosen_as_it_runs(tmp_path):

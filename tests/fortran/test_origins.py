@@ -67,3 +67,19 @@ def test_call_trees_and_findings_name_the_original(run, symbol, file, line, orig
     (path,) = call_paths(run, [Stack((frame,), "own", times={0: 1.0})], {frame: [(file, line)]})
     assert path[-1].location == original
     assert locate(run, Region("region", symbol, symbol, location=f"{file}:{line}")) == original
+
+
+def test_of_two_versions_that_share_most_lines_the_compiled_one_is_the_original(tmp_path):
+    shared = "".join(f"x{number} = {number}\n" for number in range(20))
+    versions = {
+        f"{name}.h": f"subroutine mix\n{shared}"
+        + "".join(f"{name}{number} = 0\n" for number in range(9))
+        + "end\n"
+        for name in ("level", "neutral")
+    }
+    chooser = '#ifdef LEVEL\n#include "level.h"\n#endif\n#ifdef NEUTRAL\n#include "neutral.h"\n#endif\n'
+    # The preprocessor drops these lines, which must not speak against the branch that holds all others.
+    chooser = f"#ifdef MIXING\n/*\nChoose one.\n*/\n{chooser}#endif\n"
+    for name in versions:
+        built = folder(tmp_path / name, {**versions, "mix.F90": chooser, "pp/mix.f90": versions[name]})
+        assert str(built.origins.of_line("pp/mix.f90", 7)) == f"{name}:7"

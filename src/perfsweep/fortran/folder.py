@@ -64,7 +64,7 @@ class Folder(Files):
     def _mentions(self) -> dict[str, list[str]]:
         """The files that may define each name, and under `call NAME` those that may call it."""
         mentions: dict[str, list[str]] = {}
-        for file in self:
+        for file in (each for each in self if not self.origins.is_surely_copy(each)):
             suffix = PurePosixPath(file).suffix.lower()
             text = "" if suffix in HEADER_SUFFIXES else self.rough_text(file).lower()
             units = _UNIT_NAME.findall(text) if suffix in FORTRAN_SUFFIXES else []

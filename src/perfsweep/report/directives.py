@@ -29,6 +29,10 @@ def directives_of(nest: Nest) -> list[Directives]:
     has_lanes = nest.traffic.has_inner_lanes and outer.name not in clauses.last
     acc = "parallel loop gang" if has_lanes else "parallel loop gang vector"
     omp = "target teams distribute" if has_lanes else "target teams distribute parallel do"
+    # GCC gives the lanes of a warp only to a `simd` loop. gfortran 12 may fail on one that is collapsed.
+    is_alone = len(nest.levels) == 1 and not (has_lanes or nest.callees)
+    if is_alone and not (clauses.into_elements or outer.name in clauses.last):
+        omp += " simd"
     # The loop's own index may stand in no `map`.
     results = [name for name in (*clauses.last, *clauses.reductions) if name != outer.name]
     returned = _clause("map", results, "tofrom: ")
@@ -52,7 +56,7 @@ def directives_of(nest: Nest) -> list[Directives]:
 
 
 def suggested(nest: Nest) -> list[str]:
-    """Comments and directives, for a reader to paste."""
+    """Comments and directives to paste. A nest that is not proved parallel gets only comments."""
     (outer, *inner), is_fixed = directives_of(nest), nest.is_fixed_form
     lines = [f"! {nest.label}, before {nest.location}"]
     if nest.conditions and nest.parallel != "yes":
@@ -67,6 +71,8 @@ def suggested(nest: Nest) -> list[str]:
             f"!$acc routine {'vector' if nest.traffic.has_inner_lanes else 'seq'}",
             "!$omp declare target",
         ]
+    if nest.parallel != "yes":
+        return [f"!   {line}" if line.startswith("!$") else line for line in lines]
     return lines
 
 

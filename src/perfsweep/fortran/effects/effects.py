@@ -16,8 +16,8 @@ Parallel = Literal["yes", "no", "unknown"]
 ConditionKind = Literal[
     "subscripts differ", "pointers differ", "it is scratch", "it is summed in a scalar", "it never runs"
 ]
-#: Beyond so many different accesses to one variable, those of a kind are taken together.
-_MOST_ACCESSES = 48
+#: At so many different accesses to one variable, those of a kind are taken together.
+_CROWDED = {48 * 2**power for power in range(16)}
 _MOST_BOXES = 16
 
 
@@ -107,7 +107,7 @@ class Effects:
         elif (known := own.setdefault(access, seen)) is not seen:
             if access.is_exposed and not known.facts <= seen.facts:
                 own[access] = Seen(known.statement, known.facts & seen.facts)
-        elif len(own) % _MOST_ACCESSES == 0:
+        elif len(own) in _CROWDED:
             self.accesses[root] = _coarser(own)
 
     def surely(self, path: Path, box: Box) -> None:
@@ -193,6 +193,8 @@ def _coarser(accesses: dict[Access, Seen]) -> dict[Access, Seen]:
             groups[access._replace(spans=()), *ends].append(access)
         if len(groups) < len(accesses) * 3 / 4:
             break
+    else:
+        return accesses
     coarser = {}
     for first, *others in groups.values():
         spans = tuple(hull([*column]) for column in zip(first.spans, *(e.spans for e in others), strict=True))

@@ -213,9 +213,7 @@ class _Judge:
         else:
             why = f"`{name}` is set only on some paths, so it may carry a value over"
         self.found.private.append(variable)
-        condition = Condition(
-            "it is scratch", f"each iteration has its own `{name}`, and sets what it reads of it"
-        )
+        condition = Condition("it is scratch", f"each iteration fills its own `{name}` before reading it")
         self._obstacle("unknown", why, seen, variable, condition)
 
     def _carried(self, variable: Variable, own: dict[Access, Seen], clashes: list[Clash]) -> None:

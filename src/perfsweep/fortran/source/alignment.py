@@ -4,7 +4,7 @@ import bisect
 import functools
 import itertools
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ _WORD = re.compile(r"\w+|\S")
 _MOST_PAIRS = 200_000
 #: Each line of such a gap is sought among this many of the original.
 _REACH = 20
+#: A branch may miss so many lines, and as many for each that only it has. Builds edit some by other means.
+_FEW = 4
 #: By name, the words of all its definitions.
 Macros = dict[str, set[str]]
 
@@ -82,28 +84,47 @@ def _plausible(original: list[Line], kept: set[str], macros: Macros) -> list[_Ke
     """
     lines: list[tuple[_Keyed, tuple[int, ...]]] = []
     branches: tuple[int, ...] = ()
-    votes: dict[int, int] = defaultdict(int)
+    found: Counter[int] = Counter()
+    missing: Counter[int] = Counter()
     is_continued = False
     for place, line in enumerate(original):
-        directive = _DIRECTIVE.match(line.text)
+        directive = _DIRECTIVE.match(line.text) if "#" in line.text else None
         if directive and directive[1].startswith(("if", "el", "endif")):
             branches = branches if directive[1].startswith("if") else branches[:-1]
             branches = branches if directive[1] == "endif" else (*branches, place)
         elif not (directive or is_continued) and (key := _key(line.text)):
             lines.append((_Keyed(key, line), branches))
             if branches and key in kept:
-                votes[branches[-1]] += 1
+                found[branches[-1]] += 1
             elif branches and macros.keys().isdisjoint(_WORD.findall(line.text)):
-                votes[branches[-1]] -= 1
+                missing[branches[-1]] += 1
         is_continued = bool(directive or is_continued) and line.text.endswith("\\")
-    return [line for line, around in lines if all(votes[branch] >= 0 for branch in around)]
+    own = _own_lines(lines, kept)
+    dropped = {
+        each
+        for each, count in missing.items()
+        if count > min(found[each] + own[each], _FEW + _FEW * own[each])
+    }
+    is_kept = functools.cache(dropped.isdisjoint)
+    return [line for line, around in lines if is_kept(around)]
+
+
+def _own_lines(lines: list[tuple[_Keyed, tuple[int, ...]]], kept: set[str]) -> Counter[int]:
+    """By branch, with those inside it, the lines of the copy that no other place has.
+
+    They tell versions of a routine apart, which share most of their lines.
+    """
+    places = Counter(key for key, _ in {keyed for keyed, _ in lines})
+    return Counter(
+        branch for (key, _), around in lines if places[key] == 1 and key in kept for branch in around
+    )
 
 
 def _pairs(ours: list[_Keyed], theirs: list[_Keyed], macros: Macros) -> Iterator[tuple[_Keyed, _Keyed]]:
     """Lines whose text the original has in one place are matched first, and then what lies between them."""
     anchors = [*_anchors(ours, theirs)]
     if not anchors:
-        yield from _most_alike(ours, theirs, macros)
+        yield from (pair for pair in _most_alike(ours, theirs, macros) if _may_come_from(*pair, macros))
         return
     yield from ((ours[one], theirs[other]) for one, other in anchors)
     for before, after in itertools.pairwise([(-1, -1), *anchors, (len(ours), len(theirs))]):
@@ -122,12 +143,21 @@ def _in_gap(
         yield from _pairs(ours[a + 1 : c], between, macros)
 
 
+def _may_come_from(one: _Keyed, other: _Keyed, macros: Macros) -> bool:
+    """No original is better than a wrong one."""
+    ours, theirs = set(_WORD.findall(one.line.text)), _words(other.line.text, macros)
+    return one.key == other.key or 2 * len(ours & theirs) >= len(ours)
+
+
 def _anchors(ours: list[_Keyed], theirs: list[_Keyed]) -> Iterator[tuple[int, int]]:
     """A line that was included several times is taken where it next occurs."""
     places: dict[str, list[int]] = defaultdict(list)
-    for place, each in enumerate(theirs):
-        places[each.key].append(place)
-    single = {key for key, own in places.items() if len({theirs[place].line for place in own}) == 1}
+    repeated = set()
+    for place, (key, line) in enumerate(theirs):
+        if (own := places[key]) and theirs[own[0]].line != line:
+            repeated.add(key)
+        own.append(place)
+    single = places.keys() - repeated
     last = -1
     for one, each in enumerate(ours):
         if each.key in single:

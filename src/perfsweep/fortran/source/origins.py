@@ -66,6 +66,12 @@ class Origins:
             return place._replace(column=statement.column)
         return place._replace(column=len(text) - len(text.lstrip()) + 1, is_expanded=True)
 
+    def is_surely_copy(self, file: str) -> bool:
+        """By its name alone, which is much quicker than `is_copy`."""
+        if self.built.target(file) != file:
+            return True
+        return not (self.given / file).is_file() and bool(self._namesakes(file))
+
     def is_copy(self, file: str) -> bool:
         """Whether it is a link, or was made from another file."""
         return self.built.target(file) != file or self._on_disk(file) not in (None, _no_original)
