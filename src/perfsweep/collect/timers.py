@@ -4,6 +4,7 @@ from pathlib import Path
 
 from perfsweep.collect.run import Run
 from perfsweep.errors import FormatError
+from perfsweep.phrases import listed
 from perfsweep.readers.records import Reading
 from perfsweep.readers.text import later_excerpts, read_head
 from perfsweep.readers.timers import Timer
@@ -22,8 +23,17 @@ def read_timers(
     attempt = sorted(repeats, key=lambda each: each.record.seconds or 0)[len(repeats) // 2]
 
     def read() -> list[Reading]:
-        found = ((timer, path) for timer in timers for path in _files(timer, attempt.folder)[:MOST_FILES])
-        return [reading for timer, path in found if (reading := _read(timer, path, store))]
+        found = [(timer, path) for timer in timers for path in _files(timer, attempt.folder)[:MOST_FILES]]
+        read = [(path, reading) for timer, path in found if (reading := _read(timer, path, store))]
+        known = {attempt.folder / STDOUT, attempt.folder / STDERR, *(path for path, _ in read)}
+        unknown = [path.name for _, path in found if path not in known and path.stat().st_size]
+        readings = [reading for _, reading in read]
+        if unknown:
+            warning = (
+                f"No table of timers was recognised in {listed(unknown)}. Describe it in config/timers.yaml."
+            )
+            readings.append(Reading("timers", warnings=[warning]))
+        return readings
 
     key = [store.relative(attempt.folder), attempt.record.started, repr(timers), code_stamp("readers")]
     readings = cached(store, key, list[Reading], read)

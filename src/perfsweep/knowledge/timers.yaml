@@ -18,16 +18,46 @@ nemo:
     (?:\s+[\d.*]+){2,4}\s+(?P<calls>[\d.]+)\s*$
   ends: 'MPI summary report'
   program: ['^\s*(?P<summed_elapsed_time>\d+\.\d+)\s+(?P<summed_cpu_time>\d+\.\d+)\s*$']
-gptl:
-  files: ["timing.[0-9]*", "*_timing.[0-9]*", "timing/*_timing.[0-9]*"]
-  starts: '^\s+(On\s+)?Called\s+Recurse\s+Wall(clock)?\s+max\s+min'
+nemo5:
+  files: [timing.output]
+  # With several ranks, the first table is their mean.
+  starts: '^\s*Timing : (AVG values|values for local)'
   row: >-
-    ^(?P<indent>[*\s]*)"?(?P<name>[^"*\s][^"]*?)"?\s+(?:[-y]\s+)?(?P<calls>\d[\d.e+]*)\s+(?:-|\d+)
-    \s+(?P<time>[-+.\de]+)\s+(?P<longest>[-+.\de]+)\s+(?P<shortest>[-+.\de]+)
+    ^\s*(?P<name>\S.*?)\s*\|\s*(?P<self_time>[\d.]+)s\s*\([^)]*\)\s*\|\s*(?P<time>[\d.]+)s\s*\([^)]*\)
+    \s*\|\s*(?P<calls>\d+)
+  ends: '^\s*Timing : M(AX|IN)'
+gptl: &gptl
+  files: ["timing.[0-9]*", "*_timing.[0-9]*", "timing/*_timing.[0-9]*"]
+  # The earliest releases have no column for recursion.
+  starts: '^\s+(On\s+)?Called\s+(Recurse\s+)?Wall(clock)?\s+max\s+min'
+  row: >-
+    ^(?P<indent>[*\s]*)"?(?P<name>[^"*\s][^"]*?)"?\s+(?:[-y]\s+)?(?P<calls>\d[\d.e+]*)\s+(?:(?:-|\d+)\s+)?
+    (?P<time>\d+\.[-+\de]+)\s+(?P<longest>[-+.\de]+)\s+(?P<shortest>[-+.\de]+)
   ends: '^(Overhead sum|Multiple parent|Same stats)'
   context: ['^Stats\s+for\s+thread\s+(?P<thread>\d+)', '^\*+\s+PROCESS\s+(?P<rank>\d+)']
+gptl_cpu:
+  <<: *gptl
+  starts: '^\s+(On\s+)?Called\s+(Recurse\s+)?Usr\s+sys\s+usr\+sys\s+Wall(clock)?\s+max\s+min'
+  row: >-
+    ^(?P<indent>[*\s]*)"?(?P<name>[^"*\s][^"]*?)"?\s+(?:[-y]\s+)?(?P<calls>\d[\d.e+]*)\s+(?:(?:-|\d+)\s+)?
+    (?P<user>\d+\.\d+)\s+(?P<system>[\d.]+)\s+[\d.]+
+    \s+(?P<time>[-+.\de]+)\s+(?P<longest>[-+.\de]+)\s+(?P<shortest>[-+.\de]+)
+gptl_ranks:
+  files: &summaries [timing.summary, "*timing_stats*", "timing/*timing_stats*"]
+  starts: '^name\s+ncalls\s+nranks\s+mean_time\s+std_dev\s+wallmax'
+  row: >-
+    ^(?P<name>\S.*?)\s+(?P<count>\d[\d.e+]*)\s+(?P<processes>\d+)\s+(?P<mean>\d+\.\d+)\s+(?P<deviation>[\d.]+)
+    \s+(?P<time>[\d.]+)\s*\([^)]*\)\s*(?P<wallmin>[\d.]+)
+  counts: [processes, count]
+gptl_brief:
+  files: *summaries
+  # Of a GPTL without MPI.
+  starts: '^name\s+(ncalls|count)\s+(wallmax|walltim)'
+  row: >-
+    ^(?P<name>\S.*?)\s+(?P<count>\d[\d.e+]*)\s+(?P<time>\d+\.\d+)(?:\s*\([^)]*\)\s*(?P<wallmin>[\d.]+))?
+  counts: [count]
 gptl_summary:
-  files: ["*timing_stats*", "timing/*timing_stats*"]
+  files: *summaries
   starts: '^name\s+(on\s+)?processes\s+threads\s+count\s+walltotal\s+wallmax'
   row: >-
     ^"?(?P<name>[^"\s][^"]*?)"?\s+(?:[-y]\s+)?(?P<processes>\d+)\s+(?P<threads>\d+)\s+(?P<count>[-+.\de]+)
