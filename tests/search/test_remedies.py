@@ -111,3 +111,11 @@ def test_gfortran_takes_each_of_its_flags_and_one_flushes_to_zero(tmp_path):
             subprocess.run(["gfortran", *flags.split(), source, "-o", tmp_path / name], check=True)
             kept[name] = b"T" in subprocess.check_output([tmp_path / name])
     assert [name for name in kept if not kept[name]] == ["flush_to_zero"]
+
+
+def test_a_remedy_that_needs_no_build_is_tried_without_a_finding(study):
+    study.script('[ "$MALLOC_MMAP_MAX_" ] && A=12\n' + PROGRAM)
+    study.configure(SCRIPT_APPLICATION, EXPERIMENT)
+    measure(study)
+    text = "\n".join(write_study_results(Store(study.folder)).lines)
+    assert "Also tried in cpu_serial, measured: 12% faster, same answer, with `MALLOC_TRIM" in text

@@ -29,6 +29,22 @@ def remedies_for(run: Run, findings: Iterable[Finding], knowledge: Knowledge) ->
     return list(found.values())
 
 
+def remedies_to_try(run: Run, findings: Iterable[Finding], knowledge: Knowledge) -> list[Remedy]:
+    """Also those that need no build. What they save may be spread too thinly for any finding."""
+    found = {each.name: each for each in remedies_for(run, findings, knowledge)}
+    for pattern in knowledge.topic("patterns").values():
+        for name, entry in pattern.get("tries", {}).items():
+            is_for_device = ("gpu" if run.uses_gpu else "cpu") in pattern["devices"]
+            if (
+                is_for_device
+                and "flags" not in entry
+                and _applies(entry, run)
+                and _is_new("", entry["env"], run)
+            ):
+                found.setdefault(name, Remedy(name, entry["title"], "", entry["env"]))
+    return list(found.values())
+
+
 def count_remedies(knowledge: Knowledge) -> int:
     return len({name for entry in knowledge.topic("patterns").values() for name in entry.get("tries", {})})
 

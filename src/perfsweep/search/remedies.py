@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator
 
 from perfsweep.analysis.analysis import Analysis
-from perfsweep.analysis.remedies import remedies_for
+from perfsweep.analysis.remedies import remedies_to_try
 from perfsweep.analysis.scaling import speedup
 from perfsweep.analysis.searches import REMEDY_LOOKS, is_gain
 from perfsweep.analysis.statistics import Estimate
@@ -28,7 +28,7 @@ def remedy_searches(variants: list[Variant], runs: Runs, knowledge: Knowledge) -
     for case in analysis.cases:
         for run in {score.run.variant.setup: score.run for score in reversed(case.ranked)}.values():
             if run.id in wanting and (
-                found := remedies_for(run, analysis.findings_by_run[run.id], knowledge)
+                found := remedies_to_try(run, analysis.findings_by_run[run.id], knowledge)
             ):
                 yield _try(wanting[run.id], found)
 

@@ -61,6 +61,11 @@ def remedy_notes(report: Report) -> list[Block]:
         for each in sorted(together, key=lambda each: -(each.saved or 0))[:1]
         if each.run.id not in shown
     ]
+    unasked = (each for each in report.tried if not any(r.patterns for r in each.run.variant.search.remedies))
+    winners = [each for each in unasked if is_gain(each.gain)]
+    if winners and not blocks:
+        best = max(winners, key=lambda each: each.saved or 0)
+        blocks.append(Paragraph([f"Also tried in {report.names[best.origin.id]}, ", *_gained(best)]))
     if refuted := [each.title for each in report.refuted]:
         link = TextSpan("Tried", "#remedies")
         blocks.append(
