@@ -50,6 +50,8 @@ def test_a_plan_is_stored_in_the_shape_that_it_was_read_in(old, tmp_path):
     then, now = (json.loads(path.read_text())["variants"] for path in paths)
     for before, after in zip(then, now, strict=True):
         variant = before["variant"] | {"recipe": after["variant"]["recipe"] | before["variant"]["recipe"]}
+        inputs = zip(before["variant"]["inputs"], after["variant"]["inputs"], strict=True)
+        variant["inputs"] = [now | then for then, now in inputs]
         assert {name: after["variant"][name] for name in variant} == variant
 
 

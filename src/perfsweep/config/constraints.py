@@ -25,6 +25,12 @@ class Constraints:
                 remedy = f"{suggest(unknown[0], known)} Put a value that is text in quotes."
                 raise experiment.error(("constraints", index), f"unknown name '{unknown[0]}'", remedy)
 
+    @property
+    def tied_to_workers(self) -> set[str]:
+        """The names in equations such as `nx == 30 * ranks`."""
+        equations = (names_in(text, with_text=True) for text in self.texts if "==" in text)
+        return {name for names in equations if names & {"threads", "ranks"} for name in names}
+
     def allow(self, choice: Mapping[str, str], setup: str) -> bool:
         values = {name: _number(text) for name, text in choice.items() if self.texts} | {"setup": setup}
         for index, text in enumerate(self.texts):

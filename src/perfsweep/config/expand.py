@@ -11,7 +11,7 @@ from perfsweep.confidential import hide_secrets
 from perfsweep.config import checks
 from perfsweep.config.constraints import Constraints
 from perfsweep.config.inputs import resolve_inputs
-from perfsweep.config.placeholders import fill
+from perfsweep.config.placeholders import fill_at
 from perfsweep.config.profiling import profiling
 from perfsweep.config.ranking import SAMPLED_RUNS, figure_or_routine
 from perfsweep.config.revisions import Revisions
@@ -57,6 +57,10 @@ class Experiment:
             ("application",), self.given["application"], known, "application"
         )
         self.application = study.root.child("applications", self.application_name)
+        self.has_ranks = "ranks" in self.given or not self.application.values.get("openmp", True)
+        if not self.application.values.get("openmp", True) and max(self.given.get("threads", [1])) > 1:
+            cause = f"{self.application_name} has `openmp: false`, so it cannot use threads"
+            raise self.layer.error(("threads",), cause, "Use `ranks` instead.")
         self.parameters, self.tuned = self._parameters()
         self.flag_sets = self._flag_sets()
         self.setups = self._setups()
@@ -144,10 +148,14 @@ class Experiment:
         series += [f"revision={revision}"] if revision else []
         series += [compiler] if len(self.given.get("compilers", [])) > 1 else []
         series += [f"flags={flag_set}"] if len(self.flag_sets) > 1 else []
-        workers = [f"ranks={ranks}"] if setup.parallel and "ranks" in self.given else []
+        workers = [f"ranks={ranks}"] if setup.parallel and self.has_ranks else []
         workers += (
             [f"threads={threads}"] if setup.parallel and ("threads" in self.given or not workers) else []
         )
+        # A size that grows with the workers belongs to one curve.
+        growing = self.constraints.tied_to_workers if self.given.get("scaling") == "weak" else set()
+        steady = [f"{name}={value}" for name, value in sizes.items() if name not in growing]
+        curve = "/".join([self.name, *steady, *series[1:]])
         env = hide_secrets(self.given.get("env", {})) or None
         as_written = [self.application_name, sizes, self.given.get("args"), env, self.given.get("inputs")]
         return Variant(
@@ -167,7 +175,7 @@ class Experiment:
             revision=revision,
             scoring=Scoring(simulated_time=self.simulated_time, scaling=self.given.get("scaling", "strong")),
             relations=Relations(
-                case, "/".join(series), self.before, baseline_key=json.dumps(as_written, sort_keys=True)
+                case, curve, self.before, baseline_key=json.dumps(as_written, sort_keys=True)
             ),
         )
 
@@ -182,7 +190,7 @@ class Experiment:
             )
         variant.search.try_remedies = self.given.get("try_remedies", False)
         variant.offload = settings.get("offload", "openacc") if variant.gpu else ""
-        variant.invocation.mpi = settings.get("mpi", False) or "ranks" in self.given
+        variant.invocation.mpi = settings.get("mpi", False) or self.has_ranks
         variant.invocation.ranks_per_node = self.given.get("ranks_per_node")
         mpi_modules = [Step("load", name) for name in self.study.site.mpi.modules if variant.invocation.mpi]
         variant.invocation.steps = settings.steps(mpi_modules)
@@ -197,7 +205,7 @@ class Experiment:
         if layer := settings.winner("stdin"):
             names = [name for item in variant.invocation.inputs for name in (item.name, item.alias) if name]
             variant.invocation.stdin = layer.choose(
-                ("stdin",), fill(layer.values["stdin"], values), names, "input"
+                ("stdin",), fill_at(layer, ("stdin",), layer.values["stdin"], values), names, "input"
             )
         repeats = self.given.get("repeats", variant.schedule.repeats)
         if isinstance(repeats, str) and repeats.strip().lower() != "auto":
@@ -272,10 +280,12 @@ class Experiment:
         """The counts of ranks, and of threads."""
         if not setup.parallel:
             return [1], [1]
-        threads = self.given.get("threads") or [
-            1 if "ranks" in self.given else self.defaults.cores(setup.gpu)
+        threads = self.given.get("threads") or [1 if self.has_ranks else self.defaults.cores(setup.gpu)]
+        # Without OpenMP, ranks fill the cores. A GPU is for one rank.
+        ranks = self.given.get("ranks") or [
+            self.defaults.cores(False) if self.has_ranks and not setup.gpu else 1
         ]
-        return list(dict.fromkeys(self.given.get("ranks", [1]))), list(dict.fromkeys(threads))
+        return list(dict.fromkeys(ranks)), list(dict.fromkeys(threads))
 
     def _compilers(self, settings: Settings) -> list[str]:
         known = self.study.knowledge.topic("compilers")

@@ -2,12 +2,13 @@
 
 import dataclasses
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import Any
 
-from perfsweep.config.placeholders import fill
+from perfsweep.config.placeholders import Key, fill_all, fill_at
 from perfsweep.config.study import Layer
 from perfsweep.config.variant import Input
 from perfsweep.errors import suggest
@@ -51,7 +52,9 @@ def _matches(
     values: Mapping[str, str],
     view: Disk,
 ) -> Iterator[Input]:
-    key, written = ("inputs", index), home_expanded(fill(fields["from"], values))
+    key = ("inputs", index)
+    written = home_expanded(fill_at(layer, key, fields["from"], values))
+    settings = _settings(layer, key, fields.get("set", {}), values)
     flags = {name: fields.get(name, False) for name in ("link", "template", "built")}
     paths = [written]
     if not flags["built"] and not any(each.exists(study / source / written) for each in (view, DISK)):
@@ -66,15 +69,33 @@ def _matches(
     for match in paths:
         inside = os.path.normpath(match)
         default = inside if _stays_inside(inside) else PurePath(inside).name
-        name = os.path.normpath(fill(fields.get("as", ""), values) or default)
+        name = os.path.normpath(fill_at(layer, key, fields.get("as", ""), values) or default)
         if not _stays_inside(name):
             raise layer.error(
                 key, f"'{name}' is not a name inside the run folder", "Give a plain name in `as`."
             )
-        if flags["template"] and (flags["link"] or flags["built"] or (study / source / match).is_dir()):
-            raise layer.error(key, "only a copied file can be a template", "Remove `template`.")
+        if flags["link"] or flags["built"] or (study / source / match).is_dir():
+            if flags["template"]:
+                raise layer.error(key, "only a copied file can be a template", "Remove `template`.")
+            if settings:
+                raise layer.error(key, "only a copied file can have values set", "Remove `set`.")
         alias = PurePath(name).name if "as" not in fields and "/" in name else ""
-        yield Input(match if flags["built"] else str(PurePath(source, match)), name, alias=alias, **flags)
+        yield Input(
+            match if flags["built"] else str(PurePath(source, match)),
+            name,
+            alias=alias,
+            settings=settings,
+            **flags,
+        )
+
+
+def _settings(layer: Layer, key: Key, given: dict[str, str], values: Mapping[str, str]) -> dict[str, str]:
+    for name, text in given.items():
+        if not re.fullmatch(r"\w+\.\w+(%\w+)*", name):
+            remedy = "Write the namelist's name, a dot, and the variable's. An array is set as a whole."
+            raise layer.error((*key, "set", name), f"'{name}' is not `group.name`", remedy)
+        fill_all(layer, (*key, "set", name), text, values)
+    return given
 
 
 def _stays_inside(path: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from perfsweep.config.debugging import refuse_debug_variables
 from perfsweep.config.durations import FORMS, parse_duration
 from perfsweep.config.inputs import home_expanded, missing_path_remedy
-from perfsweep.config.placeholders import fill, names_in
+from perfsweep.config.placeholders import fill_all, fill_at, names_in
 from perfsweep.config.study import Layer, Setup, Study
 from perfsweep.config.variant import Recipe, Step
 from perfsweep.errors import suggest
@@ -36,7 +36,7 @@ class Settings:
     def words(self, name: str, values: Mapping[str, str]) -> list[str]:
         layer = self.experiment if name in self.experiment.values else self.winner(name)
         words = layer.values[name] if layer else []
-        return [_filled(layer, (name, i), word, values) for i, word in enumerate(words) if layer]
+        return [fill_all(layer, (name, i), word, values) for i, word in enumerate(words) if layer]
 
     def steps(self, after_site: Sequence[Step] = ()) -> list[Step]:
         return [*steps_of(self.study, self.site_layers), *after_site, *steps_of(self.study, self.layers)]
@@ -45,7 +45,10 @@ class Settings:
         env: dict[str, str] = {}
         for layer in [*self.site_layers, *self.layers, self.experiment]:
             refuse_debug_variables(layer)
-            env |= {name: fill(text, values) for name, text in layer.values.get("env", {}).items()}
+            env |= {
+                name: fill_at(layer, ("env", name), text, values)
+                for name, text in layer.values.get("env", {}).items()
+            }
         return env
 
     def recipe(self, values: Mapping[str, str], flags: str) -> Recipe:
@@ -59,18 +62,19 @@ class Settings:
             source=source,
             binary=self._binary(source, values),
             command=self._command(values),
-            flags=" ".join(filter(None, [*own_flags, _filled(self.experiment, ("flags",), flags, values)])),
+            flags=" ".join(filter(None, [*own_flags, fill_all(self.experiment, ("flags",), flags, values)])),
             preset=self.experiment.values.get("preset", ""),
             exclude=self.application.values.get("exclude", []),
             env=env,
             timeout=duration(self.experiment, "build_timeout", "1h"),
             incremental=self.application.values.get("incremental", False),
+            openmp=self.application.values.get("openmp", True),
             written_flags=written if names_in(written) else "",
             is_chosen_by_parameter=bool(names_in(self.get("source", "") + self.get("binary", ""))),
         )
 
     def _text(self, layer: Layer, name: str, values: Mapping[str, str]) -> str:
-        return _filled(layer, (name,), layer.values[name], values)
+        return fill_all(layer, (name,), layer.values[name], values)
 
     def _command(self, values: Mapping[str, str]) -> str:
         command: str = self.get("build", "").strip()
@@ -80,6 +84,8 @@ class Settings:
             if (hint := suggest(name, known)).startswith("Did") and (layer := self.winner("build")):
                 remedy = f"{hint} Write {{{{{name}}}}} for the text itself."
                 raise layer.error(("build",), f"unknown parameter '{name}'", remedy)
+        if layer := self.winner("build"):
+            fill_at(layer, ("build",), command, values)
         return command
 
     def _source(self, values: Mapping[str, str]) -> str:
@@ -154,11 +160,3 @@ def _by_setup(study: Study, parent: Layer, setup: Setup, strict: bool) -> list[L
         if strict or name.lower() in map(str.lower, known)
     }
     return [entries[name] for name in ["gpu" if setup.gpu else "cpu", *setup.ancestry] if name in entries]
-
-
-def _filled(layer: Layer, key: tuple[str | int, ...], text: str, values: Mapping[str, str]) -> str:
-    for name in names_in(text):
-        if name not in values:
-            remedy = f"{suggest(name, values)} Write {{{{{name}}}}} for the text itself."
-            raise layer.error(key, f"unknown parameter '{name}'", remedy)
-    return fill(text, values)

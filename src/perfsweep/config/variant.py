@@ -29,6 +29,12 @@ class Input:
     built: bool = False
     #: A second name, staged as a link to the first.
     alias: str = ""
+    #: By `group.name`, values for the file's namelists. Placeholders are still in them.
+    settings: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_edited(self) -> bool:
+        return self.template or bool(self.settings)
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,8 @@ class Recipe:
     env: dict[str, str] = field(default_factory=dict)
     timeout: float = 3600.0
     incremental: bool = False
+    #: False if the program has only MPI. The parallel setups then use the serial setups' builds.
+    openmp: bool = True
     #: The full hash of the git commit to build. Empty for the files as they are.
     commit: str = ""
     mix: Mix | None = None

@@ -3,7 +3,7 @@
 import dataclasses
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from perfsweep import limits
@@ -44,10 +44,10 @@ class Copies:
     def input(self, item: Input, variant: Variant) -> Staged:
         if item.built:
             return Staged(item, "")
-        if item.template:
+        if item.is_edited:
             text = _template_text(self._template(item, variant), item).decode(errors="surrogateescape")
-            filled = fill(text, variant.placeholders).encode(errors="surrogateescape")
-            return Staged(item, self._add(text_tree(CONTENT, filled)), 1)
+            edited = _edited(text, item, variant.placeholders).encode(errors="surrogateescape")
+            return Staged(item, self._add(text_tree(CONTENT, edited)), 1)
         view = self._view_of(item, variant)
         key = self._whole(item, view)
         if item.link and not (DISK.exists(self.store.study / item.origin) and key == self._whole(item, DISK)):
@@ -57,7 +57,8 @@ class Copies:
 
     def template_hash(self, item: Input, variant: Variant) -> str:
         """With its placeholders as they are written."""
-        return self.hashes.of(self._template(item, variant))
+        settings = "".join(f" {name}={value}" for name, value in sorted(item.settings.items()))
+        return self.hashes.of(self._template(item, variant)) + settings
 
     def folder(self, path: Path) -> str:
         return self._add(source_tree(path, self.store.study, [], self.hashes))
@@ -111,11 +112,25 @@ class Copies:
         return tree.key
 
 
+def _edited(text: str, item: Input, values: Mapping[str, str]) -> str:
+    try:
+        text = fill(text, values) if item.template else text
+    except ConfigError as error:
+        raise ConfigError(error.cause, file=item.origin, remedy=error.remedy) from None
+    if not item.settings:
+        return text
+    from perfsweep.plan.namelists import with_settings
+
+    return with_settings(
+        text, {name: fill(each, values) for name, each in item.settings.items()}, item.origin
+    )
+
+
 def _template_text(path: Path, item: Input) -> bytes:
     origin = item.origin
     if path.stat().st_size > limits.TEMPLATE_BYTES:
         cause = f"is larger than a template's limit of {limits.TEMPLATE_BYTES // 2**20} MiB"
-        raise ConfigError(cause, file=origin, remedy="Remove `template`.")
+        raise ConfigError(cause, file=origin, remedy="Remove `template` and `set`.")
     try:
         return path.read_bytes()
     except OSError as error:

@@ -12,6 +12,7 @@ from perfsweep.plan.toolchain import Toolchain
 #: What our own Fortran programs are built with, to choose their directives.
 OFFLOAD_DEFINES = {"openacc": "-DUSE_OPENACC", "openmp": "-DUSE_OPENMP_TARGET", "": ""}
 _MODELS = {"openacc": "OpenACC", "openmp": "OpenMP target"}
+_SERIAL_SETUPS = {"cpu_parallel": "cpu_serial", "gpu_parallel": "gpu_serial"}
 _VENDORS = {"nvidia": "NVIDIA", "amd": "AMD", "intel": "Intel"}
 
 
@@ -61,7 +62,7 @@ def build_variables(
         text = text.replace("{arch}", architecture).replace("{cc}", architecture.removeprefix("sm_"))
         return f"{text} {variant.recipe.flags}".strip()
 
-    host = "openmp" if variant.parallel else "serial"
+    host = "openmp" if variant.parallel and variant.recipe.openmp else "serial"
     combined = offload[host] if gpu else entry["host"][host]
     wrapper = site.mpi.compiler or entry.get("mpi_command", "mpif90")
     return {
@@ -73,7 +74,7 @@ def build_variables(
         "HOST_FFLAGS": flags(entry["host"][host]),
         "OFFLOAD_FFLAGS": flags(offload["serial"] if offload.get("separate") else combined),
         "LDFLAGS": offload.get("link", ""),
-        "SETUP": variant.setup,
+        "SETUP": variant.setup if variant.recipe.openmp else _SERIAL_SETUPS.get(variant.setup, variant.setup),
         "OFFLOAD": variant.offload,
         "GPU_ARCH": architecture,
         "MPI": "1" if variant.invocation.mpi else "",

@@ -140,7 +140,7 @@ class Planner:
         variant, inputs = planned.variant, {}
         for staged in planned.inputs:
             item = staged.input
-            inputs[item.name] = self.copies.template_hash(item, variant) if item.template else staged.content
+            inputs[item.name] = self.copies.template_hash(item, variant) if item.is_edited else staged.content
         names = variant.relations.own_env.keys() - tuning_variables(variant.relations.own_env).keys()
         env = {
             name: variant.relations.own_env[name] for name in names if not name.endswith(("PATH", "PRELOAD"))

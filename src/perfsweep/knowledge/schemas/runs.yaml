@@ -64,8 +64,10 @@ properties:
                 as: {type: string, description: "Its name in the run folder. Default: its path in the source, and its bare name too."}
                 link: {type: boolean, description: "Link instead of copying, for large files that the program only reads."}
                 template: {type: boolean, description: "Fill placeholders in the file's text."}
+                set: {type: object, additionalProperties: {type: string}, description: "Values for the file's Fortran namelists, as in `{namrun.nn_itend: 100}`. The rest of the file stays as it is."}
                 built: {type: boolean, description: "The build makes it; `from` is relative to the copy."}
         incremental: {type: boolean, description: "After an edit, build on from this setup's last build. The makefile must know its dependencies. Default: false."}
+        openmp: {type: boolean, description: "False for a program that has only MPI. Its parallel setups then use the serial setups' builds, and `cpu_parallel` has a rank on each core unless `ranks` is given. Default: true."}
         keep_outputs: {type: string, enum: [one, all], description: "Whether the large output files of one repeat are kept, or those of all. Default: one."}
         exclude: {type: array, items: {type: string}, description: "More gitignore patterns for what is neither copied nor hashed; `!pattern` brings something back."}
         parameters: &parameters
