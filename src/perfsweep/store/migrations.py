@@ -1,6 +1,7 @@
 """All that makes up for what the records of an earlier release lack. Stored files are never rewritten.
 
 A field that a release did not write reads as its default. Where that is not enough, the gap is closed here.
+Only the compiled text of an old counting build is made elsewhere, in collect/unkept.py: that runs gfortran.
 """
 
 import os
