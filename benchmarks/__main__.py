@@ -13,7 +13,7 @@ GROUPS = {
     "growth": "nothing",
     "sampling": "perf",
     "counting": "nothing",
-    "fortran": "2 GB of memory, times the scale",
+    "fortran": "3 GB of memory, times the scale",
     "watching": "nothing",
     "readers": "nsys",
     "fields": "2.2 GB of temporary space, times the scale",

@@ -205,3 +205,7 @@ def test_where_a_construct_ends(tmp_path, first, last):
 @pytest.mark.parametrize("text", ["", "\0\x7f", "do i = 1,", "end\nend do", "x = " + "a + " * 5000 + "1"])
 def test_text_that_is_no_routine_has_none(tmp_path, text):
     assert routines(outline(tmp_path, text)) == []
+
+
+def test_a_routine_in_a_header_is_outlined(tmp_path):
+    assert routines(outline(tmp_path, step("x = 1"), "mixing.h")) == [("", "step", 1, 3)]

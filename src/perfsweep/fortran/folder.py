@@ -51,7 +51,9 @@ class Folder(Files):
 
     def _parsed(self, file: str, macros: Mapping[str, str], every: bool) -> Outline:
         if (key := (file, every, *macros.items())) not in self._outlines:
-            if PurePosixPath(file).suffix.lower() in FORTRAN_SUFFIXES:
+            suffix = PurePosixPath(file).suffix.lower()
+            # ROMS keeps whole routines in headers.
+            if suffix in FORTRAN_SUFFIXES or (suffix in HEADER_SUFFIXES and not _kernels(self.lines(file))):
                 self._outlines[key] = outline_of_file(file, read_statements(self, file, macros, every=every))
             else:
                 self._outlines[key] = Outline(_kernels(self.lines(file)))

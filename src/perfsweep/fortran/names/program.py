@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from perfsweep.execute.keeping import Kept
 from perfsweep.fortran.names.derived import DerivedType
 from perfsweep.fortran.names.entities import Unknown, Variable
+from perfsweep.fortran.names.exports import Exports
 from perfsweep.fortran.names.scopes import Entity, Scope
 from perfsweep.fortran.source.statements import compiled_statements
 from perfsweep.fortran.syntax.blocks import program_units, walk
@@ -42,6 +43,7 @@ class Program:
         self.constants: dict[Variable, int | None] = {}
         self._units: dict[str, list[Scope]] = {}
         self._defined = functools.cache(self._find)
+        self._exports = Exports(self._used)
 
     def units(self, file: Kept) -> list[Scope]:
         if file.object not in self._units:
@@ -63,7 +65,7 @@ class Program:
             is_there = name in kept.modules[module]
             return Unknown(f"`{name}`, which a library defines") if is_there else None
         if isinstance(found := self._defined("module", module), Scope):
-            return found.exported(name)
+            return found.exported(name) if self._exports.may_give(found, name) else None
         # An operator only matters for derived types, which are then unknown themselves.
         return None if "(" in name else Unknown(f"`{name}`, which the unseen module `{module}` may define")
 
@@ -89,6 +91,12 @@ class Program:
                     entity = scope.lookup(name)
                     found.append(getattr(entity, "type", entity))
         return [each for each in found if isinstance(each, DerivedType) and each.parent]
+
+    def _used(self, module: str, user: Scope) -> Scope | None:
+        """None if it is a library's, or not at hand."""
+        kept = user.node.statement.kept
+        found = None if kept and module in kept.modules else self._defined("module", module)
+        return found if isinstance(found, Scope) else None
 
     def _find(self, kind: str, name: str) -> Scope | Unknown:
         units = (unit for file in self._mentions.get(name, []) for unit in self.units(file))
