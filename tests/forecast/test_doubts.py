@@ -61,7 +61,7 @@ def found(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("loop", "verdict", "why", "is_hoped"),
+    ("loop", "verdict", "why", "is_conditional"),
     [
         (
             "unproved",
@@ -77,7 +77,9 @@ def found(tmp_path_factory):
         ("both", "no", "a recurrence in `u`", False),
     ],
 )
-def test_a_doubt_is_told_from_a_recurrence(found, loop, verdict, why, is_hoped):
-    nest, hoped = (next(n for n in each.nests if n.first == LINES[loop]) for each in (found, found.hoped))
+def test_a_doubt_is_told_from_a_recurrence(found, loop, verdict, why, is_conditional):
+    nest, conditional = (
+        next(n for n in each.nests if n.first == LINES[loop]) for each in (found, found.conditional)
+    )
     assert [each[:2] for each in nest.levels[0].reasons] == [(verdict, why)]
-    assert (nest.is_kernel, hoped.is_kernel) == (False, is_hoped)
+    assert (nest.is_kernel, conditional.is_kernel) == (False, is_conditional)

@@ -152,11 +152,14 @@ def test_counted_loops_stand_on_the_roofline_as_counted(tmp_path):
 
 
 def test_the_plan_on_conditions_is_offered_apart(tmp_path):
-    run, hoped = counted({11: 9.0, 99: 1.0}, [nest(10, parallel="unknown")]), nest(10, parallel="unknown")
-    hoped.is_kernel = True
-    hoped.levels[0].reasons = [Reason("unknown", "`p` may be `q`", Place("ocean.f90", 11))]
-    hoped.levels[0].conditions = [Condition("pointers differ", "`p` and `q` do not overlap")]
-    run.survey.hoped = Survey([hoped])
+    run, conditional = (
+        counted({11: 9.0, 99: 1.0}, [nest(10, parallel="unknown")]),
+        nest(10, parallel="unknown"),
+    )
+    conditional.is_kernel = True
+    conditional.levels[0].reasons = [Reason("unknown", "`p` may be `q`", Place("ocean.f90", 11))]
+    conditional.levels[0].conditions = [Condition("pointers differ", "`p` and `q` do not overlap")]
+    run.survey.conditional = Survey([conditional])
 
     said = outlook([run], tmp_path)
 

@@ -266,9 +266,9 @@ def test_a_loop_over_one_tile_gives_way_and_conditions_are_set_apart(tmp_path):
     assert (upwind.label, traffic.width, traffic.strided) == ("tiled::upwind", 2500, 0)
     assert traffic.moved == 2 * 8 * 2500
     assert [each.kind for each in pointed.conditions] == ["it never runs", "pointers differ"]
-    hoped = next(nest for nest in found.hoped.nests if nest.label == "tiled::pointed")
-    assert (pointed.is_kernel, hoped.is_kernel, hoped.parallel) == (False, True, "no")
-    assert suggested(hoped)[1:3] == [
+    conditional = next(nest for nest in found.conditional.nests if nest.label == "tiled::pointed")
+    assert (pointed.is_kernel, conditional.is_kernel, conditional.parallel) == (False, True, "no")
+    assert suggested(conditional)[1:3] == [
         "! Only if the code that never ran is removed and p and q do not overlap.",
         "!   !$acc parallel loop gang vector default(present)",
     ]

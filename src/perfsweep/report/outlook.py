@@ -93,10 +93,10 @@ def _notes(forecast: Forecast, report: Report) -> Iterator[str]:
         yield f"{_named(forecast.nests[hottest])} is left out: {why_left_out(forecast, hottest)}."
     if size := break_even(forecast, report.forecasts):
         yield f"The GPU wins from about {size.parameter}={float(f'{size.value:.2g}'):.12g}."
-    if (hoped := forecast.hoped) and assumed(hoped):
-        conditions = (_CONDITIONS[each.kind] for nest in assumed(hoped) for each in nest.conditions)
-        loops = phrases.counted(len(hoped.port.steps), "loop")
-        gain = f"{speedup_words(hoped, hoped.port.steps[-1])}, and {_in_loop(hoped)}"
+    if (conditional := forecast.conditional) and assumed(conditional):
+        conditions = (_CONDITIONS[each.kind] for nest in assumed(conditional) for each in nest.conditions)
+        loops = phrases.counted(len(conditional.port.steps), "loop")
+        gain = f"{speedup_words(conditional, conditional.port.steps[-1])}, and {_in_loop(conditional)}"
         yield f"If {phrases.listed(conditions, len(_CONDITIONS))}, {loops} would give {gain}."
     if not forecast.model.is_validated:
         yield "Not validated for this GPU and compiler."

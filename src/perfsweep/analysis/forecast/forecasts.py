@@ -38,7 +38,7 @@ class Forecast:
     #: The same for what is left on the host after each step.
     left_outside: dict[Step, float]
     #: The forecast if all conditions hold, where that promises much more.
-    hoped: "Forecast | None" = None
+    conditional: "Forecast | None" = None
 
     @property
     def seconds(self) -> float:
@@ -116,9 +116,9 @@ def _forecast(run: Run, survey: Survey, name: str, target: Target, runs: list[Ru
     if forecast.has_time_loop:
         left = _left_outside(nests, total, port)
         forecast = replace(forecast, outside_loop=_outside_loop(best).seconds, left_outside=left)
-    hoped = _forecast(run, survey.hoped, name, target, runs) if survey.hoped else None
-    pays = hoped and hoped.seconds * _MUCH_MORE < min(forecast.seconds, seconds_of(best))
-    return replace(forecast, hoped=hoped) if pays else forecast
+    conditional = _forecast(run, survey.conditional, name, target, runs) if survey.conditional else None
+    pays = conditional and conditional.seconds * _MUCH_MORE < min(forecast.seconds, seconds_of(best))
+    return replace(forecast, conditional=conditional) if pays else forecast
 
 
 def _outside_loop(run: Run) -> Calls:

@@ -94,7 +94,7 @@ class Model:
         blocks = min(traffic.width / _WARP, units * _BLOCKS_PER_UNIT)
         limits: dict[Bound, float] = {
             "launches": figures["shortest_kernel"],
-            "its reduction": bool(nest.reductions) * blocks * figures["reduction"],
+            "its reduction": blocks * figures["reduction"] if nest.reductions else 0,
         }
         if (idle := units * figures["saturating_threads"] / max(1, traffic.width)) > 1:
             stretched = idle * _joined({"bandwidth": memory, "arithmetic": arithmetic})

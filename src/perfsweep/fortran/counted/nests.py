@@ -34,9 +34,10 @@ class Surveyor:
         self.touches = Touches(self.flow)
 
     def survey(self) -> Survey:
-        found, hoped = _Choice(self, hopes=False).survey(), _Choice(self, hopes=True).survey()
-        if any(nest.is_kernel and nest.conditions and not nest.has_directive for nest in hoped.nests):
-            found.hoped = hoped
+        found = _Choice(self, assumes_conditions=False).survey()
+        conditional = _Choice(self, assumes_conditions=True).survey()
+        if any(nest.is_kernel and nest.conditions and not nest.has_directive for nest in conditional.nests):
+            found.conditional = conditional
         return found
 
     def shared_levels(self, loop: Loop) -> int | None:
@@ -48,10 +49,10 @@ def label_of(scope: Scope) -> str:
 
 
 class _Choice:
-    """Of the loops that become kernels. With `hopes`, every condition is taken to hold."""
+    """Of the loops that become kernels. With `assumes_conditions`, every condition is taken to hold."""
 
-    def __init__(self, surveyor: Surveyor, *, hopes: bool) -> None:
-        self.surveyor, self.hopes = surveyor, hopes
+    def __init__(self, surveyor: Surveyor, *, assumes_conditions: bool) -> None:
+        self.surveyor, self.assumes_conditions = surveyor, assumes_conditions
         self.run, self.flow, self.level = surveyor.run, surveyor.flow, surveyor.levels.of
         self._kernel = functools.cache(self._find_kernel)
         self._share = functools.cache(self._host_share)
@@ -59,7 +60,7 @@ class _Choice:
     def survey(self) -> Survey:
         found = Survey()
         for done, routine in enumerate(self.run.trips):
-            if not self.hopes:
+            if not self.assumes_conditions:
                 self.surveyor.progress(f"{done:,} of {len(self.run.trips):,} routines judged")
             if (share := self._share(routine)) < _LEAST_SHARE:
                 continue
@@ -84,7 +85,7 @@ class _Choice:
 
     def _is_free(self, loop: Loop) -> bool:
         level = self.level(loop)
-        is_parallel = level.parallel == "yes" or (self.hopes and bool(level.conditions))
+        is_parallel = level.parallel == "yes" or (self.assumes_conditions and bool(level.conditions))
         return is_parallel and private_bytes(self.flow, loop) <= MOST_PRIVATE_BYTES
 
     def _find_kernel(self, loop: Loop) -> Loop | None:

@@ -58,7 +58,7 @@ def survey(
                 unread[label_of(each.scope)] = each.lines
         trips = dict(sorted(trips.items(), key=lambda pair: order[pair[0].scope]))
         found = Surveyor(CountedRun(prover, trips), folder, progress).survey()
-    for one in filter(None, (found, found.hoped)):
+    for one in filter(None, (found, found.conditional)):
         add_work(one.elsewhere, _LINE, sum(unread.values()))
     found.unread = sorted(unread, key=lambda name: -unread[name])
     return found

@@ -151,7 +151,7 @@ class Survey:
     #: By all code outside the parallel nests.
     host: list[Touch] = field(default_factory=list)
     #: The same program if all its conditions hold. None if that changes nothing.
-    hoped: "Survey | None" = None
+    conditional: "Survey | None" = None
     #: The work and the `accesses` of no loop: of other statements, and of code that was not read.
     elsewhere: dict[str, float] = field(default_factory=dict)
     #: The files and routines that ran, but were not read.

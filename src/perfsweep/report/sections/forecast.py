@@ -134,26 +134,26 @@ def _conditions(nest: Nest) -> str:
 
 
 def _plan(forecast: Forecast, report: Report) -> list[Block]:
-    hoped: list[Block] = []
-    if forecast.hoped:
+    conditional: list[Block] = []
+    if forecast.conditional:
         rows: list[list[Inline]] = [
             [
                 *_place(nest),
                 TextSpan(_conditions(nest), style="prose"),
                 TextSpan(_obstacles(nest.levels[0]), style="prose"),
             ]
-            for nest in assumed(forecast.hoped)
+            for nest in assumed(forecast.conditional)
         ]
-        hoped = [
+        conditional = [
             *cells.table(["Routine", "Loop", "Parallel if", "Not proved because"], rows),
-            *_steps(forecast.hoped),
+            *_steps(forecast.conditional),
         ]
     return [
         Heading(f"A port to {forecast.model.target.model}"),
         Paragraph(outlook(forecast, report)),
         *_steps(forecast),
         *_left_out(forecast),
-        *([Fold(["The plan if the conditions hold"], hoped, open=True)] if hoped else []),
+        *([Fold(["The plan if the conditions hold"], conditional, open=True)] if conditional else []),
         *_measured(forecast, report),
         note(_sources(forecast)),
     ]
