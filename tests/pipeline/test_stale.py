@@ -107,6 +107,20 @@ def test_a_file_that_a_script_writes_and_sources_is_no_change(study):
     assert (value(study), value(study), len(study.starts())) == (1, 1, 1)
 
 
+@pytest.mark.parametrize("is_removed", [True, False])
+def test_a_file_that_a_daemon_makes_for_one_run_is_no_input(study, monkeypatch, is_removed):
+    """As slurmstepd does for PMIx. One that stays is an input that somebody has edited."""
+    monkeypatch.setattr("perfsweep.execute.run_files._CLEAN_UP_SECONDS", 60 if is_removed else 0)
+    segment = study.folder.parent / "segment"
+    study.script("until cat $1; do sleep 0.05; done; echo v= 1; touch $1.read")
+    configure(study, f"binary: app/app.sh, args: [{segment}]")
+    serving = 'until [ -e "$TALLY" ]; do sleep 0.1; done; echo > $0; until [ -e $0.read ]; do sleep 0.1; done'
+    daemon = study.start("sh", "-c", f"{serving}; sleep 2; {'rm $0' if is_removed else ''}", segment)
+    outcome = value(study)
+    daemon.communicate()
+    assert outcome == 1 if is_removed else "segment' changed while the program ran" in outcome
+
+
 def test_a_file_that_the_program_writes_is_no_change(study):
     study.script("cat $1; echo v= $$ > $1; echo $$ > $1.new; cat $1.moved; mv $1.new $1.moved; echo v= 1")
     configure(study, f"binary: app/app.sh, args: [{study.write('log.txt', '')}]")

@@ -12,6 +12,8 @@ from perfsweep.execute.watching import Opened, paths_in, watching
 from perfsweep.store.files import files_below
 from perfsweep.store.records import Attempt, Execution
 
+_CLEAN_UP_SECONDS = 20
+
 
 def run_watched(runner: Runner, attempt: Attempt[Execution], options: Options) -> Ending:
     options.watching, began = watching(runner.store, runner.env), time.time()
@@ -23,12 +25,21 @@ def run_watched(runner: Runner, attempt: Attempt[Execution], options: Options) -
         program = runner.build.folder / runner.build.record.binary
         guessed = set() if opened.has_watched(program) else _guesses(runner, program, attempt.record)
         paths = [path for path in opened.only_read(runner.store, guessed) if not runner.guard.covers(path)]
-        if edited := opened.edited(paths):
+        edited = opened.edited(paths)
+        if lasting := _lasting(edited):
             raise PerfsweepError(
-                f"'{edited[0]}' changed while the program ran", remedy="Run the same command again."
+                f"'{lasting[0]}' changed while the program ran", remedy="Run the same command again."
             )
-        runner.guard.note(paths)
+        runner.guard.note([path for path in paths if path not in edited])
     return ending
+
+
+def _lasting(paths: list[str]) -> list[str]:
+    """Slurm and MPI's daemons write files for the ranks to read, and remove them soon after the step."""
+    deadline = time.monotonic() + _CLEAN_UP_SECONDS
+    while (left := [path for path in paths if Path(path).exists()]) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return left
 
 
 def _take_notes(folder: Path) -> bytes:
