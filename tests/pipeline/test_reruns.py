@@ -19,7 +19,8 @@ experiments:
   second: {application: app, args: b, setups: cpu_serial, repeats: 2, warmup: 0, profilers: []}
 """
 )
-FAILING_PERF = '#!/bin/sh\n[ $# -gt 2 ] && echo perf >> "$TALLY"\nexit 1\n'
+#: Notes each time that it is given a program to profile.
+FAILING_PERF = '#!/bin/sh\ncase "$*" in *" -- "*) echo perf >> "$TALLY";; esac\nexit 1\n'
 EVERYTHING = ["a", "a", "b", "b"]
 
 

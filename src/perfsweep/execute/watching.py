@@ -19,6 +19,8 @@ NOTES = "PERFSWEEP_OPENED"
 #: The machine's own state, and caches: they change without changing a result.
 _VOLATILE = re.compile(
     r"^/(proc|sys|dev|run|etc|var/(run|lib|cache|spool|log))/|/(\.(git|nv|cache|ccache|lmod\.d)|__pycache__)/"
+    # Slurm's PMIx keeps each step's files in a folder with the job's and the step's numbers.
+    r"|/(pmix\.\d+\.\d+|spmix_appdir[\d_.]*)/"
 )
 _PATH = re.compile(rb"/[\w.+@-][\w./+@-]{2,250}")
 #: The kernel dates files by a clock that lags by up to a tick.
